@@ -21,11 +21,12 @@ TOKEN = "test.bot.token"
 EPHEMERAL = 64
 
 _OPTION_TYPES = {str: 3, int: 4, bool: 5}
+_EPOCH_MS = 1420070400000
 _sequence = itertools.count()
 
 
 def snowflake():
-    return str((int(time.time() * 1000) - 1420070400000) << 22 | next(_sequence) % 4096)
+    return str((int(time.time() * 1000) - _EPOCH_MS) << 22 | next(_sequence) % 4096)
 
 
 def sample(name):
@@ -49,6 +50,7 @@ class Message:
     files: dict = field(default_factory=dict)
     edits: list = field(default_factory=list)
     at: float = field(default_factory=time.monotonic)
+    posted_at: float = 0
 
     @property
     def content(self):
@@ -94,10 +96,13 @@ class FakeDiscord(FakeServer):
         self.commands = None
         self.messages = []  # everything that was sent, in order
         self.typing = []
+        self.now = time.time
+        self.nonce_seconds = 300  # Discord says only "a few minutes"
         self.violations = []
         self.closed_dms = set()  # users who take no DMs from the bot
         self.dm_channels = {OWNER: DM_CHANNEL}
         self._interactions = {}
+        self._nonces = {}
         self._attachments = {}
         self._faults = []
         self._changed = threading.Condition()
@@ -221,7 +226,8 @@ class FakeDiscord(FakeServer):
             return error(400, 50006 if fault == "empty" else 50035)
         for method, pattern, action in self.routes():
             if request.method == method and (match := re.fullmatch(pattern, path)):
-                return action(*match.groups(), **({} if method == "GET" else {"body": body, "files": files}))
+                given = request.query if method == "GET" else {"body": body, "files": files}
+                return action(*match.groups(), **given)
         return error(404, 0)
 
     def routes(self):
@@ -238,6 +244,7 @@ class FakeDiscord(FakeServer):
             ("POST", "/users/@me/channels", self._open_dm),
             ("POST", r"/channels/(\d+)/typing", self._type),
             ("POST", r"/channels/(\d+)/messages", self._create),
+            ("GET", r"/channels/(\d+)/messages", self._list),
             ("GET", r"/channels/(\d+)/messages/(\d+)", self._fetch),
             ("PATCH", r"/channels/(\d+)/messages/(\d+)", self._edit),
         ]
@@ -300,10 +307,23 @@ class FakeDiscord(FakeServer):
     def _create(self, channel, body, files):
         if channel in map(self.dm_channels.get, self.closed_dms):
             return error(403, 50007)
-        for message in self.messages:
-            if body.get("enforce_nonce") and message.body.get("nonce") == body["nonce"]:
-                return Response(body=message.body | {"id": message.id})
-        return self._post(channel, body, files)
+        earlier = self._nonces.get(body["nonce"]) if body.get("enforce_nonce") else None
+        if earlier and self.now() - earlier.posted_at < self.nonce_seconds:
+            return Response(body=earlier.body | {"id": earlier.id})
+        response = self._post(channel, body, files)
+        self._nonces[body.get("nonce")] = self.messages[-1]
+        return response
+
+    def _list(self, channel, after, limit):
+        """Without their nonces, which Discord gives only as a message is made."""
+        if not 1 <= int(limit) <= 100:
+            return error(400, 50035)
+        since = ((int(after) >> 22) + _EPOCH_MS) / 1000
+        found = [each for each in self.seen_in(channel) if each.posted_at >= since][: int(limit)]
+        shown = (
+            {"id": each.id, "content": each.content.strip(), "embeds": each.body.get("embeds", [])} for each in found
+        )
+        return Response(body=[each | {"author": {"id": APPLICATION, "bot": True}} for each in shown][::-1])
 
     def _fetch(self, channel, message_id):
         message = next(each for each in self.messages if (each.channel, each.id) == (channel, message_id))
@@ -314,7 +334,7 @@ class FakeDiscord(FakeServer):
         return _edited(found[0], body, files) if found else error(404, 10008)
 
     def _post(self, channel, body, files, interaction=None, ephemeral=False):
-        message = Message(snowflake(), channel, body, ephemeral, files)
+        message = Message(snowflake(), channel, body, ephemeral, files, posted_at=self.now())
         self.messages.append(message)
         if interaction:
             interaction.messages.append(message)

@@ -18,8 +18,6 @@ BUGS = "Unexpected exceptions, and requests that Discord would refuse"
 BROKEN = (SILENT, DISORDERED, STORED_TWICE, UNSTORED, CHARGED_TWICE, ASKED_TWICE, DOUBLED, BUGS)
 
 NO_NONCE = "Part doubled: a follow-up, which has no nonce"
-LAPSED_NONCE = "Part doubled: sent again after its nonce had lapsed"
-UNREACHABLE = "Unanswered or cut short: the token died, and the bot is not in the channel"
 ASKED_AFTER_CRASH = "Model asked again: a crash between its answer and the commit"
 ASKED_AFTER_STORE = "Model asked again: the store failed between its answer and the commit"
 UNCOUNTED = "Model calls missing from the day's total"
@@ -27,7 +25,7 @@ ERROR_TWICE = "An error shown twice"
 LEFT_THINKING = "A placeholder left behind"
 NOT_ACCEPTED = "Never accepted: the webhook died, or the relay gave up"
 LIMITS = (
-    *(NO_NONCE, LAPSED_NONCE, UNREACHABLE, ASKED_AFTER_CRASH, ASKED_AFTER_STORE),
+    *(NO_NONCE, ASKED_AFTER_CRASH, ASKED_AFTER_STORE),
     *(UNCOUNTED, ERROR_TWICE, LEFT_THINKING, NOT_ACCEPTED),
 )
 
@@ -95,8 +93,7 @@ def _count_outcome(report, event, messages):
     elif others:
         report.totals["Turns that ended in a visible error"] += event.way != "command"
     else:
-        is_unreachable = event.interaction and event.interaction.expired and not event.channel.has_the_bot
-        report.found[UNREACHABLE if is_unreachable else SILENT].append(event.number)
+        report.found[SILENT].append(event.number)
 
 
 def _count_doubles(report, event, messages, chaos):
@@ -104,12 +101,9 @@ def _count_doubles(report, event, messages, chaos):
     for message in messages:
         marks = set(_marks(message.text))
         if marks & seen:
-            if message.nonce_had_lapsed:
-                cause = LAPSED_NONCE
-            else:
-                cause = NO_NONCE if excuses[message.text] > 0 else DOUBLED
-                excuses[message.text] -= 1
-            report.found[cause].append(event.number)
+            is_excused = "nonce" not in message.body and excuses[message.text] > 0
+            excuses[message.text] -= 1
+            report.found[NO_NONCE if is_excused else DOUBLED].append(event.number)
         seen |= marks
 
 

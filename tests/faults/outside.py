@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from tests.fakes.discord import FakeDiscord, error
 from tests.fakes.models import FakeModels, failure
-from tests.fakes.server import HANG_UP, Response
+from tests.fakes.server import HANG_UP
+from tests.faults.world import START
 
 TOKEN_SECONDS = 900
-NONCE_SECONDS = 300  # Discord says only "a few minutes"
 TOKENS_A_CALL = 110
 SENTENCES = 3
 MARK = re.compile(r"Turn (\d+) draft (\d+) sentence (\d)")
@@ -23,7 +23,7 @@ class TimedDiscord(FakeDiscord):
         super().__init__()
         self.without_the_bot = set()  # channels where only a user install reaches
         self._world = world
-        self._nonces = {}
+        self.now = lambda: START.timestamp() + world.now
         self._ticks = itertools.count()
 
     def issue_as(self, interaction, event_id, *, lasts_for_messages=None):
@@ -77,15 +77,7 @@ class TimedDiscord(FakeDiscord):
         return super()._follow_up(interaction, body, files)
 
     def _create(self, channel, body, files):
-        if channel in self.without_the_bot:
-            return error(403, 50001)
-        earlier = self._nonces.get(body["nonce"]) if body.get("enforce_nonce") else None
-        if earlier and self._world.now - earlier.posted_at < NONCE_SECONDS:
-            return Response(body=earlier.body | {"id": earlier.id})
-        response = self._post(channel, body, files)
-        self.messages[-1].nonce_had_lapsed = earlier is not None
-        self._nonces[body.get("nonce")] = self.messages[-1]
-        return response
+        return error(403, 50001) if channel in self.without_the_bot else super()._create(channel, body, files)
 
     def _fetch(self, channel, message_id):
         exists = any(each.id == message_id for each in self.messages)
@@ -105,8 +97,8 @@ class TimedDiscord(FakeDiscord):
     def _post(self, channel, body, files, interaction=None, ephemeral=False):
         response = super()._post(channel, body, files, interaction, ephemeral)
         message = self.messages[-1]
-        message.event_id = interaction.id if interaction else body.get("nonce", "").partition("-")[0]
-        message.shown, message.posted_at, message.nonce_had_lapsed = next(self._ticks), self._world.now, False
+        message.event_id = interaction.id if interaction else body.get("nonce", "").partition("-")[0].removesuffix("d")
+        message.shown = next(self._ticks)
         return response
 
 

@@ -87,3 +87,58 @@ def test_a_command_whose_placeholder_was_deleted_is_answered_in_follow_ups(bot, 
     discord.fail("PATCH", "@original", error(404, 10008))
     assert bot.chat().spoken == PARTS
     discord.violations.remove("a follow-up overtook the placeholder")
+
+
+def test_with_a_dead_token_where_the_bot_may_not_post_it_says_so_by_dm(bot, discord):
+    discord.fail("POST", f"/channels/{CHANNEL}/messages", error(403, 50001))
+    bot.accept(discord.command("chat", message="hi")).expired = True
+    bot.settle()
+    (message,) = discord.messages
+    assert message.channel == DM_CHANNEL
+    assert "Discord closed your command" in message.text
+
+
+def _crash_after_sending(bot, discord, clock, monkeypatch):
+    """Part 1 has gone, unrecorded, and Discord has forgotten its nonce by the time that the job returns."""
+
+    def crash(*_):
+        raise Crash
+
+    discord.now, discord.nonce_seconds = lambda: clock.now().timestamp(), 120
+    bot.hear("hi")
+    with monkeypatch.context() as patch:
+        patch.setattr(bot.services.outbox, "mark_sent", crash)
+        with pytest.raises(Crash):
+            bot.step()
+    clock.skip(280)
+
+
+def _spoken(discord):
+    return [message.text.partition("\n-# ")[0] for message in discord.messages]
+
+
+def test_a_part_is_not_doubled_after_its_nonce_has_lapsed(bot, discord, clock, monkeypatch):
+    _crash_after_sending(bot, discord, clock, monkeypatch)
+    bot.settle()
+    assert _spoken(discord) == PARTS
+
+
+def test_the_same_words_in_an_earlier_reply_do_not_pass_for_a_late_part(bot, discord, clock, monkeypatch):
+    bot.mention("hi")
+    clock.skip(10)
+    _crash_after_sending(bot, discord, clock, monkeypatch)
+    bot.settle()
+    assert _spoken(discord) == PARTS * 2
+
+
+def test_a_late_part_is_sent_where_the_bot_may_not_read_the_past(bot, discord, clock, monkeypatch):
+    _crash_after_sending(bot, discord, clock, monkeypatch)
+    discord.fail("GET", "/messages$", error(403, 50013))
+    bot.settle()
+    assert _spoken(discord) == [PARTS[0], *PARTS]
+
+
+def test_a_reply_on_time_reads_no_channel(bot, discord):
+    bot.mention("hi")
+    assert _spoken(discord) == PARTS
+    assert discord.calls("GET", "/messages") == []

@@ -42,6 +42,11 @@ class Entry:
     def sent(self) -> int:
         return int(self.record.data["sent"])
 
+    @property
+    def committed_at(self) -> float | None:
+        """In epoch seconds. An entry from an earlier release has none."""
+        return self.record.data.get("at")
+
 
 class Outbox:
     def __init__(self, store: Store, clock: Clock) -> None:
@@ -74,7 +79,13 @@ class Outbox:
             key=key,
             scope=scope.key,
             author=author,
-            data={"outgoing": asdict(outgoing), "address": address and asdict(address), "sent": 0, "persona": persona},
+            data={
+                "outgoing": asdict(outgoing),
+                "address": address and asdict(address),
+                "sent": 0,
+                "persona": persona,
+                "at": now,
+            },
             expires_at=int(now + REPLY_KEPT.total_seconds()),
         )
         if address is None:

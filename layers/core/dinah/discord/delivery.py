@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _CONTENT_REFUSED = {50006, 50035, 40005, 200000, 240000}
 _NO_PERMISSION = {50001, 50013}
 _TOKEN_DEAD = {0, UNKNOWN_WEBHOOK, 50027}  # 0: too late to be worth trying
+_NONCE_TRUSTED_SECONDS = 60  # Discord says only "a few minutes"
 
 
 class Sender:
@@ -52,7 +53,7 @@ class Sender:
         """Sends what is unsent, recording each post before the next. Raises DiscordError if a retry could help."""
         if entry.address is None:
             return entry
-        target = target_of(entry.address)
+        target = self._wary(target_of(entry.address), entry)
         if confidence := entry.outgoing.confidence:
             if isinstance(target, ChannelTarget):
                 return self._confide_by_dm(entry, target, confidence)
@@ -69,6 +70,14 @@ class Sender:
             if index + 1 < len(posts):
                 entry = self._outbox.mark_sent(entry, index + 1)
         return replace(self._outbox.close(entry), refusal=refusal)
+
+    def _wary(self, target: Target, entry: Entry) -> Target:
+        """Not for an error: it reads like the last one, and is better said twice than never."""
+        at = entry.committed_at
+        is_late = at is not None and self._clock.now().timestamp() - at > _NONCE_TRUSTED_SECONDS
+        if is_late and entry.audience and isinstance(target, ChannelTarget):
+            return replace(target, unsure_since=at)
+        return target
 
     def _confide_by_dm(self, entry: Entry, target: ChannelTarget, confidence: Confidence) -> Entry:
         """The DM goes first, so that the channel is told the truth about it."""
@@ -109,16 +118,11 @@ class Sender:
 
     def _tell_without_token(self, dead: InteractionTarget, post: Post, outgoing: Outgoing) -> None:
         """An error, and not the rest of the reply: there is no asking a dead token which parts have gone."""
-        try:
-            target = dead.without_token(self._rest)
-        except (DiscordError, SettingsError) as error:
-            if getattr(error, "retry_after", None) is not None:
-                raise
-            return
-        if target:
-            text = self._messages.text("failure.token_dead", target.locale, user=dead.user)
-            for index, instead in enumerate(self._apology(text, target, post, outgoing)):
-                self._refusal_of(target, index, instead)
+        text = self._messages.text("failure.token_dead", dead.locale, user=dead.user)
+        posts = self._apology(text, dead, post, outgoing)
+        for target in dead.without_token():
+            if all(self._refusal_of(target, index, instead) is None for index, instead in enumerate(posts)):
+                return
 
     def _refusal_of(self, target: Target | DirectTarget, index: int, post: Post) -> int | None:
         """Sends the post. Returns None, or else the code with which Discord refused it for good."""

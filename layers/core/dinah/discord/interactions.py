@@ -53,6 +53,11 @@ class Interaction:
         return ((int(self.id) >> 22) + _DISCORD_EPOCH_MS) / 1000
 
 
+def first_id_at(seconds: float) -> int:
+    """No id that Discord gives out from that time on is lower."""
+    return int(seconds * 1000 - _DISCORD_EPOCH_MS) << 22
+
+
 def read_interaction(payload: dict[str, Any], now: float) -> Interaction:
     try:
         return _read(payload, now)

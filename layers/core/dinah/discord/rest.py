@@ -67,7 +67,7 @@ class Rest:
         self._http.close()
 
     def _once(self, method: str, path: str, body: Any, files: Sequence[Upload]) -> Any:
-        segments = path.split("/")
+        segments = path.partition("?")[0].split("/")
         as_bot = segments[1] not in ("webhooks", "interactions")
         bucket = "/".join([method, *segments[:4]])  # limits are per channel, server or webhook token
         self._wait_for([bucket, _EVERYWHERE] if as_bot else [bucket])

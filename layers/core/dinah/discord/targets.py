@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from dinah.discord.intake import EPHEMERAL, NO_PINGS, PROGRESS_MARK
-from dinah.discord.interactions import Interaction
+from dinah.discord.interactions import Interaction, first_id_at
 from dinah.discord.relayed import RelayedMessage
 from dinah.discord.rest import Rest, Upload, open_dm
 from dinah.domain.errors import DiscordError, SettingsError, loggable
@@ -52,12 +52,12 @@ class InteractionTarget:
                     raise
         rest.request("POST", self._webhook, body | NO_PINGS | (EPHEMERAL if self.ephemeral else {}), files)
 
-    def without_token(self, rest: Rest) -> "ChannelTarget | None":
-        """Where the bot's own token may still reach the person. What was private goes to their DM."""
+    def without_token(self) -> "list[ChannelTarget | DirectTarget]":
+        """Where the bot's own token may still reach the person, the best first. What was private stays so."""
         if not (self.event_id and self.channel and self.user):  # an address from an earlier release
-            return None
-        channel = open_dm(rest, self.user) if self.ephemeral else self.channel
-        return ChannelTarget(channel, self.event_id, False, self.locale, self.expires_at + _WORTH_SENDING_SECONDS)
+            return []
+        here = ChannelTarget(self.channel, self.event_id, False, self.locale, self.expires_at + _WORTH_SENDING_SECONDS)
+        return [*([] if self.ephemeral else [here]), DirectTarget(self.user, here)]
 
     def show_typing(self, rest: Rest) -> None:
         """Discord shows its own "thinking", and the bot may not even be in the channel."""
@@ -82,6 +82,8 @@ class ChannelTarget:
     locale: str | None
     expires_at: float
     placeholder: str | None = None
+    unsure_since: float | None = None
+    """A post may have gone since then, too long ago for its nonce to stop a second. It is not stored."""
 
     @classmethod
     def of(cls, message: RelayedMessage, now: float) -> "ChannelTarget":
@@ -125,6 +127,8 @@ class ChannelTarget:
         return int(bool(rest.request("GET", f"{self._messages}/{self.placeholder}").get("edited_timestamp")))
 
     def _create(self, rest: Rest, suffix: str, body: dict[str, Any], files: Sequence[Upload], *, as_reply: bool) -> Any:
+        if earlier := self._posted_before(rest, body):
+            return earlier
         # With the nonce, Discord returns the earlier message instead of posting a second.
         body = body | NO_PINGS | {"nonce": f"{self.event_id}-{suffix}", "enforce_nonce": True}
         if as_reply:
@@ -136,6 +140,17 @@ class ChannelTarget:
                     raise
         return rest.request("POST", self._messages, body, files)
 
+    def _posted_before(self, rest: Rest, body: dict[str, Any]) -> Any:
+        if self.unsure_since is None:
+            return None
+        try:
+            since = rest.request("GET", f"{self._messages}?after={first_id_at(self.unsure_since)}&limit=100")
+        except DiscordError as error:
+            if error.retry_after is not None:
+                raise
+            return None  # the bot may not read the channel's past
+        return next((each for each in since if each["author"].get("bot") and _words(each) == _words(body)), None)
+
     @property
     def _messages(self) -> str:
         return f"/channels/{self.channel}/messages"
@@ -143,7 +158,7 @@ class ChannelTarget:
 
 @dataclass
 class DirectTarget:
-    """Someone's DMs, for an answer to what they asked in a channel. It is never an address: it is found from one."""
+    """Someone's DMs, for what can't be said where they asked. It is never an address: it is found from one."""
 
     user: str
     asked_in: ChannelTarget
@@ -161,7 +176,8 @@ class DirectTarget:
     def send(self, rest: Rest, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> None:
         self._channel = self._channel or open_dm(rest, self.user)
         # Nonces of their own, since Discord matches them across channels.
-        dm = ChannelTarget(self._channel, f"{self.asked_in.event_id}d", False, self.locale, self.expires_at)
+        event_id = f"{self.asked_in.event_id}d"
+        dm = replace(self.asked_in, channel=self._channel, event_id=event_id, is_reply=False, placeholder=None)
         dm.send(rest, index, body, files)
 
 
@@ -169,9 +185,16 @@ Target = InteractionTarget | ChannelTarget
 
 
 def address_of(target: Target, lane: str) -> Address:
-    return Address(lane, {"kind": "channel" if isinstance(target, ChannelTarget) else "interaction"} | asdict(target))
+    details = {name: value for name, value in asdict(target).items() if name != "unsure_since"}
+    return Address(lane, {"kind": "channel" if isinstance(target, ChannelTarget) else "interaction"} | details)
 
 
 def target_of(address: Address) -> Target:
     details = dict(address.details)
     return ChannelTarget(**details) if details.pop("kind") == "channel" else InteractionTarget(**details)
+
+
+def _words(message: dict[str, Any]) -> str:
+    """Discord trims them, and adds embeds of its own for links."""
+    in_embeds = (embed.get("description", "") for embed in message.get("embeds") or [])
+    return str(message.get("content") or next(in_embeds, "")).strip()
