@@ -15,7 +15,7 @@ _STORAGE_OVERHEAD = 100  # bytes an item
 
 
 class CountedStore:
-    """Reads are strongly consistent, a missing item costs a unit, and a write of several changes is a transaction."""
+    """A read that may lag costs half, a missing item costs a unit, and a write of several changes is a transaction."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -39,7 +39,10 @@ class CountedStore:
     def query(self, partition: str, **options: Any) -> list[Record]:
         found = self._store.query(partition, **options)
         size = sum(map(item_bytes, found))
-        self.used.update(reads=_units(size, _READ_BYTES), trips=_units(size, _PAGE_BYTES))
+        units = _units(size, _READ_BYTES)
+        self.used.update(
+            reads=math.ceil(units / 2) if options.get("may_lag") else units, trips=_units(size, _PAGE_BYTES)
+        )
         return found
 
     def write(self, *changes: Change) -> None:

@@ -40,3 +40,8 @@ def test_a_batch_rounds_each_item_up_and_a_query_rounds_once(store):
     assert store.used["reads"] == 5
     store.query("p")
     assert (store.used["reads"], store.used["trips"]) == (7, 2)
+
+
+def test_a_query_that_may_lag_costs_half(store):
+    store.query("p", may_lag=True)
+    assert store.used["reads"] == 1

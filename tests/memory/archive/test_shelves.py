@@ -207,6 +207,13 @@ def test_reindexing_rebuilds_from_the_lines(make_rig, rig, store):
     assert rig.find("axolotl")[0] == SECRET
 
 
+def test_a_page_that_a_lagging_read_misses_is_still_searched(make_rig, rig, store, monkeypatch):
+    rig.add(*chatter(70), "The zeppelin landed.", *chatter(130))
+    query = store.query
+    monkeypatch.setattr(store, "query", lambda *at, may_lag=False, **how: query(*at, **how)[:: 2 if may_lag else 1])
+    assert make_rig().find("zeppelin")[0] == "The zeppelin landed."
+
+
 def test_a_warm_search_takes_three_round_trips(make_rig, store):
     watched = Watched(store)
     rig = make_rig(watched)

@@ -55,14 +55,21 @@ class DynamoDbStore:
         return records
 
     def query(
-        self, partition: str, *, prefix: str = "", after: str = "", newest_first: bool = False, limit: int | None = None
+        self,
+        partition: str,
+        *,
+        prefix: str = "",
+        after: str = "",
+        newest_first: bool = False,
+        limit: int | None = None,
+        may_lag: bool = False,
     ) -> list[Record]:
         request: dict[str, Any] = {
             "TableName": self._table,
             "KeyConditionExpression": "pk = :pk AND begins_with(sk, :prefix)" if prefix else "pk = :pk",
             "ExpressionAttributeValues": {":pk": {"S": partition}} | ({":prefix": {"S": prefix}} if prefix else {}),
             "ScanIndexForward": not newest_first,
-            "ConsistentRead": True,
+            "ConsistentRead": not may_lag,
         }
         if after:
             request["ExclusiveStartKey"] = _key(partition, after)

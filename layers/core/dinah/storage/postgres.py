@@ -49,7 +49,14 @@ class PostgresStore:
         ]
 
     def query(
-        self, partition: str, *, prefix: str = "", after: str = "", newest_first: bool = False, limit: int | None = None
+        self,
+        partition: str,
+        *,
+        prefix: str = "",
+        after: str = "",
+        newest_first: bool = False,
+        limit: int | None = None,
+        may_lag: bool = False,
     ) -> list[Record]:
         low, high = key_range(prefix, after, newest_first=newest_first)
         order = "DESC" if newest_first else "ASC"

@@ -44,7 +44,14 @@ class SqliteStore:
         return [record for place in dict.fromkeys(places) if (record := self.get(*place))]
 
     def query(
-        self, partition: str, *, prefix: str = "", after: str = "", newest_first: bool = False, limit: int | None = None
+        self,
+        partition: str,
+        *,
+        prefix: str = "",
+        after: str = "",
+        newest_first: bool = False,
+        limit: int | None = None,
+        may_lag: bool = False,
     ) -> list[Record]:
         low, high = key_range(prefix, after, newest_first=newest_first)
         order = "DESC" if newest_first else "ASC"

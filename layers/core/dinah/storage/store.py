@@ -61,7 +61,7 @@ Change = Put | Delete | Check
 
 
 class Store(Protocol):
-    """Reads are strongly consistent. Every method may raise StoreError."""
+    """Reads are strongly consistent unless asked not to be. Every method may raise StoreError."""
 
     def get(self, partition: str, key: str) -> Record | None: ...
 
@@ -69,9 +69,19 @@ class Store(Protocol):
         """Those of the (partition, key) pairs that exist, each once, in no set order."""
 
     def query(
-        self, partition: str, *, prefix: str = "", after: str = "", newest_first: bool = False, limit: int | None = None
+        self,
+        partition: str,
+        *,
+        prefix: str = "",
+        after: str = "",
+        newest_first: bool = False,
+        limit: int | None = None,
+        may_lag: bool = False,
     ) -> list[Record]:
-        """Records in the order of their keys' UTF-8 bytes. `after` is a key under `prefix` to go on from."""
+        """Records in the order of their keys' UTF-8 bytes. `after` is a key under `prefix` to go on from.
+
+        With `may_lag` it may miss the last second's writes, and costs half as much on DynamoDB.
+        """
 
     def scan(self, partition_prefix: str = "") -> Iterator[Record]:
         """Every record of the partitions that start so, in no set order. Records may be changed along the way.

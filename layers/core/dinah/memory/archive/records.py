@@ -89,11 +89,11 @@ class Records:
     def every(self, prefix: str, after: str = "") -> Iterator[Record]:
         return every_record(self.store, self.partition, prefix=prefix, after=after)
 
-    def between(self, prefix: str, start: int, stop: int) -> list[Record]:
+    def between(self, prefix: str, start: int, stop: int, *, may_lag: bool = False) -> list[Record]:
         if start >= stop:
             return []
         after = numbered(prefix, start - 1) if start else ""
-        records = self.store.query(self.partition, prefix=prefix, after=after, limit=stop - start)
+        records = self.store.query(self.partition, prefix=prefix, after=after, limit=stop - start, may_lag=may_lag)
         return [record for record in records if number_of(record) < stop]
 
     def filed(self, start: int, stop: int) -> list[Filed]:

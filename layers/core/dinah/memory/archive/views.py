@@ -8,10 +8,12 @@ from functools import cache
 
 from dinah.memory.archive import pages
 from dinah.memory.archive.pages import Analyser, Page
-from dinah.memory.archive.records import PAGE, Filed, Head, Records, number_of
+from dinah.memory.archive.records import PAGE, Filed, Head, Records, number_of, numbered
 from dinah.memory.archive.words import Words
+from dinah.storage.store import Record
 
 _MOST_PAGES = 3000  # about 120 MB
+_SHELVES_KEPT = 8  # at their full reach, which on Lambda leaves room for a large picture
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Views:
     def __init__(self, words: Words, reach: int) -> None:
         self._words = words
         self._reach = reach
+        self._most_pages = min(_MOST_PAGES, _SHELVES_KEPT * reach // pages.LINES)
         self._kept: OrderedDict[str, View] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -47,7 +50,7 @@ class Views:
             self._kept.pop(records.partition, None)
             self._kept[records.partition] = view
             held = sum(map(_size, self._kept.values()))
-            while held > _MOST_PAGES and len(self._kept) > 1:
+            while held > self._most_pages and len(self._kept) > 1:
                 held -= _size(self._kept.popitem(last=False)[1])
         return view
 
@@ -57,13 +60,23 @@ class Views:
 
     def _caught_up(self, old: View, records: Records, head: Head) -> View:
         start = max(0, head.sealed - self._reach)
-        unread = records.between(PAGE, max(start, old.head.sealed) // pages.LINES, head.sealed // pages.LINES)
+        unread = _pages(records, max(start, old.head.sealed) // pages.LINES, head.sealed // pages.LINES)
         sealed = [page for page in old.sealed if start <= page.start < head.sealed]
         sealed += [Page.of(number_of(record) * pages.LINES, record.data) for record in unread]
         tail = [each for each in old.tail if each.number >= head.sealed]
         tail += records.filed(max(head.sealed, old.head.next), head.next)
         analyse = old.analyse if old.analyse and old.head.sealed == head.sealed else cache(self._words.of_line)
         return View(head, start, sealed, tail, pages_of(tail, analyse), analyse)
+
+
+def _pages(records: Records, start: int, stop: int) -> list[Record]:
+    """Most of a cold search's reading, so it is done at half price, and only what is missing is asked for again.
+
+    A page that is a second out of date can point to a line that has gone. The lines themselves are read afresh.
+    """
+    found = records.between(PAGE, start, stop, may_lag=True)
+    missing = set(range(start, stop)) - set(map(number_of, found))
+    return sorted([*found, *records.get(numbered(PAGE, page) for page in missing).values()], key=number_of)
 
 
 def pages_of(lines: Sequence[Filed], analyse: Analyser) -> list[Page]:
