@@ -1,6 +1,6 @@
 """Reads the days that a question asks about, by the phrases in prompts/search/."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -38,8 +38,19 @@ class Span:
 @dataclass(frozen=True)
 class _Phrase:
     kind: str
-    pattern: regex.Pattern[str]
+    source: str
     names: dict[str, dict[str, int]]
+    clues: list[list[Sequence[str]]]
+    """For each wording and each of its words, texts of which a match holds one."""
+
+    def find(self, text: str) -> Iterable[regex.Match[str]]:
+        may_match = any(all(any(clue in text for clue in word) for word in wording) for wording in self.clues)
+        return self._pattern.finditer(text) if may_match else ()
+
+    @cached_property
+    def _pattern(self) -> regex.Pattern[str]:
+        """Only when it may match: compiling them all took nearly half of a process's first turn."""
+        return regex.compile(self.source, regex.V1)
 
 
 class Dates:
@@ -51,7 +62,7 @@ class Dates:
         rest = fold(text)
         readings = [_in_digits(match) for match in _IN_DIGITS.finditer(rest)]
         rest = _IN_DIGITS.sub(lambda match: " " * len(match[0]), rest)
-        matches = [(match, phrase) for phrase in self._phrases for match in phrase.pattern.finditer(rest)]
+        matches = [(match, phrase) for phrase in self._phrases for match in phrase.find(rest)]
         for match, phrase in sorted(matches, key=lambda each: -len(each[0][0])):  # the longest of those that overlap
             if rest[match.start() : match.end()] == match[0]:
                 with suppress(ValueError, OverflowError):  # 31 June; 999 years ago
@@ -77,12 +88,15 @@ class Dates:
 def _language(file: str, table: dict[str, str]) -> list[_Phrase]:
     names: dict[str, dict[str, int]] = {}
     slots = dict(_NUMERALS)
+    clues: dict[str, Sequence[str]] = {}  # none for a slot that digits can fill
     for slot in ("month", "weekday", "unit", "count"):
         groups = [group.split("/") for group in fold(table.get(f"names.{slot}", "")).split()]
         names[slot] = {form.replace("_", ""): value for value, forms in enumerate(groups) for form in forms}
         forms = sorted((form for group in groups for form in group), key=len, reverse=True)
         choices = [_GAP.join(map(regex.escape, form.split("_"))) for form in forms] + [r"\d{1,3}"] * (slot == "count")
         slots[slot] = f"(?P<{slot}>{'|'.join(choices) or '(?!)'})"
+        if slot != "count":
+            clues[f"{{{slot}}}"] = [form.partition("_")[0] for form in forms]
     phrases = []
     for kind in (*_DAYS_BACK, "ago", "last", "this", "named"):
         listed = [fold(each).split() for each in table.get(f"dates.{kind}", "").split("|") if each.strip()]
@@ -93,7 +107,8 @@ def _language(file: str, table: dict[str, str]) -> list[_Phrase]:
             for each in sorted(listed, key=len, reverse=True)
         ]
         if patterns:
-            phrases.append(_Phrase(kind, regex.compile(f"{_EDGE}(?:{'|'.join(patterns)}){_EDGE}", regex.V1), names))
+            needed = [[clues.get(word, [word]) for word in each if "{" not in word or word in clues] for each in listed]
+            phrases.append(_Phrase(kind, f"{_EDGE}(?:{'|'.join(patterns)}){_EDGE}", names, needed))
     return phrases
 
 
