@@ -65,9 +65,15 @@ Parameters:
     Default: 6
     MinValue: 2
     MaxValue: 1000
+  WorkerMemory:
+    Type: Number
+    Description: In MB. The worker mostly waits, and is billed by its size; the largest pictures need the least allowed.
+    Default: 640
+    MinValue: 640
+    MaxValue: 3008
   PacingWorkflow:
     Type: String
-    Description: What times a reply's later parts. EXPRESS saves about USD 0.09 for 1,000 replies, and keeps no history.
+    Description: What times a reply's later parts. EXPRESS saves about USD 0.08 for 1,000 replies, and keeps no history.
     Default: STANDARD
     AllowedValues: [STANDARD, EXPRESS]
   VjudgeGroup:
@@ -331,6 +337,14 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/*
+              - Effect: Deny # people's campus logins, which lie a level below the settings
+                Action: [ssm:GetParametersByPath]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/campus*
+              - Effect: Deny # and which a recursive read from above would give all the same
+                Action: [ssm:GetParametersByPath]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}*
+                Condition:
+                  StringEquals: { ssm:Recursive: "true" }
 
   Queue:
     Type: AWS::SQS::Queue
@@ -361,7 +375,7 @@ Resources:
         - !If [UsesPostgres, !Ref PostgresLayer, !Ref AWS::NoValue]
         - !If [UsesPinecone, !Ref PineconeLayer, !Ref AWS::NoValue]
       Role: !GetAtt WorkerRole.Arn
-      MemorySize: 1024
+      MemorySize: !Ref WorkerMemory
       Timeout: 270 # for a deep turn; any other job stops at 95
       LoggingConfig: { LogGroup: !Ref WorkerLogs }
       Environment:
@@ -370,6 +384,7 @@ Resources:
           DINAH_QUEUE_URL: !Ref Queue
           DINAH_STACK: !Ref AWS::StackName
           DINAH_STATE_MACHINE: !Ref Pacing
+          DINAH_STATE_MACHINE_OF_THREE: !Ref PacingOfThree
           DINAH_RELEASE: !Ref CoreLayer
           DINAH_SECRETS_PATH: !Sub /dinah/${AWS::StackName}
           DINAH_MODEL: !Ref Model
@@ -440,7 +455,7 @@ Resources:
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: [states:StartExecution]
-                Resource: !Ref Pacing
+                Resource: [!Ref Pacing, !Ref PacingOfThree]
               - Effect: Allow
                 Action: [lambda:InvokeFunction]
                 Resource:
@@ -499,7 +514,7 @@ Resources:
       Environment:
         Variables:
           DINAH_STORE: !If [UsesPostgres, in-ssm, !Sub "dynamodb://${Table}"]
-          DINAH_STORE_PARAMETER: !If [UsesPostgres, !Sub "/dinah/${AWS::StackName}/DINAH_STORE", ""]
+          DINAH_SECRETS_PATH: !Sub /dinah/${AWS::StackName}
           DINAH_REFRESH_MINUTES: !Ref RefreshMinutes
           DINAH_VJUDGE_GROUP: !Ref VjudgeGroup
           DINAH_VJUDGE_IGNORE_ROBOTS: !Ref VjudgeIgnoreRobots
@@ -607,11 +622,22 @@ Resources:
                 Action: [ssm:GetParameter]
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/DINAH_STORE
 
+  # One for each number of parts: a state that chose between them would be billed for every reply.
   Pacing:
     Type: AWS::Serverless::StateMachine
     Properties:
       Type: !Ref PacingWorkflow
-      DefinitionUri: infra/pacing.asl.json
+      DefinitionUri: infra/pacing/two_parts.asl.json
+      DefinitionSubstitutions:
+        Partition: !Ref AWS::Partition
+        QueueUrl: !Ref Queue
+      Role: !GetAtt PacingRole.Arn
+
+  PacingOfThree:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Type: !Ref PacingWorkflow
+      DefinitionUri: infra/pacing/three_parts.asl.json
       DefinitionSubstitutions:
         Partition: !Ref AWS::Partition
         QueueUrl: !Ref Queue

@@ -9,6 +9,8 @@ from benchmarks.hosted import Hosted
 from tests.fakes.discord import TOKEN, FakeDiscord
 from tests.support.processes import ROOT
 
+MACHINES = {"DINAH_STATE_MACHINE": "two_parts", "DINAH_STATE_MACHINE_OF_THREE": "three_parts"}
+
 
 def sqs_event(job: str) -> dict[str, Any]:
     record = {"messageId": "1", "receiptHandle": "-", "body": job, "attributes": {"ApproximateReceiveCount": "1"}}
@@ -22,24 +24,25 @@ def http_api_event(path: str, body: bytes, headers: dict[str, str]) -> dict[str,
 
 
 def create_resources(hosted: Hosted, discord: FakeDiscord) -> dict[str, str]:
-    """The queue, the state machine and the secrets, on the emulator. Returns the functions' environment."""
+    """The queue, the state machines and the secrets, on the emulator. Returns the functions' environment."""
     queue = boto3.client("sqs").create_queue(QueueName="bench.fifo", Attributes={"FifoQueue": "true"})["QueueUrl"]
-    definition = (ROOT / "infra/pacing.asl.json").read_text("utf-8")
     trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "states.amazonaws.com"}}
     role = boto3.client("iam").create_role(
         RoleName="pacing", AssumeRolePolicyDocument=json.dumps({"Statement": [trust]})
     )
-    machine = boto3.client("stepfunctions").create_state_machine(
-        name="pacing",
-        definition=definition.replace("${Partition}", "aws").replace("${QueueUrl}", queue),
-        roleArn=role["Role"]["Arn"],
-    )
+    machines = {}
+    for variable, name in MACHINES.items():
+        definition = (ROOT / f"infra/pacing/{name}.asl.json").read_text("utf-8")
+        machines[variable] = boto3.client("stepfunctions").create_state_machine(
+            name=name,
+            definition=definition.replace("${Partition}", "aws").replace("${QueueUrl}", queue),
+            roleArn=role["Role"]["Arn"],
+        )["stateMachineArn"]
     for name, value in {"DISCORD_TOKEN": TOKEN, "OPENAI_API_KEY": hosted.key}.items():
         boto3.client("ssm").put_parameter(Name=f"/dinah/bench/{name}", Value=value, Type="SecureString")
-    return {
+    return machines | {
         "AWS_REGION": "us-east-1",
         "DINAH_QUEUE_URL": queue,
-        "DINAH_STATE_MACHINE": machine["stateMachineArn"],
         "DINAH_SECRETS_PATH": "/dinah/bench",
         "DINAH_MODEL": "big",
         "OPENAI_BASE_URL": hosted.url,

@@ -18,7 +18,7 @@ from unittest.mock import patch
 import boto3
 import yaml
 
-from benchmarks.emulated import create_resources, http_api_event, sqs_event
+from benchmarks.emulated import MACHINES, create_resources, http_api_event, sqs_event
 from benchmarks.hosted import Hosted
 from benchmarks.measuring import Span, timed
 from benchmarks.past import LAMBDA, scratch_store
@@ -38,11 +38,13 @@ _START_AND_END = 2
 _EXPRESS_GB, _SECONDS_A_STEP = 64 / 1024, 0.5
 _HEADER_BYTES = 600
 
-RESOURCES = yaml.load((ROOT / "template.yaml").read_text("utf-8"), yaml.BaseLoader)["Resources"]  # noqa: S506
+_TEMPLATE = yaml.load((ROOT / "template.yaml").read_text("utf-8"), yaml.BaseLoader)  # noqa: S506
+RESOURCES = _TEMPLATE["Resources"]
 
 
 def megabytes(function: str) -> int:
-    return int(RESOURCES[f"{function}Function"]["Properties"]["MemorySize"])
+    size = RESOURCES[f"{function}Function"]["Properties"]["MemorySize"]
+    return int(size if size.isdigit() else _TEMPLATE["Parameters"][size]["Default"])
 
 
 class MeteredStack:
@@ -97,8 +99,8 @@ class MeteredStack:
         return False
 
     def _wait_for_timers(self) -> bool:
-        listed = self._machines.list_executions(stateMachineArn=os.environ["DINAH_STATE_MACHINE"])["executions"]
-        for run in {each["executionArn"] for each in listed} - self._counted_runs:
+        listed = (self._machines.list_executions(stateMachineArn=os.environ[name]) for name in MACHINES)
+        for run in {each["executionArn"] for page in listed for each in page["executions"]} - self._counted_runs:
             eventually(lambda: self._machines.describe_execution(executionArn=run)["status"] == "SUCCEEDED")  # noqa: B023
             self._charge_timer(run)
             self._counted_runs.add(run)
@@ -112,7 +114,6 @@ class MeteredStack:
         seconds = sum(step["wait"] + _SECONDS_A_STEP for step in steps if isinstance(step, dict))
         express: dict[str, Any] = {"Express workflow runs": 1, "Express workflow GB-seconds": seconds * _EXPRESS_GB}
         self.used.update(express | {"Standard workflow transitions": transitions})
-        self.used.update(transitions=transitions)
 
     def _calls(self) -> Counter[str]:
         hosted, requests = self.hosted, self.discord.requests

@@ -80,9 +80,10 @@ def _deploy(arguments):
     s3, formation = boto3.client("s3"), boto3.client("cloudformation")
     s3.create_bucket(Bucket="artifacts")
     s3.put_object(Bucket="artifacts", Key=key, Body=code.getvalue())
-    s3.put_object(Bucket="artifacts", Key="pacing", Body=(ROOT / "infra/pacing.asl.json").read_bytes())
+    for path in (ROOT / "infra/pacing").iterdir():
+        s3.put_object(Bucket="artifacts", Key=path.name, Body=path.read_bytes())
     body = re.sub(r"(ContentUri|CodeUri): .*", rf"\1: s3://artifacts/{key}", template.read_text())
-    body = re.sub(r"DefinitionUri: .*", "DefinitionUri: s3://artifacts/pacing", body)
+    body = re.sub(r"DefinitionUri: .*/", "DefinitionUri: s3://artifacts/", body)
     overrides = [each.partition("=") for each in arguments[arguments.index("--parameter-overrides") + 1 :]]
     request = {"StackName": name, "TemplateBody": body, "Capabilities": ["CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"]}
     request["Parameters"] = [{"ParameterKey": key, "ParameterValue": json.loads(value)} for key, _, value in overrides]

@@ -50,8 +50,9 @@ def _is_all_sent(stack, interaction):
 
 
 def _executions(stack):
-    listed = boto3.client("stepfunctions").list_executions(stateMachineArn=stack.ids["Pacing"])["executions"]
-    return {execution["name"]: execution for execution in listed}
+    client = boto3.client("stepfunctions")
+    listed = (client.list_executions(stateMachineArn=stack.ids[name]) for name in ("Pacing", "PacingOfThree"))
+    return {execution["name"]: execution for page in listed for execution in page["executions"]}
 
 
 def test_the_deploy_itself_puts_the_rules_in_force_and_the_scholar_keeps_them(world):

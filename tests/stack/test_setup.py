@@ -37,7 +37,9 @@ def light(aws, built, tmp_path):
         content.seek(0)
         s3.upload_fileobj(content, "layers", name)  # in parts: the emulator takes minutes over one large body
         resources[name]["Properties"]["ContentUri"] = f"s3://layers/{name}"
-    resources["Pacing"]["Properties"]["DefinitionUri"] = str(ROOT / "infra/pacing.asl.json")
+    for name in ("Pacing", "PacingOfThree"):
+        machine = resources[name]["Properties"]
+        machine["DefinitionUri"] = str((built / machine["DefinitionUri"]).resolve())
     folder = shutil.copytree(built, tmp_path / "light", ignore=shutil.ignore_patterns(*libraries))
     (folder / "template.yaml").write_text(yaml.safe_dump(template))
     return folder

@@ -3,6 +3,8 @@
 import json
 import re
 import subprocess
+from functools import reduce
+from operator import getitem
 
 import pytest
 import yaml
@@ -28,8 +30,9 @@ def properties(name):
     return RESOURCES[name]["Properties"]
 
 
-def statements(role):
-    return [each for policy in properties(role)["Policies"] for each in policy["PolicyDocument"]["Statement"]]
+def statements(role, effect="Allow"):
+    found = (each for policy in properties(role)["Policies"] for each in policy["PolicyDocument"]["Statement"])
+    return [each for each in found if each["Effect"] == effect]
 
 
 def grants(role):
@@ -100,6 +103,12 @@ def test_secrets_are_read_under_the_stacks_own_name_only():
     assert all(arn.endswith("/dinah/${AWS::StackName}/DINAH_STORE") for arn in reads.values())
 
 
+def test_the_events_function_may_not_read_campus_logins():
+    by_name, from_above = statements("EventsRole", "Deny")
+    assert by_name["Resource"].endswith("/dinah/${AWS::StackName}/campus*")
+    assert from_above["Condition"] == {"StringEquals": {"ssm:Recursive": "true"}}
+
+
 def test_concurrency_is_capped_on_the_trigger_and_never_reserved():
     assert "MaximumConcurrency" in properties("WorkerFunction")["Events"]["Jobs"]["Properties"]["ScalingConfig"]
     assert not any("ReservedConcurrentExecutions" in properties(function) for function in FUNCTIONS)
@@ -127,13 +136,27 @@ def test_the_last_receipt_comes_while_discords_token_lives():
     assert TOO_OLD_SECONDS + queue["VisibilityTimeout"] < 15 * 60
 
 
-def test_the_state_machine_is_given_whole_seconds_and_every_path_that_it_reads():
-    given = execution_input("42", "channel-7", [0.4, 2.9])
+@pytest.mark.parametrize(
+    ("machine", "delays", "waits"), [("Pacing", [2.9], [2]), ("PacingOfThree", [0.4, 2.9], [1, 2])]
+)
+def test_a_state_machine_waits_whole_seconds_and_queues_each_part_in_turn(machine, delays, waits):
+    given = execution_input("42", "channel-7", delays)
+    definition = json.loads((ROOT / properties(machine)["DefinitionUri"]).read_text())
 
-    assert [given["middle"]["wait"], given["last"]["wait"]] == [1, 2]
-    assert Job.from_json(given["last"]["job"]) == Job.send_part("42", "channel-7", 3)
-    assert Job.from_json(execution_input("42", "channel-7", [0.4])["last"]["job"]).body["part"] == 2
-    definition = json.loads((ROOT / "infra/pacing.asl.json").read_text())
-    for path in set(re.findall(r'"\$\.([\w.]+)"', json.dumps(definition))) - {"queued"}:
-        top, _, field = path.partition(".")
-        assert field in given[top] if field else top in given
+    def read(path):
+        return reduce(getitem, path.split(".")[1:], given)
+
+    name, done = definition["StartAt"], []
+    while name:
+        state = definition["States"][name]
+        if state["Type"] == "Wait":
+            done.append(read(state["SecondsPath"]))
+        else:
+            sent = {key: read(path) for key, path in state["Parameters"].items() if key.endswith(".$")}
+            job = Job.from_json(sent["MessageBody.$"])
+            assert (sent["MessageGroupId.$"], sent["MessageDeduplicationId.$"]) == (job.lane, job.id)
+            done.append(job)
+        name = state.get("Next")
+
+    assert done[::2] == waits
+    assert done[1::2] == [Job.send_part("42", "channel-7", part) for part in range(2, len(delays) + 2)]

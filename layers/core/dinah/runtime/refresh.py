@@ -7,14 +7,13 @@ from typing import Any
 
 import boto3
 from aws_lambda_powertools import Logger
-from aws_lambda_powertools.utilities.parameters import SSMProvider
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
 
 from dinah.domain.clock import Clock, Deadline
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
-from dinah.domain.settings import Settings
+from dinah.runtime.parameters import Parameters
 from dinah.skills.skill import Workbench
 from dinah.skills.tasks import TASKS
 from dinah.storage.aws import CLIENT_CONFIG, error_code
@@ -28,7 +27,8 @@ _SPARE_SECONDS = 30
 def handle(event: dict[str, Any], context: LambdaContext) -> None:
     """The schedule's event names no task, and runs them all."""
     Logger(service="dinah")  # the parent of every module's logger, which it turns to JSON
-    settings, clock, folders = Settings.parse(os.environ | _store_address()), Clock(), PromptFolders()
+    parameters, clock, folders = Parameters(), Clock(), PromptFolders()
+    settings = parameters.settings(parameters.with_store_alone())
     store = open_store(settings, clock)
     bench = Workbench(
         settings=settings, store=store, clock=clock, folders=folders, messages=Messages(folders), start_task=start_task
@@ -36,12 +36,6 @@ def handle(event: dict[str, Any], context: LambdaContext) -> None:
     deadline = Deadline.after(context.get_remaining_time_in_millis() / 1000 - _SPARE_SECONDS, clock)
     for task in [event["task"]] if "task" in event else TASKS:
         TASKS[task](bench, deadline)
-
-
-def _store_address() -> dict[str, str]:
-    if not (name := os.environ.get("DINAH_STORE_PARAMETER")):
-        return {}
-    return {"DINAH_STORE": str(SSMProvider(boto_config=CLIENT_CONFIG).get(name, decrypt=True))}
 
 
 def start_task(task: str) -> None:

@@ -1,4 +1,4 @@
-"""The Timer on AWS: one run of infra/pacing.asl.json for each reply of several parts."""
+"""The Timer on AWS: one run of a machine in infra/pacing for each reply of several parts."""
 
 import json
 import math
@@ -13,14 +13,16 @@ from dinah.storage.aws import CLIENT_CONFIG, error_code
 
 
 class StepFunctionsTimer:
-    def __init__(self, state_machine_arn: str) -> None:
-        self._arn = state_machine_arn
+    def __init__(self, of_two_parts: str, of_three_parts: str) -> None:
+        self._arns = {1: of_two_parts, 2: of_three_parts}  # by the number of delays
         self._client = boto3.client("stepfunctions", config=CLIENT_CONFIG)
 
     def start(self, event_id: str, lane: str, delays: Sequence[float]) -> None:
         try:
             self._client.start_execution(
-                stateMachineArn=self._arn, name=event_id, input=json.dumps(execution_input(event_id, lane, delays))
+                stateMachineArn=self._arns[len(delays)],
+                name=event_id,
+                input=json.dumps(execution_input(event_id, lane, delays)),
             )
         except (BotoCoreError, ClientError) as error:
             if error_code(error) != "ExecutionAlreadyExists":
@@ -30,7 +32,7 @@ class StepFunctionsTimer:
 def execution_input(event_id: str, lane: str, delays: Sequence[float]) -> dict[str, object]:
     """Ids only: an execution's input may be kept in AWS's history or logs."""
     parts = len(delays) + 1
-    steps: dict[str, object] = {"lane": lane, "parts": parts}
+    steps: dict[str, object] = {"lane": lane}
     for part, delay in enumerate(delays, start=2):
         job = Job.send_part(event_id, lane, part)
         # A Wait takes whole seconds. Rounded down, since the queue adds a little.

@@ -28,15 +28,17 @@ from dinah.storage.aws import CLIENT_CONFIG
 
 _SECONDS_FOR_SENDING = 25
 _ORDINARY_JOB_SECONDS = 95  # a deep turn sets its own deadline
+_NEEDED_BY_A_TURN = ("dinah.llm.endpoint_chat", "openai.resources.chat", "openai.resources.embeddings")
 
 
 class WorkerFunction:
     def __init__(self) -> None:
         self._log = Logger(service="dinah")  # the parent of every module's logger, which it turns to JSON
         self._cloud = Cloud()
-        self._timer = StepFunctionsTimer(os.environ["DINAH_STATE_MACHINE"])
+        self._timer = StepFunctionsTimer(os.environ["DINAH_STATE_MACHINE"], os.environ["DINAH_STATE_MACHINE_OF_THREE"])
         self._queue = SqsQueue(os.environ["DINAH_QUEUE_URL"], os.environ)
-        import_module("dinah.llm.endpoint_chat")  # now, while Lambda gives start-up a whole core
+        for module in _NEEDED_BY_A_TURN:  # now, while Lambda gives start-up a whole core
+            import_module(module)
         gc.freeze()  # or the collector would walk through every library again in the middle of a turn
 
     def __call__(self, event: dict[str, Any], context: LambdaContext) -> Any:
@@ -73,7 +75,7 @@ class WorkerFunction:
         """None if the settings are unusable, in which case the person has been told."""
         values = dict(os.environ)
         try:
-            values = self._cloud.values()
+            values = self._cloud.parameters.with_all()
             wired = self._cloud.wire()
             return Worker(wired.services, wired.rest, wired.application, self._timer, self._queue)
         except (SettingsError, StoreError) as error:
