@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 import uvicorn
@@ -27,6 +28,7 @@ from dinah.runtime.schedule import Schedule, start_rounds
 log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
+_REQUESTS_AT_ONCE = 128
 
 
 class Laptop:
@@ -70,6 +72,8 @@ class Laptop:
                 asyncio.run(self._run(app, listener, f"{address}/events" if gateway else None))
 
     async def _run(self, app: JsonApp, listener: socket.socket, events_url: str | None) -> None:
+        # The default has a few threads, which mentions waiting on a slow Discord would keep from slash commands.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_REQUESTS_AT_ONCE))
         config = uvicorn.Config(app, lifespan="off", ws="none", interface="asgi3", log_config=None, access_log=False)
         server = _Server(config)
         if events_url:

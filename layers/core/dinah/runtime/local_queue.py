@@ -1,7 +1,10 @@
 """The queue and the timer of `dinah serve`: SQS FIFO's promises, on a SQLite file."""
 
+import json
 import threading
+from collections import deque
 from collections.abc import Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -19,6 +22,26 @@ CREATE TABLE IF NOT EXISTS jobs (
     due_at REAL NOT NULL, ready_at REAL NOT NULL, receipts INTEGER NOT NULL DEFAULT 0, dead_at REAL
 );
 """
+# Each is one step: with every row, Python would wait its turn behind the busy threads, and the webhook behind it.
+_INSERT = """
+INSERT OR IGNORE INTO jobs (id, lane, kind, job, due_at, ready_at)
+SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]'),
+    json_extract(value, '$[3]'), json_extract(value, '$[4]'), json_extract(value, '$[4]')
+FROM json_each(?) ORDER BY key
+"""
+_BURY = """
+UPDATE jobs SET dead_at = :now
+WHERE dead_at IS NULL AND receipts >= :most AND lane NOT IN (SELECT value FROM json_each(:busy))
+"""
+_NEXT = """
+SELECT * FROM jobs WHERE rowid IN (
+    SELECT first_value(rowid) OVER (PARTITION BY lane ORDER BY due_at, rowid) FROM jobs
+    WHERE dead_at IS NULL AND due_at <= :now AND lane NOT IN (SELECT value FROM json_each(:busy))
+) AND ready_at <= :now AND CASE
+    WHEN kind NOT IN (SELECT value FROM json_each(:turns)) THEN 1 WHEN lane GLOB :deep THEN :deep_too ELSE :turns_too
+END ORDER BY due_at, rowid LIMIT 1
+"""
+_TURNS = json.dumps([kind for kind in JobKind if kind.waits_on_model])
 _DEAD_KEPT_SECONDS = 14 * 24 * 3600  # as on AWS
 
 
@@ -32,6 +55,8 @@ class LocalQueue:
     def __init__(self, path: Path, clock: Clock) -> None:
         self._file = SqliteFile(path, _SCHEMA)
         self._clock = clock
+        self._unwritten: deque[tuple[Sequence[object], Future[None]]] = deque()
+        self._writer = ThreadPoolExecutor(1, "queue")
         self.changed = threading.Event()
 
     def put(self, job: Job) -> None:
@@ -43,21 +68,13 @@ class LocalQueue:
 
     def claim(self, busy_lanes: Collection[str], *, turns_too: bool, deep_too: bool = True) -> Claim | None:
         """The oldest job that heads an idle lane. A claim lives in memory, so a restart frees it at once."""
-        now, passed = self._now(), set(busy_lanes)
+        given = {"now": self._now(), "busy": json.dumps(list(busy_lanes)), "most": MAX_RECEIPTS}
+        given |= {"turns": _TURNS, "turns_too": turns_too, "deep": f"{DEEP_LANES}*", "deep_too": deep_too}
         with self._file.writing() as connection:
-            due = "SELECT * FROM jobs WHERE dead_at IS NULL AND due_at <= ? ORDER BY due_at, rowid"
-            for row in connection.execute(due, (now,)).fetchall():
-                if row["lane"] in passed:
-                    continue
-                is_deep, is_turn = row["lane"].startswith(DEEP_LANES), JobKind(row["kind"]).waits_on_model
-                if row["receipts"] >= MAX_RECEIPTS:
-                    connection.execute("UPDATE jobs SET dead_at = ? WHERE id = ?", (now, row["id"]))
-                elif row["ready_at"] <= now and (not is_turn or (deep_too if is_deep else turns_too)):
-                    connection.execute("UPDATE jobs SET receipts = receipts + 1 WHERE id = ?", (row["id"],))
-                    return Claim(Job.from_json(row["job"]), row["receipts"] + 1)
-                else:
-                    passed.add(row["lane"])
-        return None
+            connection.execute(_BURY, given)
+            if row := connection.execute(_NEXT, given).fetchone():
+                connection.execute("UPDATE jobs SET receipts = receipts + 1 WHERE id = ?", (row["id"],))
+        return Claim(Job.from_json(row["job"]), row["receipts"] + 1) if row else None
 
     def seconds_to_next(self) -> float | None:
         """How long until a job that is waiting on the clock becomes ready."""
@@ -80,19 +97,31 @@ class LocalQueue:
             connection.execute("UPDATE jobs SET ready_at = ? WHERE id = ?", (self._now() + seconds, job.id))
 
     def close(self) -> None:
+        self._writer.shutdown()
         self._file.close()
 
     def _insert(self, jobs: Sequence[tuple[Job, float]]) -> None:
-        now = self._now()
-        rows = [(job.id, job.lane, job.kind, job.to_json(), now + wait, now + wait) for job, wait in jobs]
-        try:
-            with self._file.writing() as connection:
-                connection.executemany(
-                    "INSERT OR IGNORE INTO jobs (id, lane, kind, job, due_at, ready_at) VALUES (?, ?, ?, ?, ?, ?)", rows
-                )
-        except StoreError as error:
-            raise QueueError(str(error)) from error
+        now, written = self._now(), Future[None]()
+        self._unwritten.append(
+            ([(job.id, job.lane, job.kind, job.to_json(), now + wait) for job, wait in jobs], written)
+        )
+        self._writer.submit(self._write_unwritten)
+        written.result()
         self.changed.set()
+
+    def _write_unwritten(self) -> None:
+        """All in one commit: one each could not keep up with a burst of commands."""
+        batch = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
+        try:
+            if rows := [row for some, _ in batch for row in some]:
+                with self._file.writing() as connection:
+                    connection.execute(_INSERT, (json.dumps(rows),))
+        except Exception as error:  # nobody may be left waiting
+            for _, written in batch:
+                written.set_exception(QueueError(str(error)) if isinstance(error, StoreError) else error)
+        else:
+            for _, written in batch:
+                written.set_result(None)
 
     def _now(self) -> float:
         return self._clock.now().timestamp()
