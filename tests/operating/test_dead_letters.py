@@ -33,11 +33,10 @@ def listed(dinah):
 @pytest.mark.parametrize("hours", [0, 5])
 def test_a_dead_mention_is_listed_without_its_words_and_answered(bot, kill, dinah, doctor, clock, models, hours):
     assert "no dead letters" in dinah("dead-letters", "list").said
+    bot.discord.now = lambda: clock.now().timestamp()  # so that it forgets the apology's nonce
     event = bot.hear("my secret")
     kill()
     clock.skip(hours * 3600)
-    if hours:
-        del bot.discord.messages[0].body["nonce"]  # Discord has forgotten the apology's
 
     shown = dinah("dead-letters", "list").said
     assert event["id"] in shown

@@ -52,10 +52,9 @@ class Question:
         """From 0 to 1, by meaning and words. By words alone if the sketch is missing or another model's."""
         if not self.all_words:
             return 0.0
-        terms = self._analyser.terms(text)
-        shared = sum(
-            max((worth for term, worth in word.terms.items() if term in terms), default=0.0) for word in self.all_words
-        )
+        terms = self._analyser.kept_terms(text)
+        held = (word for word in self.all_words if not terms.isdisjoint(word.terms))
+        shared = sum(max(worth for term, worth in word.terms.items() if term in terms) for word in held)
         by_words = shared / (shared + 1) / 2 + shared / len(self.all_words) / 2
         cosine = self.probe.cosine(sketch) if sketch and self.probe else None
         return by_words if cosine is None else _MEANING * min(1.0, max(0.0, cosine)) + (1 - _MEANING) * by_words

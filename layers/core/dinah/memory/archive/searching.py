@@ -83,7 +83,7 @@ class Searcher:
         buckets: dict[str, dict[str, Record]] = defaultdict(dict)
         for record in self._store.get_many(bucket_places(surveys, question.all_words, _MOST_BUCKETS)):
             buckets[record.partition][record.key] = record
-        names = {name: self._words.terms(name) for name in {name for each in surveys for name in each.speakers()}}
+        names = {name: self._words.kept_terms(name) for name in {name for each in surveys for name in each.speakers()}}
         size = sum(survey.size for survey in surveys)
         plain = {word.text for word in question.words}
         speakers: set[str] = set()

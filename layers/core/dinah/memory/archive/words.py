@@ -7,7 +7,7 @@ import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import regex
 import Stemmer
@@ -26,6 +26,7 @@ _LAUGHTER = regex.compile(r"a?(?:h[aei]){2,}h?|(?:ja){2,}|(?:rs)+|l(?:ol)+|k+|w+
 _ARABIC = regex.compile(r"\p{Arabic}")
 _LONGEST_TERM = 24
 _SHORTEST_STEM = 3
+_TEXTS_KEPT = 1024
 _OTHER_LANGUAGE = 0.5  # what a match is worth by the stemmer of a language that the question seems not to be in
 
 
@@ -71,6 +72,8 @@ class _Language:
 class Words:
     def __init__(self, folders: PromptFolders) -> None:
         self._folders = folders
+        self.kept_terms = lru_cache(_TEXTS_KEPT)(self.terms)
+        """For what is read again at every turn: facts and names."""
 
     def terms(self, text: str) -> set[str]:
         """The stems under which a line with this text is filed."""
