@@ -59,9 +59,7 @@ class ConversationCommands:
     def _timezone(self, call: Call) -> Outgoing:
         document, whose = places.preferences(call.user), "own"
         if call.options.get("server"):
-            if not (call.server and call.manages_server):
-                raise Refused("timezone.admins_only")
-            document, whose = places.server_settings(call.server, call.user), "server"
+            document, whose = places.server_settings(call.managed_server("timezone.admins_only"), call.user), "server"
         if typed := call.options.get("zone"):
             document.merge(self._store, timezone=_zone_named(typed))
         zone = document.read(self._store).data.get("timezone")

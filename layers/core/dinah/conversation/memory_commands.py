@@ -111,13 +111,12 @@ class MemoryCommands:
         return self._say(call, "memory.is_on" if on else "memory.is_off")
 
     def _sharing(self, call: Call) -> Outgoing:
-        if not (call.server and call.manages_server):
-            raise Refused("sharing.admins_only")
+        server = call.managed_server("sharing.admins_only")
         if (on := call.options.get("on")) is not None:
-            scope = Scope.of(f"{call.server}/{call.channel}", call.user)
+            scope = Scope.of(f"{server}/{call.channel}", call.user)
             since = self._services.clock.now() if on else None
-            sharing.set_sharing(self._store, call.server, scope.key, since, by=call.user)
-        listed = places.server_settings(call.server).read(self._store).data.get("sharing", {})
+            sharing.set_sharing(self._store, server, scope.key, since, by=call.user)
+        listed = places.server_settings(server).read(self._store).data.get("sharing", {})
         channels = ", ".join(f"<#{scope.rpartition('/')[2]}>" for scope in listed)
         return self._say(call, "sharing.listed" if channels else "sharing.none", channels=channels)
 

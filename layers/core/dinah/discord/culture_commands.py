@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from dinah.conversation.services import Services
+from dinah.discord.persona_command import offered_in
 from dinah.domain.commands import Call, Handler
 from dinah.domain.errors import Refused
 from dinah.domain.settings import describe_faults
 from dinah.domain.text import storable
 from dinah.domain.turns import Outgoing
-from dinah.personas.cards.shelf import character_id
 from dinah.personas.culture.declarations import EDIT
 from dinah.personas.culture.rule import ANY_LANGUAGE, Rule, key_of
 from dinah.personas.culture.servers import MAX_SERVER_RULES, ServerCulture, server_document
@@ -134,8 +134,7 @@ class CultureCommands:
             raise Refused("culture.invalid", cause=cause) from None
 
     def _ids(self, names: list[str], server: str) -> list[str]:
-        known = {each.id: each.id for each in self._services.casting.hosted()}
-        known |= {handle: character_id(server, handle) for handle in self._services.library.shelf.handles(server)}
+        known = offered_in(server, self._services)
         if not known.keys() >= set(names):
             raise Refused("persona.unknown", choices=", ".join(sorted(known)))
         return [known[name] for name in names]
@@ -157,9 +156,7 @@ class CultureCommands:
 
 
 def _server(call: Call) -> str:
-    if not (call.server and call.manages_server):
-        raise Refused("culture.admins_only")
-    return call.server
+    return call.managed_server("culture.admins_only")
 
 
 def _given(call: Call) -> Options:

@@ -16,6 +16,7 @@ from dinah.personas.persona import Persona
 
 class PersonaCommand:
     def __init__(self, services: Services) -> None:
+        self._services = services
         self._casting = services.casting
         self._library = services.library
         self._messages = services.messages
@@ -33,8 +34,9 @@ class PersonaCommand:
 
     def _list(self, call: Call) -> Outgoing:
         present = self._casting.persona_for(call.user, call.server, call.channel, call.parent_channel)
-        lines = [self._text(call, "persona.present", name=present.name, choices=", ".join(self._offered(call)))]
-        if own := self._own(call):
+        offered = offered_in(call.server, self._services)
+        lines = [self._text(call, "persona.present", name=present.name, choices=", ".join(offered))]
+        if own := [name for name, persona_id in offered.items() if server_of(persona_id)]:
             lines.append(self._text(call, "cards.own", handles=", ".join(own)))
         return Outgoing.saying("\n".join(lines))
 
@@ -52,7 +54,7 @@ class PersonaCommand:
         return Outgoing.saying(self._text(call, f"persona.{level}", name=answering.name))
 
     def _import(self, call: Call) -> Outgoing:
-        server = _managed_server(call)
+        server = call.managed_server("cards.admins_only")
         deadline = Deadline.after(MAX_DOWNLOAD_SECONDS, self._clock)
         raw = self._sources.read(str(call.options.get("file", "")), allow_paths=False, deadline=deadline)
         imported = read_import(raw, self._library.words)
@@ -66,45 +68,35 @@ class PersonaCommand:
         return Outgoing.saying(f"{imported.report(self._messages, call.locale)}\n\n{next_step}")
 
     def _remove(self, call: Call) -> Outgoing:
-        server, handle = _managed_server(call), handle_for(_name(call))
+        server, handle = call.managed_server("cards.admins_only"), handle_for(_name(call))
         if not self._library.shelf.remove(server, handle, by=call.user):
             raise Refused("cards.not_imported")
         self._casting.dismiss(character_id(server, handle))
         return Outgoing.saying(self._text(call, "cards.removed", handle=handle))
 
     def _find(self, name: str, call: Call) -> Persona:
-        offered = self._offered(call)
+        offered = offered_in(call.server, self._services)
         if not (persona_id := offered.get(name) or offered.get(handle_for(name))):
             raise Refused("persona.unknown", choices=", ".join(offered))
         return self._library.persona(persona_id)
 
-    def _offered(self, call: Call) -> dict[str, str]:
-        """Ids, by the names that people type."""
-        return {persona.id: persona.id for persona in self._casting.hosted()} | self._own(call)
-
-    def _own(self, call: Call) -> dict[str, str]:
-        if not (server := call.server):
-            return {}
-        return {handle: character_id(server, handle) for handle in self._library.shelf.handles(server)}
-
     def _text(self, call: Call, key: str, **values: object) -> str:
         return self._messages.text(key, call.locale, **values)
+
+
+def offered_in(server: str | None, services: Services) -> dict[str, str]:
+    """Personas' ids, by the names that people type: the hosted ones, then the server's own."""
+    own = {handle: character_id(server, handle) for handle in services.library.shelf.handles(server)} if server else {}
+    return {persona.id: persona.id for persona in services.casting.hosted()} | own
 
 
 def _name(call: Call) -> str:
     return str(call.options.get("name", "")).strip()
 
 
-def _managed_server(call: Call) -> str:
-    if not (call.server and call.manages_server):
-        raise Refused("cards.admins_only")
-    return call.server
-
-
 def _place(call: Call) -> tuple[Level, str]:
     where = call.options.get("where") or ("server" if call.server else "dm")
     if where == "dm":
         return "dm", call.user
-    if not (call.server and call.manages_server):
-        raise Refused("persona.admins_only")
-    return ("channel", call.channel) if where == "channel" else ("server", call.server)
+    server = call.managed_server("persona.admins_only")
+    return ("channel", call.channel) if where == "channel" else ("server", server)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from dinah.domain.errors import Refused
 from dinah.domain.turns import DM, Outgoing
 
 
@@ -64,6 +65,12 @@ class Call:
     manages_server: bool = False
     sent_at: float = 0.0
     received_at: float = 0.0
+
+    def managed_server(self, refusal: str) -> str:
+        """The server, if the caller has Manage Server there. Otherwise raises Refused with that message key."""
+        if not (self.server and self.manages_server):
+            raise Refused(refusal)
+        return self.server
 
 
 Handler = Callable[[Call], Outgoing]
