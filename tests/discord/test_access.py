@@ -1,5 +1,6 @@
 import pytest
 
+from dinah.policy.access import Access, Grant
 from tests.fakes.discord import OWNER, SERVER, STRANGER, error
 
 ROLE, ELSEWHERE = "700", "800"
@@ -19,6 +20,19 @@ def test_a_stranger_gets_the_refusal_verbatim_and_costs_nothing(bot, models):
     assert bot.chat(by=STRANGER).texts == [REFUSAL]
     assert bot.chat(" ", by=STRANGER).texts == [REFUSAL]
     assert models.requests == []
+
+
+def test_a_command_that_needs_access_gives_the_same_refusal(bot):
+    options = {"name": "Ahoy", "content": "Talk like a sailor."}
+    assert bot.run("culture add", by=STRANGER, permissions=8, options=options).texts == [REFUSAL]
+
+
+def test_a_long_list_of_grants_is_shown_whole(bot):
+    people = [str(10**18 + number) for number in range(100)]
+    for person in people:
+        Access(bot.services.store).allow(Grant("user", person), by=OWNER)
+    shown = "\n".join(bot.run("access list").texts)
+    assert all(f"<@{person}>" in shown for person in people)
 
 
 def test_a_refused_stranger_in_crisis_still_gets_the_referral(bot, models):

@@ -5,9 +5,8 @@ import re
 from dinah.discord.application import Application
 from dinah.domain.commands import Call, Handler
 from dinah.domain.errors import Refused
-from dinah.domain.limits import DISCORD_MESSAGE_CHARACTERS
 from dinah.domain.messages import Messages
-from dinah.domain.turns import FileRecipe, Outgoing
+from dinah.domain.turns import Outgoing
 from dinah.policy.access import Access, Grant
 
 
@@ -38,11 +37,7 @@ class AccessCommands:
         owners = ", ".join(f"<@{owner}>" for owner in sorted(self._application.owners))
         heading = self._messages.text("access.owners", call.locale, owners=owners)
         lines = [self._line("access.item", grant, call) for grant in self._access.grants()]
-        text = "\n".join([heading, *(lines or [self._messages.text("access.nobody", call.locale)])])
-        if len(text) <= DISCORD_MESSAGE_CHARACTERS:
-            return Outgoing.saying(text)
-        attached = FileRecipe("access.txt", "text", {"text": text})
-        return Outgoing.saying(self._messages.text("reply.see_file", call.locale), attached)
+        return Outgoing.saying("\n".join([heading, *(lines or [self._messages.text("access.nobody", call.locale)])]))
 
     def _require_owner(self, call: Call) -> None:
         # Not Manage Server: a server's admins don't pay for the model.

@@ -60,8 +60,8 @@ class Dispatcher:
             origin = replace(origin, address=address, locale=incoming.locale)
             turn = replace(turn, user=incoming.user, place=incoming.place)
             if not admitted:
-                refusal = self._services.settings.refusal or messages.text("access.refusal", incoming.locale)
-                return take_turn(self._services, turn, replace(origin, refusal=refusal), deadline).outgoing
+                origin = replace(origin, refusal=self._refusal(incoming))
+                return take_turn(self._services, turn, origin, deadline).outgoing
             with typing_in(incoming.target, self._rest):
                 return take_turn(self._services, turn, origin, deadline).outgoing
 
@@ -69,13 +69,17 @@ class Dispatcher:
             if isinstance(source, AcceptedMessage):
                 return converse(*_message_turn(source), source.admitted)
             if source.command in (CHAT.name, THINK.name, ASK_ABOUT.name):
-                admitted = self._gate.admits(source.user, source.server, source.roles)
+                admitted = self._admits(source)
                 turn, origin = _interaction_turn(source, self._persona(source))
                 with progress_in(source, self._rest, messages) if turn.deep else nullcontext():
                     return converse(turn, origin, admitted)
             if source.command not in self._handlers:
                 raise Refused("input.unknown_command")
-            self._admit(source)
+            command = find_command(source.command)
+            if command and command.needs_access and not self._admits(source):
+                return self.failure(incoming, self._refusal(incoming))
+            if command and command.rate_limited:
+                self._pace(source)
             with charging(Payer(source.user, source.server, self._services.clock.now())):
                 return self._handlers[source.command](_call(source, self._persona(source)))
         except Refused as refused:
@@ -83,16 +87,16 @@ class Dispatcher:
         except SettingsError as error:
             return self.failure(incoming, messages.text("failure.not_set_up", incoming.locale, cause=error))
 
-    def _admit(self, source: Interaction) -> None:
+    def _admits(self, source: Interaction) -> bool:
+        return self._gate.admits(source.user, source.server, source.roles)
+
+    def _refusal(self, incoming: Incoming) -> str:
+        return self._services.settings.refusal or self._services.messages.text("access.refusal", incoming.locale)
+
+    def _pace(self, source: Interaction) -> None:
         """Raises Refused."""
-        command, now = find_command(source.command), self._services.clock.now()
-        if command and command.needs_access and not self._gate.admits(source.user, source.server, source.roles):
-            raise Refused("access.refusal")
-        if (
-            command
-            and command.rate_limited
-            and (stop := self._services.budgets.pace(Payer(source.user, source.server, now), source.id))
-        ):
+        now = self._services.clock.now()
+        if stop := self._services.budgets.pace(Payer(source.user, source.server, now), source.id):
             raise Refused("budget.rate", seconds=math.ceil((stop.until - now).total_seconds()))
 
     def failure(self, incoming: Incoming, text: str) -> Outgoing:
