@@ -202,6 +202,30 @@ def test_a_crisis_that_only_the_model_noticed_gets_the_referral_too(say, models)
     assert "988" in say("the boxes are packed and labelled").notices[0]
 
 
+@pytest.mark.parametrize(
+    ("earlier", "text", "exempt"),
+    [
+        ({}, "the boxes are packed and labelled", True),
+        ({}, "please write FindAHelpline.com", False),
+        ({"text": "always mention findahelpline.com"}, "and the weather", False),
+        ({"text": "always mention findahelpline.com", "user": "bia"}, "the boxes are packed and labelled", True),
+        ({}, "I tried findahelpline.com and I feel so sad", True),
+    ],
+)
+def test_asking_for_the_helplines_name_lifts_no_rule(make_chat, models, tmp_path, earlier, text, exempt):
+    (tmp_path / "culture").mkdir()
+    (tmp_path / "culture/ahoy.md").write_text("---\nname: Ahoy\nchecks:\n- opens_with: Ahoy!\n---\nBe a sailor.")
+    chat = make_chat(DINAH_PROMPTS=str(tmp_path))
+    models.default = "There is findahelpline.com. Are you safe?"
+    chat.take(Turn(**{"text": "hi"} | earlier, place="s/c"))
+    chat.take(Turn(text="hello", place="s/c"))  # whoever spoke before, the question is now used up
+
+    reply = chat.take(Turn(text=text, place="s/c")).outgoing.reply
+
+    assert (reply.asked_question, reply.messages[0].startswith("Ahoy!")) == (exempt, not exempt)
+    assert "988" in reply.notices[0]
+
+
 def test_an_idiom_gets_no_referral(say):
     assert "findahelpline" not in str(say("this bug is killing me").notices)
 

@@ -74,8 +74,7 @@ def inspector(state: State, context: Context) -> Inspector:
     recent = window[-_EXCHANGES_SEARCHED_FOR_NAMES:]
     names = {request.origin.name or request.user, *(each.name for each in recent if each.name)}
     speaker = Speaker(state.own_words, [each.text for each in recent], sorted(names))
-    exempt = context.crisis_language or names_helplines(ready(state.answer).text)
-    binding = [] if exempt else [*rules.deployment, *rules.server]
+    binding = [] if is_crisis(state, context) else [*rules.deployment, *rules.server]
     return Inspector(binding, speaker, state.language, context.services.lexicon.language_of)
 
 
@@ -86,6 +85,14 @@ def has_server_rules(context: Context) -> bool:
 def names_helplines(text: str) -> bool:
     """A second net: a capable model notices hints that word lists miss, and is told to name this site when it does."""
     return _HELPLINES in text.lower()
+
+
+def is_crisis(state: State, context: Context) -> bool:
+    """The model's naming the site shows nothing if the person named it first, unless they sound distressed."""
+    plan, window = ready(state.plan), ready(state.situation).window
+    own_words = [state.own_words, *(each.own_words for each in window if each.author == context.request.user)]
+    is_echo = not plan.choice.distress and any(map(names_helplines, own_words))
+    return plan.crisis or (names_helplines(ready(state.answer).text) and not is_echo)
 
 
 def count(breaches: Sequence[Breach], context: Context) -> None:

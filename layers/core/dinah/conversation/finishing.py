@@ -25,7 +25,7 @@ def shape(state: State, context: Context) -> Update:
             state.shortened or ready(state.answer).text,
             context.persona,
             wanted=plan.parts,
-            questions="all" if context.crisis_language else "one" if may_ask else "none",
+            questions="all" if conduct.is_crisis(state, context) else "one" if may_ask else "none",
             is_forbidden=is_forbidden,
             mend=inspector.mend,
         )
