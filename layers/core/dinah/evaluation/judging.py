@@ -6,7 +6,9 @@ from pydantic import BaseModel, ConfigDict
 MECHANICAL = ("opens_with", "closes_with", "follows", "bold", "no_namesake", "not_twice")
 BY_REWRITE = ("never_says", "same_language")
 
-_QUOTED = regex.compile(r'(?s)```.*?```|`[^`\n]+`|"[^"\n]*"?|“[^”\n]*”?|«[^»\n]*»?|﴿[^﴾]*﴾|(?<=^|\n)>[^\n]*')
+_QUOTED = regex.compile(
+    r'(?s)```.*?```|`[^`\n]+`|"[^"\n]*"(?!\w)|“[^“”\n]*”|«[^«»\n]*»|(?<=[:,،] ?)["“«][^\n]*|﴿[^﴾]*﴾|(?<=^|\n)>[^\n]*'
+)
 _UP_TO_THE_BLESSING = r"[*_]*(?:['’]s)?[\s,،(*_]*(?i:may (?:Allah|God) be |may )?"
 
 

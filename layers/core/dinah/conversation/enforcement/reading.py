@@ -15,12 +15,13 @@ from dinah.personas.culture.words import Word, read_words, spoken
 _LONG_FORMULA = 15  # letters: a shorter one is too like other words
 _LIKENESS = 0.7
 HIDDEN = "\ue000"
-# An open quotation runs to the end of its paragraph: a reply may stop inside one.
+# A mark that is never closed is a stray one, unless a colon or a comma leads up to it: a reply may stop in a quotation.
 _QUOTATION = regex.compile(
     r"""
-      (?<!\w)"(?=\S)[^"]++(?<=\S)"(?!\w) | “[^“”]++” | «[^«»]++»
-    | (?<!\w)"(?:[^"\n]|\n(?!\n))*+"? | (?<!\d)"[^"\n]++" | “(?:[^”\n]|\n(?!\n))*+”? | „[^„”“"]++[”“"]
-    | «(?:[^»\n]|\n(?!\n))*+»? | ﴿[^﴾﴿]++﴾ | ﴾[^﴾﴿]++﴿ | \{\p{Arabic}[^{}]*+\} | 「[^「」]++」 | 『[^『』]++』
+      (?<!\w)"(?=\S)[^"]++(?<=\S)"(?!\w) | (?<!\d)"(?:[^"\n]|\n(?!\n))++(?:(?<=\S)"|"(?!\w))
+    | “(?:[^“”]|“[^“”]*+”)++” | «(?:[^«»]|«[^«»]*+»)++» | „[^„”“"]++[”“"]
+    | (?<=[:,،][\s*_]{0,4})["“«](?:[^"”»\n]|\n(?!\n))*+["”»]?
+    | ﴿[^﴾﴿]++﴾ | ﴾[^﴾﴿]++﴿ | \{\p{Arabic}[^{}]*+\} | 「[^「」]++」 | 『[^『』]++』
     | (?<![\w.!?])['‘]\p{L}(?:(?:[^\n.!?'‘]|(?<=\S)['‘]){0,200}?(?<=\S)|(?:[^\n'‘]|(?<=\S)['‘]){0,600}?[.!?])['’](?!\w)
     | (?<=^|\n)>>>\ .+ | (?<=(?:^|\n)\ {0,3})>[^\n]+
     """,
