@@ -109,6 +109,14 @@ class Inspector:
                 found.append(Breach(checks.rule, "same_language"))
         return found
 
+    def split_opening(self, text: str) -> tuple[str, str]:
+        """The rules' openings that the text starts with, and the rest."""
+        rest = text
+        for _, formula in self._formulas:
+            if formula.opens and (parts := formula.split(rest)):
+                rest = parts[1]
+        return text.removesuffix(rest).strip(), rest
+
     def _unframed(self, text: str) -> tuple[str, list[Breach]]:
         """The text without its openings and closings, and those that it lacks."""
         whole, lacking = text, []
