@@ -5,7 +5,10 @@ from itertools import pairwise
 
 import pytest
 
-from dinah.conversation.adaptation import STRATEGIES, Adapter, Habits, Style
+from dinah.conversation.adaptation.adapter import Adapter
+from dinah.conversation.adaptation.habits import Habits
+from dinah.conversation.adaptation.strategy import Style
+from dinah.conversation.declarations import STRATEGIES
 from dinah.conversation.language.lexicon import Lexicon
 from dinah.domain.files import PromptFolders
 

@@ -2,7 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dinah.conversation.adaptation import Adapter, Habits, Style
+from dinah.conversation.adaptation.adapter import Adapter
+from dinah.conversation.adaptation.habits import Habits
+from dinah.conversation.adaptation.strategy import Style
 from dinah.conversation.language.lexicon import Lexicon
 from dinah.domain.files import PromptFolders
 

@@ -5,7 +5,8 @@ from dinah.domain.limits import MAX_MESSAGE_CHARACTERS, MAX_NAME_CHARACTERS
 from dinah.domain.zones import suggest_zones
 
 AUTOMATIC = "auto"
-MANNERS = (AUTOMATIC, "caring", "reserved", "mysterious", "playful", "jealous")
+STRATEGIES = ("caring", "reserved", "mysterious", "playful", "jealous")
+MANNERS = (AUTOMATIC, *STRATEGIES)
 
 CHAT = Command(
     "chat",

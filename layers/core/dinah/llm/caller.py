@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from dinah.domain.clock import Clock, Deadline
@@ -80,7 +81,7 @@ class Caller:
         for position, model in enumerate(models):
             share = deadline.within(deadline.remaining / (len(models) - position))
             try:
-                return self._with_retries(purpose, model, attempt, share)
+                return self._with_retries(partial(self._once, purpose, model, attempt, share), share)
             except ModelError as error:
                 if error.failure is ModelFailure.REFUSED:  # not to be shopped around
                     raise
@@ -106,22 +107,16 @@ class Caller:
                 log.debug("model call", extra=call)
         return result
 
-    def _with_retries(
-        self,
-        purpose: str,
-        model: AnyModel,
-        attempt: Callable[[AnyModel, Deadline], Completion],
-        deadline: Deadline,
-    ) -> str:
+    def _with_retries(self, once: Callable[[], str], deadline: Deadline) -> str:
         for usual_pause in _PAUSES:
             try:
-                return self._once(purpose, model, attempt, deadline)
+                return once()
             except ModelError as error:
                 pause = max(usual_pause, error.retry_after)
                 if error.failure not in _PASSING or pause > min(_LONGEST_PAUSE, deadline.remaining - 1):
                     raise
                 self._clock.sleep(pause)
-        return self._once(purpose, model, attempt, deadline)
+        return once()
 
     def _once(
         self,

@@ -1,7 +1,6 @@
 """A chat model at an OpenAI-compatible endpoint."""
 
 import json
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
 from dinah.domain.settings import ModelOptions
 from dinah.llm.endpoint import OPENAI_URL, Endpoint, UnsupportedParameter
-from dinah.llm.model import Completion, Message, Steering, ToolCall, Usage
+from dinah.llm.model import Completion, Message, Steering, ToolCall, Usage, estimate_tokens
 
 Json = dict[str, Any]
 
@@ -31,9 +30,7 @@ class EndpointChat:
         self._cap_field: str = options.cap_field or usual
 
     def count_tokens(self, text: str) -> int:
-        """A high estimate: an endpoint's tokenizer is unknown."""
-        ascii_length = len(text.encode("ascii", "ignore"))
-        return math.ceil(ascii_length / 3.5 + (len(text.encode()) - ascii_length) / 2)
+        return estimate_tokens(text)
 
     def complete(self, messages: Sequence[Message], deadline: Deadline, steering: Steering) -> Completion:
         wire: list[Json] = [each.wire or {"role": each.role, "content": each.content} for each in messages]

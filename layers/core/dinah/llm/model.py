@@ -1,10 +1,19 @@
 """What a model is, whether it runs at an endpoint or in this process."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from dinah.domain.clock import Deadline
+
+CHARACTERS_PER_TOKEN = 3.5
+
+
+def estimate_tokens(text: str) -> int:
+    """A high estimate, for where the tokenizer is unknown."""
+    ascii_length = len(text.encode("ascii", "ignore"))
+    return math.ceil(ascii_length / CHARACTERS_PER_TOKEN + (len(text.encode()) - ascii_length) / 2)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from dinah.domain.errors import SettingsError
 from dinah.llm.model import ChatModel, Message, Steering
 
-_TOKENS_PER_MESSAGE = 5  # the chat template's own marks
+TOKENS_PER_MESSAGE = 5  # the chat template's own marks
 _BLOCK_SIZES = (16, 8, 4, 2, 1)
 _GAP = " […] "
 
@@ -137,4 +137,4 @@ def _join(*texts: str) -> str:
 
 
 def _size(messages: Sequence[Message], model: ChatModel) -> int:
-    return sum(model.count_tokens(message.content) + _TOKENS_PER_MESSAGE for message in messages)
+    return sum(model.count_tokens(message.content) + TOKENS_PER_MESSAGE for message in messages)

@@ -1,6 +1,6 @@
 """What is known of one person in one audience, and the form in which it is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -49,38 +49,18 @@ class Habits:
     tease_rest_left: int = 0
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        return vars(self) | {
             "version": FORMAT_VERSION,
             "last_at": self.last_at.isoformat() if self.last_at else None,
-            "turns": self.turns,
-            "language": self.language,
             "hours": list(self.hours),
-            "usual_length": self.usual_length,
-            "usual_absence": self.usual_absence,
-            "quick_replies": self.quick_replies,
             "topics": [topic.to_row() for topic in self.topics],
-            "strategy": self.strategy,
-            "held_for": self.held_for,
-            "comfort_left": self.comfort_left,
-            "crisis_left": self.crisis_left,
-            "tease_rest_left": self.tease_rest_left,
         }
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Habits":
-        hours = [*data.get("hours", ()), *(0,) * HOURS_IN_DAY][:HOURS_IN_DAY]
-        return cls(
+        return replace(
+            cls(**{field.name: data[field.name] for field in fields(cls) if field.name in data}),
             last_at=datetime.fromisoformat(data["last_at"]) if data.get("last_at") else None,
-            turns=data.get("turns", 0),
-            language=data.get("language"),
-            hours=tuple(hours),
-            usual_length=data.get("usual_length", 0),
-            usual_absence=data.get("usual_absence", 0),
-            quick_replies=data.get("quick_replies", 0),
+            hours=(*data.get("hours", ()), *(0,) * HOURS_IN_DAY)[:HOURS_IN_DAY],
             topics=tuple(Topic.from_row(row) for row in data.get("topics", ())),
-            strategy=data.get("strategy"),
-            held_for=data.get("held_for", 0),
-            comfort_left=data.get("comfort_left", 0),
-            crisis_left=data.get("crisis_left", 0),
-            tease_rest_left=data.get("tease_rest_left", 0),
         )

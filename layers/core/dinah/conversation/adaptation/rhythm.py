@@ -3,10 +3,8 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-import regex
-
 from dinah.conversation.adaptation.habits import HOURS_IN_DAY, Habits
-from dinah.domain.folding import UNSPACED
+from dinah.domain.folding import is_unspaced
 
 QUICK_REPLY = timedelta(seconds=90)
 QUICK_REPLIES_FOR_BANTER = 3
@@ -19,8 +17,6 @@ LONG_LENGTH = 160
 UNUSUAL_LENGTH_FACTOR = 3
 UNUSUAL_HOUR_SHARE = 0.05
 _HOURS_REMEMBERED = 120
-
-_UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 
 
 @dataclass(frozen=True)
@@ -74,7 +70,7 @@ def _quick_replies(habits: Habits, at: datetime) -> int:
 
 def _length(text: str) -> int:
     """In characters. A Japanese one says about as much as two letters."""
-    return len(text.strip()) + len(_UNSPACED_LETTER.findall(text))
+    return len(text.strip()) + sum(map(is_unspaced, text))
 
 
 def _is_unusual_hour(hours: tuple[int, ...], at: datetime) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from dinah.conversation.adaptation.habits import Habits
 from dinah.conversation.adaptation.mood import Mood
 from dinah.conversation.adaptation.rhythm import Rhythm
+from dinah.conversation.declarations import STRATEGIES
 
-STRATEGIES = ("caring", "reserved", "mysterious", "playful", "jealous")
 CARING, RESERVED, MYSTERIOUS, PLAYFUL, JEALOUS = STRATEGIES
 
 # All in turns.

@@ -12,10 +12,9 @@ from dinah.domain.settings import Settings
 from dinah.llm.caller import Answer, Caller
 from dinah.llm.choosing import options_for
 from dinah.llm.model import ChatModel, Completion, Message, Steering
-from dinah.llm.prompt import Prompt
+from dinah.llm.prompt import TOKENS_PER_MESSAGE, Prompt
 
 _PERHAPS_BILLED = (ModelFailure.TIMEOUT, ModelFailure.BROKEN)
-_TOKENS_PER_MESSAGE = 5
 
 
 class CapReached(ModelError):
@@ -96,7 +95,7 @@ class _CappedModel:
 
     def complete(self, messages: Sequence[Message], deadline: Deadline, steering: Steering) -> Completion:
         texts = [*(message.content for message in messages), steering.lead, json.dumps(steering.tools)]
-        prompt_tokens = sum(self.count_tokens(text) + _TOKENS_PER_MESSAGE for text in texts)
+        prompt_tokens = sum(self.count_tokens(text) + TOKENS_PER_MESSAGE for text in texts)
         booked = prompt_tokens + self._most_output
         self._allowance.book(booked, self._share)
         try:

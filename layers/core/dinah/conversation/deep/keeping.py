@@ -11,7 +11,8 @@ from dinah.domain.clock import Clock
 from dinah.domain.commands import Call, Handler
 from dinah.domain.errors import Refused
 from dinah.domain.messages import Messages
-from dinah.domain.turns import DM, Button, Outgoing, Scope
+from dinah.domain.turns import DM, NO_SERVER, Button, Outgoing, Scope
+from dinah.memory import places
 from dinah.storage.store import Record, joined
 
 _KEPT_SECONDS = 24 * 3600
@@ -43,7 +44,7 @@ class TreeCommands:
 
     def _show(self, call: Call) -> Outgoing:
         record = self._services.store.get(*_place(str(call.options.get("of")), str(call.options.get("id"))))
-        audiences = (Scope.of(place, call.user).key for place in (DM, f"{call.server or '@me'}/{call.channel}"))
+        audiences = (Scope.of(place, call.user).key for place in (DM, f"{call.server or NO_SERVER}/{call.channel}"))
         if record is None or record.scope not in audiences:
             raise Refused("deep.gone")
         return Outgoing.saying(outline(record.data, self._services.messages, call.locale))
@@ -86,4 +87,4 @@ def _without_thoughts(branches: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _place(user: str, event_id: str) -> tuple[str, str]:
-    return joined("person", user), joined("tree", event_id)
+    return places.person(user), joined("tree", event_id)

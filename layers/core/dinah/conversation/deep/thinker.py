@@ -1,10 +1,7 @@
 """Grows one branch: writes it, runs the tools that it asks for, and has it judged."""
 
 import logging
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -18,6 +15,7 @@ from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure, loggable
 from dinah.llm.caller import Answer, Caller
 from dinah.llm.prompt import Prompt
+from dinah.media.background import in_background
 from dinah.skills.registry import Toolkit, ToolResult
 from dinah.skills.skill import Asker
 
@@ -98,20 +96,10 @@ def in_time(work: Callable[[], Value], deadline: Deadline) -> Value:
     """Stops waiting at the deadline, even for a skill or a connection that does not. Raises ModelError then."""
     if not deadline.remaining:
         raise ModelError(ModelFailure.TIMEOUT)
-    outcome: Future[Value] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    thread = threading.Thread(target=copy_context().run, args=(run,), daemon=True)
-    thread.start()
-    thread.join(deadline.remaining)
-    if not outcome.done():
-        raise ModelError(ModelFailure.TIMEOUT)
-    return outcome.result()
+    try:
+        return in_background(work).result(deadline.remaining)
+    except TimeoutError:
+        raise ModelError(ModelFailure.TIMEOUT) from None
 
 
 def _own_words(answer: Answer, earlier: Sequence[Branch]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dinah.conversation.deep.tree import Branch
-from dinah.conversation.prompting.quoting import NO_NOTE_MARKS
+from dinah.conversation.prompting.quoting import NO_NOTE_MARKS, join_lines
 from dinah.domain.messages import fill
 from dinah.llm.model import Steering
 from dinah.llm.prompt import Prompt
@@ -31,17 +31,17 @@ class Wording:
             fill(self.words["note.branch"], angle=self.words[f"angles.{angle}"]),
             fill(self.words["note.tools"], tools=names) if tools else "",
         )
-        return [*self._privately(_join(findings, task), tools), self._tiny_branch(angle, earlier)]
+        return [*self._privately(join_lines(findings, task), tools), self._tiny_branch(angle, earlier)]
 
     def judgement(self, earlier: Sequence[Branch], branch: Branch, findings: str) -> list[Prompt]:
         task = self._note(self._steps("so_far", earlier), self._steps("judged", [branch]), self.words["note.judge"])
-        return self._privately(_join(findings, task))
+        return self._privately(join_lines(findings, task))
 
     def answer(self, path: Sequence[Branch], findings: str) -> list[Prompt]:
         """The ordinary forms, with the path. The tools have had their turn, so the answer takes one call."""
         *noted, tiny = (replace(prompt, tools=()) for prompt in self.prompts)
-        note = _join(findings, self._note(self._steps("best", path)))
-        forms = [replace(prompt, note=_join(note, prompt.note)) for prompt in (*noted, tiny)]
+        note = join_lines(findings, self._note(self._steps("best", path)))
+        forms = [replace(prompt, note=join_lines(note, prompt.note)) for prompt in (*noted, tiny)]
         if not path:
             return [*forms, tiny]
         # A tiny model can't follow a note, so the path is the start of its answer.
@@ -57,7 +57,7 @@ class Wording:
             examples=(),
             history=short.history[-_EXCHANGES:],
             history_start=0,
-            note=_join(short.note, task),
+            note=join_lines(short.note, task),
             tools=tools,
         )
         return [rich, replace(rich, system=system), replace(rich, system=system, opening="", note=task, tools=())]
@@ -83,8 +83,4 @@ class Wording:
         return steps and fill(self.words[f"note.{key}"], steps=steps.translate(NO_NOTE_MARKS))
 
     def _note(self, *lines: str) -> str:
-        return f"⟦{_join(*lines)}⟧" if any(lines) else ""
-
-
-def _join(*texts: str) -> str:
-    return "\n".join(filter(None, texts))
+        return f"⟦{join_lines(*lines)}⟧" if any(lines) else ""

@@ -11,9 +11,10 @@ from dinah.conversation.request import Request
 from dinah.conversation.situation import Situation
 from dinah.domain.messages import fill
 from dinah.domain.turns import Turn
+from dinah.llm.model import estimate_tokens
 from dinah.personas.macros import USER
 from dinah.personas.persona import Persona
-from dinah.personas.sizes import estimate_tokens, excerpt
+from dinah.personas.sizes import excerpt
 
 _GREETING_TOKENS = 300  # about what three messages hold
 _TINY_GREETING_TOKENS, _TINY_LORE_TOKENS = 110, 70

@@ -7,7 +7,7 @@ from functools import cache
 from dinah.conversation.pacing.questions import asks
 from dinah.conversation.prompting.draft import Draft
 from dinah.conversation.prompting.plan import Knowledge, Plan
-from dinah.conversation.prompting.quoting import NO_NOTE_MARKS, label, quoted
+from dinah.conversation.prompting.quoting import NO_NOTE_MARKS, join_lines, label, quoted
 from dinah.conversation.prompting.recalled import Recalled
 from dinah.conversation.request import Request
 from dinah.conversation.situation import Situation
@@ -36,7 +36,7 @@ class PromptComposer:
         draft = Draft(self._words, persona, request, situation, plan, knowledge.context_tokens)
         recalled = Recalled(self._memory_words, knowledge.recollection, request.user, situation.at)
         bare = draft.full(said, self._library.strategy(plan.choice.strategy))
-        note = _join(self.findings(knowledge.results), bare.note)
+        note = join_lines(self.findings(knowledge.results), bare.note)
 
         @cache
         def memories(pairs_shown: int) -> str:
@@ -50,7 +50,7 @@ class PromptComposer:
         full = replace(
             bare,
             system=f"{bare.system}\n\n{knowledge.guidelines}".strip(),
-            opening=_join(briefing and f"⟦{briefing}⟧", recalled.summary(_MEMORY_IN_FULL_FORM)),
+            opening=join_lines(briefing and f"⟦{briefing}⟧", recalled.summary(_MEMORY_IN_FULL_FORM)),
             today=draft.opening(len(persona.story), ""),
             pairs_today=sum(each.at >= midnight for each in situation.window),
             memories=memories,
@@ -62,15 +62,15 @@ class PromptComposer:
             form="short",
             system=f"{persona.profile.short or persona.profile.full}\n\n{knowledge.guidelines}".strip(),
             examples=persona.file.examples,
-            opening=_join(
+            opening=join_lines(
                 draft.opening(_RECAPS_IN_SHORT_FORM, knowledge.briefing(_BRIEFING_IN_SHORT_FORM)),
                 recalled.summary(memory),
             ),
-            note=_join(recalled.note(memory), note),
+            note=join_lines(recalled.note(memory), note),
         )
         tiny = draft.tiny(short)
         # It is led astray by memories that nobody asked for.
-        tiny = replace(tiny, note=_join(tiny.note, recalled.tiny(said) if asks(said) else ""))
+        tiny = replace(tiny, note=join_lines(tiny.note, recalled.tiny(said) if asks(said) else ""))
         return [replace(full, tools=knowledge.tools), short, tiny]
 
     def said(self, request: Request, perceptions: Sequence[Perception]) -> str:
@@ -80,7 +80,7 @@ class PromptComposer:
             fill(self._words[f"shared.{each.kind}"], text=quoted(each.text), author=label(each.author))
             for each in request.origin.shared
         )
-        return _join(*shared, *perceived, request.text)
+        return join_lines(*shared, *perceived, request.text)
 
     def findings(self, results: Sequence[str]) -> str:
         text = "\n\n".join(dict.fromkeys(results)).translate(NO_NOTE_MARKS)
@@ -92,7 +92,3 @@ class PromptComposer:
 
     def shortening(self, text: str, limit: int) -> list[Prompt]:
         return [Prompt(system=fill(self._words["shorten.system"], limit=limit), text=text)]
-
-
-def _join(*texts: str) -> str:
-    return "\n".join(filter(None, texts))

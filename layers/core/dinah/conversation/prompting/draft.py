@@ -8,7 +8,7 @@ from dinah.conversation.pacing.parts import MAX_PARTS
 from dinah.conversation.pacing.sentences import join_sentences, split_sentences
 from dinah.conversation.prompting.character import Character
 from dinah.conversation.prompting.plan import Plan
-from dinah.conversation.prompting.quoting import NO_NOTE_MARKS, label
+from dinah.conversation.prompting.quoting import NO_NOTE_MARKS, join_lines, label
 from dinah.conversation.request import Request
 from dinah.conversation.situation import Situation
 from dinah.domain.messages import fill
@@ -209,4 +209,4 @@ class Draft:
         return fill(self.words[f"note.{key}"], **values)
 
     def _bracketed(self, lines: Sequence[str]) -> str:
-        return "⟦" + "\n".join(filter(None, lines)) + "⟧"
+        return f"⟦{join_lines(*lines)}⟧"

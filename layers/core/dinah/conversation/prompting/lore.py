@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from dinah.domain.folding import fold, is_unspaced
+from dinah.llm.model import estimate_tokens
 from dinah.personas.macros import USER
 from dinah.personas.persona import LoreEntry, Persona
-from dinah.personas.sizes import estimate_tokens
 
 _MAX_SCANNED_CHARACTERS = 16_000
 _MAX_RECURSION = 3

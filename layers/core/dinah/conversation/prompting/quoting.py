@@ -20,3 +20,7 @@ def label(text: str) -> str:
     """A name or a topic, which a person chose, as a few inert words."""
     plain = text.translate(NO_NOTE_MARKS).replace('"', "'").replace(":", " ")
     return " ".join(plain.split())[:_MAX_SPEAKER_LENGTH] or "?"
+
+
+def join_lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))

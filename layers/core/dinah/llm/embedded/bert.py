@@ -1,7 +1,6 @@
 """Small BERT encoders on CTranslate2, without torch: what the embedder and the reranker both run on."""
 
 import json
-import os
 import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,11 +16,10 @@ from tokenizers import Encoding, Tokenizer
 
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
-from dinah.llm.embedded.weights import Tensor, converted_model, read_tensors
+from dinah.llm.embedded.weights import CORES, Tensor, converted_model, read_tensors
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _HEAD = ("pooler.dense.weight", "pooler.dense.bias", "classifier.weight", "classifier.bias")
-_CORES = min(os.cpu_count() or 1, 4)
 _BATCH = 4  # small, so that texts of like length go together and little is padding
 
 
@@ -34,14 +32,14 @@ class Bert:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(max_tokens)
         # A batch to each core. Cores that share one wait for each other, which is very slow on a busy machine.
-        self._model = ctranslate2.Encoder(str(folder), compute_type="int8", inter_threads=_CORES, intra_threads=1)
+        self._model = ctranslate2.Encoder(str(folder), compute_type="int8", inter_threads=CORES, intra_threads=1)
 
     def read(self, texts: Sequence[str | tuple[str, str]], deadline: Deadline) -> list[Tensor]:
         """For each text or pair of texts, a row for each of its tokens. Raises ModelError."""
         encodings = [self._tokenizer.encode(*((text,) if isinstance(text, str) else text)) for text in texts]
         order = sorted(range(len(texts)), key=lambda index: -len(encodings[index].ids))
         batches = [[encodings[index] for index in order[at : at + _BATCH]] for at in range(0, len(order), _BATCH)]
-        with ThreadPoolExecutor(_CORES) as pool:
+        with ThreadPoolExecutor(CORES) as pool:
             done = (map if len(batches) == 1 else pool.map)(partial(self._forward, deadline), batches)
             states = dict(zip(order, chain.from_iterable(done), strict=True))
         return [states[index] for index in range(len(texts))]

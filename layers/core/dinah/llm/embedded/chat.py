@@ -1,6 +1,5 @@
 """The embedded chat model, on CTranslate2."""
 
-import os
 import re
 import threading
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
 from dinah.domain.settings import ModelOptions
 from dinah.llm.embedded import llama
-from dinah.llm.embedded.weights import converted_model
+from dinah.llm.embedded.weights import CORES, converted_model
 from dinah.llm.model import Completion, Message, Steering, Usage
 
 # Only the fixed prefix is cached, so the rest of the budget is read again on every turn.
@@ -42,9 +41,7 @@ class EmbeddedChat:
         self._temperature = 0.4 if options.temperature is None else options.temperature
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # a typed "<|im_end|>" is text, not a mark
-        self._generator = ctranslate2.Generator(
-            str(folder), compute_type=traits["compute_type"], intra_threads=min(os.cpu_count() or 1, 4)
-        )
+        self._generator = ctranslate2.Generator(str(folder), compute_type=traits["compute_type"], intra_threads=CORES)
         self._lock = threading.Lock()
         self._cached_prefixes: set[tuple[str, ...]] = set()
 

@@ -1,6 +1,5 @@
 """The embedded speech model: Whisper on CTranslate2."""
 
-import os
 import threading
 import zlib
 from pathlib import Path
@@ -12,7 +11,7 @@ from tokenizers import Tokenizer
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
 from dinah.llm.embedded import waveform, whisper
-from dinah.llm.embedded.weights import Tensor, converted_model
+from dinah.llm.embedded.weights import CORES, Tensor, converted_model
 from dinah.llm.model import Completion, Usage
 from dinah.llm.transcripts import is_invented
 
@@ -30,9 +29,7 @@ class EmbeddedSpeech:
         )
         self.name = name
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._model = ctranslate2.models.Whisper(
-            str(folder), compute_type="int8", intra_threads=min(os.cpu_count() or 1, 4)
-        )
+        self._model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=CORES)
         self._lock = threading.Lock()
 
     def transcribe(self, audio: bytes, deadline: Deadline) -> Completion:

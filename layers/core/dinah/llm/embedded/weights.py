@@ -1,6 +1,7 @@
 """Fetches a model's published weights and keeps a converted copy, so that neither happens twice."""
 
 import hashlib
+import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
@@ -18,6 +19,8 @@ from safetensors import SafetensorError, safe_open
 from dinah.domain.errors import SettingsError
 
 Tensor = NDArray[np.float32]
+
+CORES = min(os.cpu_count() or 1, 4)
 
 
 def read_tensors(folder: Path) -> dict[str, Tensor]:
