@@ -154,7 +154,11 @@ def test_a_chat_that_finds_no_data_fetches_it(club, models):
         ({}, {"story", "style", "persona", "Ask about this"}, {"leaderboard", "club"}),
         ({"DINAH_PERSONAS": "agatha,alisa"}, {"story", "leaderboard"}, set()),
         ({"DINAH_VJUDGE_GROUP": "club"}, {"leaderboard"}, set()),
-        ({"DINAH_PERSONA": "alisa", "DINAH_PERSONAS": "alisa"}, {"leaderboard", "club", "persona"}, {"story", "style"}),
+        (
+            {"DINAH_PERSONA": "alisa", "DINAH_PERSONAS": "alisa"},
+            {"leaderboard", "club", "style"},
+            {"story", "checkins"},
+        ),
     ],
 )
 def test_only_the_features_in_use_are_registered(make_bot, discord, settings, present, absent):

@@ -57,6 +57,19 @@ def test_the_result_is_placed_by_code_whatever_the_model_says(ask, models):
     assert "Don't repeat it" in models.last_turn
 
 
+@pytest.mark.parametrize(("draft", "comment"), [("A lot.", "\n\nA lot."), (failure(400), "")])
+def test_the_result_stands_unchanged_between_a_rules_formulas(make_chat, models, tmp_path, draft, comment):
+    checks = "checks:\n- opens_with: Ahoy!\n- closes_with: Fair winds.\n- bold: Exact"
+    (tmp_path / "culture").mkdir()
+    (tmp_path / "culture/ahoy.md").write_text(f"---\nname: Ahoy\n{checks}\n---\nBe a sailor.")
+    models.default = draft
+
+    reply = make_chat("alisa", DINAH_PROMPTS=str(tmp_path)).take(Turn(text="what is 2^100?")).outgoing.reply
+
+    result = f"Read as `2^100`\n**Result:** `{POWER}`\n-# Exact, and checked."
+    assert reply.messages == [f"Ahoy!\n\n{result}{comment}\n\nFair winds."]
+
+
 def test_with_the_model_down_the_result_is_the_whole_reply(ask, models):
     models.default = failure(500)
     assert ask("what is 2^100?").messages == [f"Read as `2^100`\n**Result:** `{POWER}`\n-# Exact, and checked."]

@@ -20,7 +20,7 @@ def assemble_reply(state: State, context: Context) -> tuple[Outgoing, bool]:
     situation, plan, shaped = ready(state.situation), ready(state.plan), ready(state.shaped)
     texts = context.services.messages
     language = state.language or context.request.origin.locale
-    messages = _under_results(state) or shaped.messages or [_stand_in(state, context, language)]
+    messages = shaped.messages or [_stand_in(state, context, language)]
     crisis_text = referral(context)
 
     notices = [crisis_text] if crisis_text else []
@@ -46,19 +46,6 @@ def assemble_reply(state: State, context: Context) -> tuple[Outgoing, bool]:
     from_tools = _numbered(((file.name, file) for result in state.results for file in result.outgoing.files), "-")
     files = [*shaped.files, *(replace(file, name=name) for name, file in from_tools.items())]
     return Outgoing(reply, crisis_text, files), gives_notice
-
-
-def _under_results(state: State) -> list[str]:
-    """The model's messages, after the results that it may not change. Nothing if there are no such results."""
-    placed = [each for each in state.results if each.verbatim_note]
-    if not placed:
-        return []
-    is_tools_own = ready(state.answer).text in {each.text for each in placed}  # no model was asked, or none answered
-    results = list(dict.fromkeys(each.shown for each in placed))
-    comments = [] if is_tools_own else ready(state.shaped).messages
-    for result in results:
-        comments = [rest for each in comments if (rest := each.replace(result, "").strip())]
-    return ["\n\n".join([*results, *comments[:1]]), *comments[1:]]
 
 
 def _numbered(named: Iterable[tuple[str, Value]], joint: str) -> dict[str, Value]:

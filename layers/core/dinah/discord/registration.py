@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dinah.conversation.declarations import STYLE
 from dinah.conversation.services import Services
 from dinah.discord.catalogue import COMMANDS
 from dinah.domain.commands import Command, Option
@@ -27,7 +28,8 @@ def commands_in_use(services: Services) -> list[Command]:
         "club" if settings.vjudge_group else None,
         *(skill for each in named for skill in each.file.skills),
     }
-    return [command for command in COMMANDS if command.feature in features]
+    # Any server may import a companion, and commands are registered for all servers at once.
+    return [command for command in COMMANDS if command.feature in features or command is STYLE]
 
 
 def registration(services: Services) -> list[dict[str, Any]]:
