@@ -7,6 +7,7 @@ from dinah.domain.clock import Deadline
 from dinah.domain.errors import StoreError
 from dinah.domain.settings import Settings
 from dinah.domain.turns import Turn
+from dinah.memory.archive.lines import Line
 from dinah.memory.audience import Audience
 from dinah.memory.digesting import DRAW_EVERY
 from dinah.memory.history import WINDOW
@@ -130,6 +131,16 @@ def test_an_interrupted_forgetting_finishes_with_the_replies(bot, models, monkey
 def test_forgetting_much_needs_confirming(known):
     assert "82 exchanges" in known.run("memory forget", what="filler").texts[0]
     assert "Messages: 164" in known.run("memory forget", what="filler", confirm=True).texts[0]
+
+
+def test_forgetting_much_of_an_import_needs_confirming_too(bot, clock):
+    memory, dm = bot.services.memory, Audience.dm("agatha", OWNER)
+    usual = {"scope": dm.scope.key, "author": OWNER, "speaker": "Ana", "is_reply": False, "at": clock.now()}
+    lines = [Line(id=str(number), text=f"Croissant number {number}", **usual) for number in range(30)]
+    memory.take_in(OWNER, "agatha", lines, Deadline.after(60, clock), lambda _: None)
+
+    assert "30 exchanges" in bot.run("memory forget", what="croissant").texts[0]
+    assert memory.archive.count(dm.shelf) == 30
 
 
 def test_a_reply_waiting_for_discord_is_not_written_again_after_forgetting(bot, models, discord):

@@ -77,7 +77,7 @@ class Forgetter:
         """`what` is a fact's label, or words. It takes along every exchange and topic that has those words."""
         audiences = audiences_of(self._store, user)
         target = self._target(user, what, audiences)
-        found = sum(len(self._mentioning(each, user, target)) for each in audiences) if most_exchanges else 0
+        found = self._count(user, audiences, target) if most_exchanges else 0
         if most_exchanges and found > most_exchanges:
             raise Refused("memory.forgets_much", count=f"{found:,}")
         with self._new_epoch(user):
@@ -106,6 +106,13 @@ class Forgetter:
             {fact.subject if fact.kind in _NAMED_BY_SUBJECT else fact.text for fact in named} if named else {what}
         )
         return _Target(slot, subjects - {""}, words)
+
+    def _count(self, user: str, audiences: list[Audience], target: _Target) -> int:
+        """An imported message is in no history, and counts as an exchange of its own."""
+        found = [(place, each) for place in audiences for each in self._mentioning(place, user, target)]
+        counted = {line.id for place, each in found for line in each.lines(place.scope)}
+        lines = (line for place in audiences if place.owner for line in self._archive.lines(place.shelf))
+        return len(found) + sum(line.id not in counted and target.is_in(line.text) for line in lines)
 
     def _mentioning(self, audience: Audience, user: str, target: _Target) -> list[Exchange]:
         sources = {fact.source for fact in self._facts(user, audience) if target.covers(fact)}
