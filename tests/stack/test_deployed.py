@@ -11,6 +11,7 @@ import httpx2
 import pytest
 from PIL import Image, ImageDraw
 
+from tests.deep.script import ANSWER, Script
 from tests.fakes.discord import STRANGER, TOKEN, error
 from tests.fakes.gateway import FakeGateway
 from tests.fakes.models import KEY, failure
@@ -114,6 +115,15 @@ def test_a_voice_message_is_heard_and_answered(world):
 
     assert "sister" in world.models.last_turn.partition("(Voice message)")[2].lower()
     assert chat.spoken[0]
+
+
+def test_a_deep_turn_is_answered_and_keeps_its_tree(world, monkeypatch):
+    monkeypatch.setattr(world.models, "default", Script())
+
+    (answer,) = world.run("think", message="Which is the better plan?", channel="602").messages
+
+    assert answer.text.startswith(ANSWER)
+    assert answer.body["components"][0]["components"][0]["label"] == "Show the branches"
 
 
 def test_a_stranger_is_refused_until_the_owner_allows_them(world):

@@ -45,7 +45,7 @@ def light(aws, built, tmp_path):
     return folder
 
 
-def test_an_upgrade_keeps_the_data_and_the_settings_and_ships_new_prompts(aws, light, models, tmp_path):
+def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_table(aws, light, models, tmp_path):
     with FakePortal() as discord:
         parameters = {"DiscordPublicKey": discord.public_key, "DiscordApi": discord.url, "Persona": "zoe"}
         parameters |= {"Model": "big", "ModelBaseUrl": models.url, "VjudgeUrl": "http://127.0.0.1:9"}
@@ -76,11 +76,11 @@ def test_an_upgrade_keeps_the_data_and_the_settings_and_ships_new_prompts(aws, l
         assert examined.returncode == 0, examined.stdout
         assert discord.violations == []
 
-    # The emulator deletes a table whatever its policy, so this is as far as it can show what deleting keeps.
-    deployed = boto3.client("cloudformation").get_template(StackName="kept")["TemplateBody"]
-    table = (yaml.safe_load(deployed) if isinstance(deployed, str) else deployed)["Resources"]["Table"]
-    assert (table["DeletionPolicy"], table["UpdateReplacePolicy"]) == ("RetainExceptOnCreate", "Retain")
-    boto3.client("cloudformation").delete_stack(StackName="kept")  # or it would go on running beside other tests
+    boto3.client("cloudformation").delete_stack(StackName="kept")
+    boto3.client("cloudformation").get_waiter("stack_delete_complete").wait(StackName="kept", WaiterConfig={"Delay": 1})
+    functions = boto3.client("lambda").list_functions()["Functions"]
+    assert stack.ids["WorkerFunction"] not in [each["FunctionName"] for each in functions]
+    assert "My cat is Tom." in str(boto3.client("dynamodb").scan(TableName=stack.ids["Table"])["Items"])
 
 
 def _bury_a_dm(stack, text):
