@@ -10,10 +10,10 @@ from typing import Any
 import httpx2
 
 from dinah import __version__
+from dinah.domain.background import in_background
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import Refused
 from dinah.media.addresses import is_public
-from dinah.media.background import in_background
 from dinah.media.limits import MAX_DOWNLOAD_SECONDS, MAX_REDIRECTS, check_size
 
 Resolver = Callable[[str], Sequence[str]]
