@@ -4,13 +4,16 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 
 from dinah.runtime import browser as browser_function
-from dinah.skills.campus.trouble import Site
+from dinah.skills.campus.browsing import run
+from dinah.skills.campus.errands import Errand
+from dinah.skills.campus.trouble import Site, Step, Trouble
 from tests.fakes import sigaa as portal
 from tests.fakes.booking import PASSWORD, USERNAME, FakeBooking
 from tests.fakes.server import FakeServer, Response
@@ -79,6 +82,33 @@ def test_a_wrong_password_is_typed_once(student):
     assert site.passwords_tried == ["wrong"]
 
 
+class PickyBooking(FakeBooking):
+    """Has a help link before its button, and refuses a password with an error status, as Rails does."""
+
+    def __init__(self):
+        super().__init__("login_plain", "cards")
+        self.login = self.login.replace("<button>OK", '<a href="/change/help">Não consegue entrar?</a><button>OK')
+
+    def _log_in(self, form, is_json):
+        answer = super()._log_in(form, is_json)
+        return replace(answer, status=422) if answer.status == 200 else answer
+
+
+def test_a_help_link_is_not_the_login_button_and_a_refusal_is_one_whatever_its_status(student):
+    with PickyBooking() as site:
+        assert "refused the user name or password" in bookings(student(site, password="wrong"))
+    assert (site.changes, site.passwords_tried) == ([], ["wrong"])
+
+
+def test_a_cookie_that_chromium_refuses_is_left_out_and_a_bare_404_is_a_missing_page(chromium):
+    with FakeBooking(None) as site:
+        cookie = {"name": "__Host-id", "value": "1", "domain": "127.0.0.1", "path": "/"}
+        errand = Errand(
+            site=Site.BOOKING, addresses=[f"{site.origin}/gone"], username="", password="", cookies=[cookie], seconds=60
+        )
+        assert run(errand, chromium).failure == (Trouble.NOT_FOUND, Step.FORM)
+
+
 def test_a_form_whose_only_button_books_is_not_sent(student):
     with FakeBooking("login_one_form", "cards") as site:
         site.login = site.login.replace('<input type="submit" value="Acessar">', "")
@@ -97,6 +127,7 @@ def test_a_password_is_typed_only_on_a_site_that_the_operator_named(student):
 def test_on_aws_the_function_walks_sigaa_and_keeps_its_session(make_alisa, sigaa, function, clock):
     alisa = make_alisa(DINAH_SIGAA_BROWSER="true", DINAH_BROWSER_FUNCTION="dinah-browser")
     sigaa.stops = ["notice", "enrolments"]
+    sigaa.pages["notice"] += b"<p>Dados incorretos? Atualize o cadastro."  # which refuses no login
     for _ in range(2):
         assert "`TÓPICOS EM “GRAFOS” INVENTADOS`" in alisa.run("campus courses").texts[0]
         clock.skip(301)

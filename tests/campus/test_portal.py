@@ -10,6 +10,7 @@ import pytest
 from dinah.domain.commands import Call
 from dinah.domain.settings import Settings
 from dinah.runtime.local import open_services
+from dinah.skills.campus.web import on_site
 from tests.fakes.discord import OWNER, STRANGER
 from tests.fakes.server import HANG_UP, Response
 from tests.fakes.sigaa import FAULT, PASSWORD, PORTAL, USERNAME, FakeSigaa, page, redirect, sample
@@ -107,6 +108,13 @@ def test_a_wrong_password_is_tried_once_until_it_is_stored_anew(alisa, make_alis
     assert "ÁLGEBRA" in says(alisa, "courses")
 
 
+@pytest.mark.parametrize("title", ["Tratar senha inválida", "O sistema comportou-se de forma inesperada"])
+def test_a_portal_that_quotes_an_error_is_still_the_portal(alisa, sigaa, title):
+    sigaa.stops = []
+    sigaa.show(sample("portal").replace(b"Lista 1", title.encode("cp1252")))
+    assert title in says(alisa, "assignments")
+
+
 def test_a_password_that_was_changed_is_tried_once(alisa, sigaa, clock):
     says(alisa, "courses")
     sigaa.students[USERNAME] = ("new", b"")
@@ -157,6 +165,11 @@ def test_the_password_and_the_session_stay_on_the_site(alisa, sigaa):
         sigaa.instead[PORTAL] = redirect(other.origin + PORTAL)
         assert "another site" in says(alisa, "courses")
     assert other.requests == []
+
+
+@pytest.mark.parametrize(("named", "linked"), [("http", "https"), ("https", "http")])
+def test_https_is_never_given_up_for_http(named, linked):
+    assert on_site(f"{linked}://sigaa.example/logar.do", f"{named}://sigaa.example") == "https://sigaa.example/logar.do"
 
 
 @pytest.mark.parametrize("stops", [[], ["home"], ["enrolments", "notice"]])

@@ -31,16 +31,20 @@ _LOGIN_WORDS, _WRONG = (
 )
 _REFUSES = re.compile(f"{_LOGIN_WORDS}.{{0,25}}{_WRONG}|{_WRONG}.{{0,25}}{_LOGIN_WORDS}")
 
-# The name field before the password field, and the buttons of its form, the nearest after it first.
+# The name field before the password field, and the buttons of its form: those that submit, then the nearest after it.
+# A link to another page is no button, though it may well say "Can't sign in?".
 _LOGIN_PARTS = """password => {
     const seen = each => each.checkVisibility({visibilityProperty: true}) && !each.disabled;
     const pressable = "button, input[type=submit], input[type=button], input[type=image], [role=button], a";
+    const leaves = each => each.matches("a[href]") && !/^(#|javascript:|$)/i.test(each.getAttribute("href"));
     const before = each => each.compareDocumentPosition(password) & Node.DOCUMENT_POSITION_FOLLOWING;
     const box = password.form || document.body;
     const name = [...box.querySelectorAll("input")]
         .filter(each => ["text", "email", "tel", "number"].includes(each.type) && seen(each) && before(each)).pop();
-    const buttons = [...box.querySelectorAll(pressable)].filter(each => each.checkVisibility());
-    return {name, buttons: [...buttons.filter(each => !before(each)), ...buttons.filter(before).reverse()]};
+    const buttons = [...box.querySelectorAll(pressable)].filter(each => each.checkVisibility() && !leaves(each));
+    const nearest = [...buttons.filter(each => !before(each)), ...buttons.filter(before).reverse()];
+    const submits = each => each.type == "submit" && !before(each);
+    return {name, buttons: nearest.sort((one, other) => submits(other) - submits(one))};
 }"""
 _LABEL = "each => [each.innerText, each.value, each.alt, each.ariaLabel].filter(Boolean).join(' ').slice(0, 200)"
 # What Enter would press.
@@ -66,11 +70,12 @@ def open_tab(path: str | None, sites: Sequence[str], cookies: Cookies, deadline:
         try:
             browser = playwright.chromium.launch(executable_path=path, args=flags, timeout=_milliseconds(deadline))
             context = browser.new_context(accept_downloads=False, service_workers="block", locale="pt-BR")
-            kept: Any = cookies
-            context.add_cookies(kept)
             page = context.new_page()
         except Error:
             raise Failed(Trouble.NO_CHROMIUM, Step.BROWSER) from None
+        kept: Any = cookies
+        with suppress(Error):  # it refuses some, such as `__Host-` ones; without them the visit logs in afresh
+            context.add_cookies(kept)
         try:
             yield BrowserTab(page, sites, deadline)
         finally:
@@ -103,7 +108,8 @@ class BrowserTab:
         with self._acting():
             self._trouble = None
             self._page.goto(url, wait_until="domcontentloaded")
-            return self._settled()
+            self.settle()
+            return self._current()
 
     def sign_in(self, page: Page, username: str, password: str) -> Page:
         try:
@@ -114,18 +120,22 @@ class BrowserTab:
             raise Failed(failed.trouble, Step.FORM) from None
 
         def is_refused() -> bool:
-            return len(_REFUSES.findall(self.words())) > before
+            """Only beside the form: a page behind the login may speak of "dados incorretos" too."""
+            return self.asks_for_password() and len(_REFUSES.findall(self.words())) > before
+
+        def is_undecided() -> bool:
+            return self._is_loading() and self.asks_for_password() and not is_refused()
 
         with self._acting():
             press()
             self.wait_for(lambda: not self.asks_for_password() or is_refused())
-            if self.asks_for_password() and self._is_loading():  # no verdict yet
-                self.wait_for(lambda: not self._is_loading(), _NAVIGATION_SECONDS)
-            page = self._settled()
-            if self.asks_for_password() and self._is_loading():
-                raise Failed(Trouble.TIMEOUT)
-            if is_refused():
+            self.wait_for(lambda: not is_undecided(), _NAVIGATION_SECONDS)
+            self.settle()
+            if is_refused():  # whatever the status, or a password that once worked would be sent again and again
                 raise Failed(Trouble.REJECTED)
+            page = self._current()
+            if is_undecided():
+                raise Failed(Trouble.TIMEOUT)
             return page
 
     def submit(self, page: Page, form_selector: str) -> Page:
@@ -133,7 +143,8 @@ class BrowserTab:
             button = self._page.locator(form_selector).locator(SUBMIT_BUTTON).first
             with self._page.expect_navigation(wait_until="domcontentloaded"):
                 button.dispatch_event("click")
-            return self._settled()
+            self.settle()
+            return self._current()
 
     def asks_for_password(self) -> bool:
         return self._password_field() is not None
@@ -206,8 +217,7 @@ class BrowserTab:
                     texts.append(frame.evaluate(script))
         return "\n".join(texts)
 
-    def _settled(self) -> Page:
-        self.settle()
+    def _current(self) -> Page:
         if self._trouble:
             raise Failed(self._trouble)
         return Page(self._page.url, _within_limit(self._page.content()))
@@ -221,7 +231,8 @@ class BrowserTab:
 
     def _note_failure(self, request: Request) -> None:
         self._loading.discard(request)
-        if self._matters(request) and "ABORTED" not in (request.failure or ""):
+        # An error status with no body fails too, and has been noted already.
+        if self._matters(request) and not re.search("ABORTED|RESPONSE_CODE", request.failure or ""):
             self._trouble = Trouble.UNREACHABLE
 
     def _matters(self, request: Request) -> bool:
@@ -239,7 +250,7 @@ class BrowserTab:
 
 
 def _is_on(url: str, site: str) -> bool:
-    """With the same scheme too: a password is never typed into http where https was named."""
+    """A password is never typed into http where https was named."""
     try:
         return on_site(url, site).partition(":")[0] == url.partition(":")[0]
     except Failed:

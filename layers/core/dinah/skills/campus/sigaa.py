@@ -40,7 +40,7 @@ def visit_portal(tab: Tab, errand: Errand, visit: Visit) -> Visit:
 
     def seen(page: Page) -> Page:
         visit.pages = [page.html]
-        if "comportou-se de forma inesperada" in words_of(page.body):
+        if _complains(page, "comportou-se de forma inesperada"):
             raise Failed(Trouble.FAULT)
         return page
 
@@ -60,7 +60,7 @@ def visit_portal(tab: Tab, errand: Errand, visit: Visit) -> Visit:
                     raise Failed(Trouble.NO_FORM)
             with visit.step(Step.PASSWORD):
                 page = seen(tab.sign_in(page, errand.username, errand.password))
-                if _asks_for_password(page) or "senha invalid" in words_of(page.body):
+                if _asks_for_password(page) or _complains(page, "senha invalid"):
                     raise Failed(Trouble.REJECTED)
             _go_on(tab, page, base, visit, seen)
         visit.passed.append(Step.PAGE)
@@ -97,6 +97,11 @@ def why_not_the_portal(body: Node) -> Trouble:
 
 def _asks_for_password(page: Page) -> bool:
     return page.body.css_first(PASSWORD_FIELD) is not None
+
+
+def _complains(page: Page, words: str) -> bool:
+    """The portal's own assignments and forum posts may hold the same words."""
+    return words in words_of(page.body) and read_portal(page.body).courses is None
 
 
 def _is_portal(page: Page) -> bool:

@@ -39,6 +39,8 @@ def on_site(url: str, base: str) -> str:
     try:
         parts, home = urlsplit(url), urlsplit(base)
         if parts.scheme in ("http", "https") and _host(url) == _host(base):
+            if (home.scheme, parts.scheme) == ("http", "https"):  # the site is safer than its setting
+                return url
             return parts._replace(scheme=home.scheme, netloc=home.netloc).geturl()
     except ValueError:
         pass
