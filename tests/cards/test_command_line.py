@@ -79,7 +79,7 @@ def test_check_names_the_form_for_each_budget_and_loads_no_model(models, tmp_pat
     ("name", "text", "code", "cause"),
     [
         ("lore/a.md", "No keys.", 1, "a.md would never be used"),
-        ("lore/a.md", "---\nkey: a\n---\nText", 1, "a.md: key"),
+        ("lore/a.md", "---\nkey: a\n---\nText", 1, "a.md, line 2: key: is not a field"),
         ("lore/a.md", "---\nkeys: a\n---\n" + "long " * 900, 0, "never shown: 1"),
         ("persona.toml", 'name = "Zoe"\nskills = ["juggling"]', 1, "juggling"),
         ("profile/more.md", "word " * 900, 1, "short.md"),

@@ -80,6 +80,7 @@ REFUSED = {
     "endless chunks": (lambda: png(chunk(b"tEXt", b"") * 20_001), "20,000 pieces"),
     "huge file": (lambda: b"{" * 64_000_001, "64 MB"),
     "bad json": (lambda: b'{\n"name": }', "line 2, column 9"),
+    "fenced json": (lambda: b"```json\n" + JSON + b"\n```", "broken at line 1, column 1"),
     "deep json": (lambda: b'{"a":' + b"[" * 100_000, "damaged"),
     "other json": (lambda: b'{"version": 1}', "no `name`"),
     "only a lorebook": (lambda: b'{"name": "World", "entries": []}', "only a lorebook"),

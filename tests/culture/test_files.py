@@ -25,6 +25,7 @@ def own(mine):
         ("---\nname: A\n\nName: B\n---\nWords.", 4, "name is given twice"),
         ("---\nname: A\nsummary: \x07\n---\nWords.", 3, "not valid YAML"),
         ("---\nname: A\npersona: [zoe]\n---\nWords.", 3, "persona: is not a field"),
+        ("---\nname: A\npersonas:\n\t- zoe\n---\nWords.", 4, "Use spaces, not tabs"),
         ("---\nname: A\n---\n", 3, "content: is empty"),
         ("---\nname: A\nchecks:\n- bold: x\n- opens: y\n---\nWords.", 5, "checks.opens: is not a field"),
         ("---\nname: A\nchecks:\n- bold: x\n  never_says: y\n---\nWords.", 4, "exactly one"),
@@ -54,6 +55,13 @@ def test_a_file_reads_the_same_however_it_was_saved(write_rule, mine, encoding):
     path.with_name("README.md").write_text("Our rules.")
 
     assert own(mine) == clean
+
+
+def test_names_need_no_brackets_and_a_no_break_space_is_a_blank(write_rule, mine):
+    write_rule().write_text("---\nname:\xa0A\npersonas: Zoe, alisa\nnotes: Short, and kind\n---\nWords.")
+    assert [(rule.name, rule.personas, rule.notes) for rule in own(mine)] == [
+        ("A", ["zoe", "alisa"], ["Short, and kind"])
+    ]
 
 
 def test_a_file_with_a_built_in_ones_name_replaces_it(write_rule, mine):

@@ -3,6 +3,7 @@
 import codecs
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +36,24 @@ def marked_encoding(raw: bytes) -> str | None:
 
 def decode(raw: bytes) -> str:
     """Text with LF line ends. Raises UnicodeError for what is not text."""
+    encoding = marked_encoding(raw) or "utf-8"
     try:
-        text = raw.decode(marked_encoding(raw) or "utf-8")
+        text = raw.decode(encoding)
     except UnicodeDecodeError:
-        text = decode_legacy(raw)
+        if not encoding.startswith("utf-8"):
+            raise
+        text = _decode_mixed(raw.removeprefix(codecs.BOM_UTF8))
     if "\0" in text:
         raise UnicodeError("binary data")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode_mixed(raw: bytes) -> str:
+    """Line by line, so that one line added by another program does not garble a UTF-8 file."""
+    lines = raw.splitlines(keepends=True)
+    legacy = dict.fromkeys(line for line in lines if line.decode(errors="ignore").encode() != line)
+    encoding = _legacy_encoding(b"".join(legacy))
+    return "".join(line.decode(encoding if line in legacy else "utf-8", errors="replace") for line in lines)
 
 
 def decode_legacy(raw: bytes) -> str:
@@ -73,9 +85,17 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
         raise SettingsError(f"{path} is not a text file. Save it as UTF-8.") from error
 
 
+def with_plain_spaces(text: str) -> str:
+    """What is copied from a web page has no-break spaces, which neither TOML nor YAML takes for blanks."""
+    return text.replace("\xa0", " ")
+
+
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(text)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(with_plain_spaces(text))
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{path} is not valid TOML: {error}.") from error
 
@@ -108,29 +128,30 @@ class PromptFolders:
 
     def table(self, *parts: str) -> dict[str, str]:
         """A TOML file's texts by dotted key. The operator's file need only hold the keys that it changes."""
-        return _merged(self.versions(*parts))
+        return dict(_texts(self.versions(*parts)))
 
     def messages(self, language: str) -> dict[str, str]:
-        """messages/<language>.toml, with the same file in each of the folders beside it."""
+        """messages/<language>.toml, with the same file in each of the folders beside it.
+
+        An empty text counts as not set: it would silence a notice, or be refused by Discord.
+        """
         paths = []
         for folder in self.versions("messages"):
             entries = _children([folder])
             paths += [path for path in (*_children(entries), *entries) if path.name.lower() == f"{language}.toml"]
-        return _merged(paths)
+        return {key: text for key, text in _texts(paths) if text}
 
 
-def _merged(paths: Iterable[Path]) -> dict[str, str]:
-    return {key: text for path in paths for key, text in _flatten(read_toml(path), path).items()}
+def _texts(paths: Iterable[Path]) -> list[tuple[str, str]]:
+    return [pair for path in paths for pair in _flatten(read_toml(path), path).items()]
 
 
 def _children(folders: Iterable[Path]) -> list[Path]:
-    return [
-        path
-        for folder in folders
-        if folder.is_dir()
-        for path in sorted(folder.iterdir())
-        if not path.name.startswith(".")
-    ]
+    try:
+        paths = [path for folder in folders if folder.is_dir() for path in sorted(folder.iterdir())]
+    except OSError as error:
+        raise SettingsError(f"{error.filename} cannot be read: {error.strerror}.") from error
+    return [path for path in paths if not path.name.startswith(".")]
 
 
 def _flatten(table: dict[str, Any], path: Path, prefix: str = "") -> dict[str, str]:

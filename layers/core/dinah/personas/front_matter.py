@@ -5,18 +5,40 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from dinah.domain.errors import SettingsError
-from dinah.domain.files import read_text
+from dinah.domain.files import read_text, with_plain_spaces
 
 _FRONT_MATTER = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_MOST_FAULTS_SHOWN = 5
+_CAUSES = {
+    "missing": "is missing",
+    "extra_forbidden": "is not a field here: check its spelling",
+    "model_type": "must be lines of `name: value`",
+    "string_type": "must be text: put a value that holds : in quotes",
+    "tuple_type": "must be a list of texts, such as [one, two]",
+    "too_short": "is empty",
+    "string_too_short": "is empty",
+}
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _split(value: object) -> object:
+    return [name for each in value.split(",") if (name := each.strip())] if isinstance(value, str) else value
+
+
+CommaSeparated = BeforeValidator(_split)
+"""For a list of names, which people also write without its brackets."""
 
 
 @dataclass(frozen=True)
 class Markdown:
+    path: Path
     fields: dict[str, Any]
     """By lower-case name, with every scalar as text."""
     body: str
@@ -31,6 +53,25 @@ class Markdown:
             if found := _children(node).get(step):
                 line, node = self.first_line + found[0].start_mark.line, found[1]
         return line
+
+    def read_as(self, model: type[Model], *, body: str, implied: str = "") -> Model:
+        """With the body as the field of that name. Raises SettingsError, with each fault's line.
+
+        `implied` is a key that the model adds by itself, so a fault's place leaves it out.
+        """
+        if body in self.fields:
+            raise SettingsError(f"{self.path}, line {self.line_of(body)}: the {body} goes below the second ---.")
+        try:
+            return model.model_validate(self.fields | {body: self.body})
+        except ValidationError as error:
+            faults = []
+            for fault in error.errors()[:_MOST_FAULTS_SHOWN]:
+                place = fault["loc"]
+                line = self.last_line if place == (body,) else self.line_of(*place)
+                field = ".".join(part for part in place if isinstance(part, str) and part != implied)
+                cause = _CAUSES.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
+                faults.append(f"{self.path}, line {line}: {field}: {cause.replace('Input should', 'should')}.")
+            raise SettingsError("\n".join(faults)) from None
 
 
 @lru_cache(maxsize=256)
@@ -47,25 +88,20 @@ def parse_markdown(path: Path) -> Markdown:
     if match is None:
         if text.lstrip().startswith("---"):
             raise SettingsError(f"{path}, line 1: the front matter is never closed. End it with a line of ---.")
-        return Markdown({}, text.strip())
+        return Markdown(path, {}, text.strip())
     first_line = match[1].count("\n") + 1
     try:
-        root, fields = _load(match[2])
+        root, fields = _load(with_plain_spaces(match[2]))
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = first_line + (mark.line if mark else match[2].count("\n", 0, getattr(error, "position", 0)))
         problem = getattr(error, "problem", "not valid YAML")
-        hint = "" if isinstance(error, _Repeated) else " Put a value that holds : or # in quotes."
-        raise SettingsError(f"{path}, line {line}: {problem}.{hint}") from None
+        hint = " Use spaces, not tabs." if r"'\t'" in problem else " Put a value that holds : or # in quotes."
+        raise SettingsError(f"{path}, line {line}: {problem}.{'' if isinstance(error, _Repeated) else hint}") from None
     if not isinstance(fields, dict):
         raise SettingsError(f"{path}, line {first_line}: the front matter must be lines of `name: value`.")
-    return Markdown(deepcopy(fields), text[match.end() :].strip(), root, first_line, first_line + match[2].count("\n"))
-
-
-def read_markdown(path: Path) -> tuple[dict[str, Any], str]:
-    """The fields, by lower-case name and with every scalar as text, and the body."""
-    markdown = parse_markdown(path)
-    return markdown.fields, markdown.body
+    last_line = first_line + match[2].count("\n")
+    return Markdown(path, deepcopy(fields), text[match.end() :].strip(), root, first_line, last_line)
 
 
 class _Repeated(yaml.MarkedYAMLError):
@@ -91,19 +127,3 @@ def _children(node: yaml.Node | None) -> dict[str | int, tuple[yaml.Node, yaml.N
     if isinstance(node, yaml.SequenceNode):
         return {position: (item, item) for position, item in enumerate(node.value)}
     return {}
-
-
-def text_field(fields: dict[str, Any], name: str, path: Path) -> str:
-    value = fields.get(name, "")
-    if not isinstance(value, str):
-        raise SettingsError(f"{path}: {name} must be text.")
-    return value.strip()
-
-
-def list_field(fields: dict[str, Any], name: str, path: Path) -> tuple[str, ...]:
-    """One value without brackets is a list of one."""
-    value = fields.get(name) or []
-    values = [value] if isinstance(value, str) else value
-    if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
-        raise SettingsError(f"{path}: {name} must be a list of texts, such as [one, two].")
-    return tuple(values)

@@ -9,8 +9,8 @@ from dinah.domain.errors import SettingsError
 from dinah.domain.files import PromptFolders, read_text, read_toml
 from dinah.domain.settings import describe_faults
 from dinah.personas.cards.shelf import Shelf, server_of
-from dinah.personas.front_matter import list_field, read_markdown, text_field
-from dinah.personas.persona import MAX_LORE_ENTRIES, LoreEntry, Persona, PersonaFile, StoryDay, Wording
+from dinah.personas.front_matter import parse_markdown
+from dinah.personas.persona import MAX_LORE_ENTRIES, DayFile, LoreEntry, Persona, PersonaFile, StoryDay, Wording
 from dinah.personas.preparing import prepared
 from dinah.storage.store import Store
 
@@ -102,10 +102,8 @@ def _read_story(files: dict[str, Path]) -> tuple[StoryDay, ...]:
             raise SettingsError(
                 f"{paths[max(paths)].parent} has no day_{number}.md. Number the days from 1, with no gap."
             )
-        path = paths[number]
-        fields, body = read_markdown(path)
-        wording = Wording(body, text_field(fields, "short", path))
-        days.append(StoryDay(wording, text_field(fields, "recap", path), list_field(fields, "cues", path)))
+        day = parse_markdown(paths[number]).read_as(DayFile, body="text")
+        days.append(StoryDay(Wording(day.text, day.short), day.recap, day.cues))
     return tuple(days)
 
 
@@ -116,12 +114,7 @@ def _read_lore(paths: list[Path]) -> tuple[LoreEntry, ...]:
 
 
 def _read_lore_entry(path: Path) -> LoreEntry:
-    fields, body = read_markdown(path)
-    lists = {name: list_field(fields, name, path) for name in ("keys", "also", "hidden_keys")}
-    try:
-        entry = LoreEntry.model_validate(fields | lists | {"text": body})
-    except ValidationError as error:
-        raise SettingsError(f"{path}: {describe_faults(error)}") from None
-    if body and not (entry.always or entry.keys):
+    entry = parse_markdown(path).read_as(LoreEntry, body="text")
+    if entry.text and not (entry.always or entry.keys):
         raise SettingsError(f"{path} would never be used. Give it front matter with `keys: [a, b]` or `always: true`.")
     return entry

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from dinah.llm.prompt import Pair
+from dinah.personas.front_matter import CommaSeparated
 
 MAX_NAME_LENGTH = 80
 MAX_SCAN_DEPTH = 20
@@ -14,6 +15,7 @@ MAX_LORE_TOKENS = 4000
 MAX_LORE_ENTRIES = 1000
 
 AlsoNeeds = Literal["any", "all", "none", "not_all"]
+_Keys = Annotated[tuple[str, ...], CommaSeparated]
 
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
@@ -39,15 +41,26 @@ class LoreEntry(_Section):
     """A file in lore/: its front matter, and its text."""
 
     text: str
-    keys: tuple[str, ...] = ()
-    also: tuple[str, ...] = ()
+    keys: _Keys = ()
+    also: _Keys = ()
     also_needs: Annotated[AlsoNeeds, _ANY_CASE] = "any"
     always: bool = False
     case_sensitive: bool = False
     whole_words: bool = False
     priority: float = Field(default=0, allow_inf_nan=False)
-    hidden_keys: tuple[str, ...] = ()
+    hidden_keys: _Keys = ()
     """Never shown to the model, but they can call up another entry."""
+
+
+class DayFile(BaseModel):
+    """A file in story/: its front matter, and its text."""
+
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    text: str
+    short: str = ""
+    recap: str = ""
+    cues: _Keys = ()
 
 
 class PersonaFile(_Section):

@@ -25,6 +25,7 @@ _ZIP_ENTRY, _ZIP_END = b"PK\x01\x02", b"PK\x05\x06"
 _ZIP_END_BYTES = 65_557  # the record, and the longest comment
 _ENCRYPTED = 1
 _BEFORE_JSON = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # byte order marks and blanks, in any of the UTFs
+_LIKE_JSON = (b"{", b"```", b"//", b"/*")  # so that a pasted fence or a comment is pointed at
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def unpack(raw: bytes) -> Unpacked:
         raise Refused("cards.file_too_big", megabytes=MAX_FILE_BYTES // _MEGA)
     if raw.startswith(_PNG):
         return _parse(_from_png(raw), has_media=True)
-    if raw.lstrip(_BEFORE_JSON).startswith(b"{"):
+    if raw.lstrip(_BEFORE_JSON).startswith(_LIKE_JSON):
         return _parse(raw, has_media=False)
     if raw.startswith(b"PK") or _ZIP_END in raw[-_ZIP_END_BYTES:]:  # some apps put a JPEG in front
         return _from_archive(raw)

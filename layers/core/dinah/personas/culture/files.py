@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from dinah.domain.errors import SettingsError
 from dinah.domain.files import PromptFolders
 from dinah.personas.culture.rule import ANY_LANGUAGE, Rule
@@ -12,15 +10,6 @@ from dinah.personas.front_matter import Markdown, parse_markdown
 
 MAX_RULES = 200
 MAX_RULE_BYTES = 48_000  # so that a batch of them, with their earlier versions, fits one DynamoDB transaction
-_MOST_FAULTS_SHOWN = 5
-_CAUSES = {
-    "missing": "is missing",
-    "extra_forbidden": "is not a field here: see docs/culture.md",
-    "model_type": "must be lines of `name: value`",
-    "string_type": "must be text: put a value that holds : in quotes",
-    "too_short": "is empty",
-    "string_too_short": "is empty",
-}
 
 
 def read_rules(folders: PromptFolders) -> list[Rule]:
@@ -60,22 +49,9 @@ def _paths(folders: PromptFolders) -> list[Path]:
 def _read_rule(markdown: Markdown, path: Path) -> Rule:
     if not markdown.fields:
         raise SettingsError(f"{path}, line 1: a rule starts with `name: …` between two lines of ---.")
-    if "content" in markdown.fields:
-        raise SettingsError(f"{path}, line {markdown.line_of('content')}: the content goes below the second ---.")
-    too_big = SettingsError(f"{path}, line 1: the rule is over the limit of {MAX_RULE_BYTES:,} bytes. Split it.")
     size = 0
     for piece in json.JSONEncoder(ensure_ascii=False).iterencode([markdown.fields, markdown.body]):
         # Piece by piece, because YAML's aliases can make a small file stand for a huge value.
         if (size := size + len(piece.encode(errors="replace"))) > MAX_RULE_BYTES:
-            raise too_big
-    try:
-        return Rule.model_validate(markdown.fields | {"content": markdown.body})
-    except ValidationError as error:
-        faults = []
-        for fault in error.errors()[:_MOST_FAULTS_SHOWN]:
-            place = fault["loc"]
-            line = markdown.last_line if place == ("content",) else markdown.line_of(*place)
-            field = ".".join(part for part in place if isinstance(part, str) and part != ANY_LANGUAGE)
-            cause = _CAUSES.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
-            faults.append(f"{path}, line {line}: {field}: {cause}.")
-        raise SettingsError("\n".join(faults)) from None
+            raise SettingsError(f"{path}, line 1: the rule is over the limit of {MAX_RULE_BYTES:,} bytes. Split it.")
+    return markdown.read_as(Rule, body="content", implied=ANY_LANGUAGE)

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from dinah.domain.folding import fold
 from dinah.personas.culture.declarations import MAX_NAME_CHARACTERS, MAX_PHRASE_CHARACTERS
 from dinah.personas.culture.words import MAX_SPELLINGS, count_spellings, read_words, spoken
+from dinah.personas.front_matter import CommaSeparated
 
 ANY_LANGUAGE = "any"
 MAX_CONTENT_CHARACTERS = 8000
@@ -53,7 +54,6 @@ _ByLanguage = (BeforeValidator(_by_language), Field(max_length=_MAX_LANGUAGES))
 Forms = Annotated[dict[str, Annotated[list[Annotated[_Text, AfterValidator(_phrase)]], *_Many]], *_ByLanguage]
 Formulas = Annotated[dict[str, Annotated[list[Annotated[_Text, AfterValidator(_formula)]], *_Many]], *_ByLanguage]
 """The first of a language is the one that code writes. Any of them is accepted from the model."""
-_Texts = Annotated[list[str], BeforeValidator(_listed)]
 
 
 class _Part(BaseModel):
@@ -98,9 +98,9 @@ class Namesakes(_Part):
 class Rule(_Part):
     name: Annotated[str, Field(max_length=MAX_NAME_CHARACTERS), AfterValidator(_name)]
     summary: _Text = ""
-    categories: _Texts = []
-    notes: _Texts = []
-    personas: Annotated[list[Annotated[str, AfterValidator(str.lower)]], BeforeValidator(_listed)] | None = None
+    categories: Annotated[list[str], CommaSeparated] = []
+    notes: Annotated[list[str], BeforeValidator(_listed)] = []
+    personas: Annotated[list[Annotated[str, AfterValidator(str.lower)]], CommaSeparated] | None = None
     """None: all of them."""
     checks: Annotated[list[Check], BeforeValidator(_listed), Field(max_length=MAX_CHECKS)] = []
     namesakes: Namesakes = Namesakes()
