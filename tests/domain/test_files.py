@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from dinah.domain.errors import ModelFailure, SettingsError
-from dinah.domain.files import PromptFolders, decode
+from dinah.domain.files import PromptFolders, decode, read_toml
 from dinah.domain.settings import Settings, likely_mistakes, local_values
 from dinah.personas.library import Library
 from dinah.storage.opening import open_store
@@ -40,6 +40,37 @@ def test_a_polish_windows_file_is_told_from_a_western_one():
     assert decode(text.encode("cp1250")) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_line_in_another_encoding_does_not_garble_the_rest(encoding):
+    assert decode("São Paulo, 東京\r\n".encode(encoding) + "pão\r\n".encode("cp1252")) == "São Paulo, 東京\npão\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1251", "Привет, меня зовут Маша."), ("cp932", "私は東京に住んでいます。")]
+)
+def test_other_scripts_in_their_code_pages(encoding, text):
+    assert decode(f"# Me\n{text}\n".encode(encoding)) == f"# Me\n{text}\n"
+
+
+def test_toml_copied_from_a_web_page(tmp_path):
+    save(tmp_path / "copied.toml", '[a]\n\xa0\xa0b\xa0=\xa0"c"')
+    save(tmp_path / "typed.toml", 'b = "Salut\xa0!"')
+    assert read_toml(tmp_path / "copied.toml") == {"a": {"b": "c"}}
+    assert read_toml(tmp_path / "typed.toml") == {"b": "Salut\xa0!"}
+
+
+def test_an_empty_message_does_not_silence_the_referral(tmp_path):
+    save(tmp_path / "messages/en.toml", 'safety.referral = ""\nmodel.timeout = "Late."')
+    assert PromptFolders(tmp_path).messages("en") == PromptFolders().messages("en") | {"model.timeout": "Late."}
+
+
+def test_local_and_none_are_read_in_any_case_and_other_names_as_typed():
+    typed = {"VISION": "None", "SPEECH": "LOCAL", "FALLBACK": "Local", "EMBEDDING": "BAAI/Big"}
+    settings = Settings.parse({f"DINAH_{kind}_MODEL": name for kind, name in typed.items()})
+    assert (settings.vision_model, settings.speech_model, settings.fallback_model) == ("none", "local", "local")
+    assert settings.embedding_model == "BAAI/Big"
+
+
 def test_a_broken_env_line_is_pointed_at_but_not_quoted():
     save(Path(".env"), "A=1\n\nsk-secret\n")
     with pytest.raises(SettingsError, match=r"^\.env, line 3: write NAME=value, and close any quotes\.$"):
@@ -57,6 +88,7 @@ def test_a_broken_env_line_is_pointed_at_but_not_quoted():
         ("DINAH_CONTEXT_TOKENS", "many"),
         ("DINAH_MODEL_OPTIONS", '{"m": {"temprature": 1}}'),
         ("DINAH_PROMPTS", "/no/such/folder"),
+        ("DINAH_HOME", "~dinah-data"),
         ("DINAH_REFUSAL", "x" * 2001),
     ],
     ids=lambda value: value[:20],
@@ -97,13 +129,15 @@ def test_a_persona_folder(tmp_path, encoding, line_end):
         "Persona.TOML": 'Name = "Zoé"\n',
         "Profile/10_last.md": "Até já, você é ótima.\n",
         "Profile/2_first.MD": "Olá.\nTudo bem.\n",
-        "story/Day_01.md": "---\nRecap: no\ncues: pão\n---\nVocê fez pão de manhã.\n",
+        "story/Day_01.md": "---\nRecap: no\ncues: pão, forno\n---\nVocê fez pão de manhã.\n",
+        "lore/a.md": "---\nkeys: Biscuit, gaivota\nalso: ['São Paulo, SP']\n---\nUma gaivota.\n",
     }
     for name, text in files.items():
         save(tmp_path / "Personas/Zoe" / name, text, encoding, line_end)
     persona = Library(PromptFolders(tmp_path)).persona("ZOE")
     assert (persona.name, persona.profile.full) == ("Zoé", "Olá.\nTudo bem.\n\nAté já, você é ótima.")
-    assert (persona.story[0].recap, persona.story[0].cues) == ("no", ("pão",))
+    assert (persona.story[0].recap, persona.story[0].cues) == ("no", ("pão", "forno"))
+    assert (persona.lore[0].keys, persona.lore[0].also) == (("Biscuit", "gaivota"), ("São Paulo, SP",))
 
 
 @pytest.mark.parametrize(
@@ -114,14 +148,25 @@ def test_a_persona_folder(tmp_path, encoding, line_end):
         ("story/day_32.md", "Later.", "no day_31.md"),
         ("story/day_1.md", "---\nshort: ok\nrecap: a: b\n---\nText", r"day_1\.md, line 3"),
         ("story/day_1.md", "---\nrecap: a\nText", "never closed"),
+        ("story/day_1.md", "---\nrecap: a\ncues: {a: b}\n---\nText", r"day_1\.md, line 3: cues: must be a list"),
+        ("lore/a.md", "---\nkeys: a\nalways: often\n---\nText", r"a\.md, line 3: always: should be a valid boolean"),
         ("short.md", "x" * 1_000_001, "limit"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_broken_persona_file_is_pointed_at(tmp_path, name, text, cause):
     save(tmp_path / "personas/agatha" / name, text)
     with pytest.raises(SettingsError, match=cause):
         Library(PromptFolders(tmp_path)).persona("agatha")
+
+
+def test_a_folder_that_may_not_be_read_is_named(monkeypatch):
+    def refuse(folder):  # root may read any real one
+        raise PermissionError(13, "Permission denied", str(folder))
+
+    monkeypatch.setattr(Path, "iterdir", refuse)
+    with pytest.raises(SettingsError, match="prompts cannot be read: Permission denied"):
+        PromptFolders().entries("personas")
 
 
 def test_every_text_that_the_code_names_is_in_the_message_file():

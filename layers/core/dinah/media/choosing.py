@@ -4,9 +4,8 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from dinah.domain.errors import SettingsError
-from dinah.domain.settings import EMBEDDED, Settings
+from dinah.domain.settings import EMBEDDED, OFF, Settings
 
-OFF = "none"
 _HOSTED_WHISPER = "whisper-1"
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import Refused
-from dinah.domain.settings import EMBEDDED, Settings
+from dinah.domain.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
 from dinah.llm.choosing import main_endpoint
 from dinah.llm.model import Completion
 from dinah.llm.transcripts import has_speech
-from dinah.media.choosing import OFF, has_speech_endpoint, speech_model
+from dinah.media.choosing import has_speech_endpoint, speech_model
 from dinah.media.loading import Loader
 
 if TYPE_CHECKING:

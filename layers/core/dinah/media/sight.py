@@ -8,10 +8,10 @@ from dinah.domain.clock import Deadline
 from dinah.domain.errors import Refused
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import fill
-from dinah.domain.settings import EMBEDDED, Settings
+from dinah.domain.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
 from dinah.llm.choosing import main_endpoint, options_for
-from dinah.media.choosing import OFF, vision_model
+from dinah.media.choosing import vision_model
 from dinah.media.limits import MAX_ABOUT_CHARACTERS
 from dinah.media.loading import Loader
 

@@ -23,12 +23,15 @@ from dinah.domain.errors import SettingsError
 from dinah.domain.files import read_text
 from dinah.domain.limits import DISCORD_MESSAGE_CHARACTERS
 from dinah.domain.settings.campus import CampusSettings
+from dinah.domain.settings.kinds import EMBEDDED as EMBEDDED
+from dinah.domain.settings.kinds import OFF as OFF
 from dinah.domain.settings.kinds import (
     ContextTokens,
     DiscordId,
     Folder,
     HttpAddress,
     Listed,
+    ModelName,
     PublicKey,
     Secret,
     UserPath,
@@ -37,8 +40,6 @@ from dinah.domain.settings.kinds import (
 from dinah.domain.settings.memory import MemorySettings
 from dinah.domain.settings.spending import SpendingSettings
 from dinah.domain.settings.thinking import ThinkingSettings
-
-EMBEDDED = "local"  # in place of a model's name: the embedded one
 
 
 class ModelOptions(BaseModel):
@@ -70,7 +71,7 @@ class Settings(MemorySettings, ThinkingSettings, CampusSettings, SpendingSetting
     openai_api_key: Secret | None = None
     model: str | None = None
     small_model: str | None = None
-    fallback_model: str | None = None
+    fallback_model: ModelName | None = None
     fallback_base_url: HttpAddress | None = None
     fallback_api_key: Secret | None = None
     model_options: Json[dict[str, ModelOptions]] | None = None
@@ -79,9 +80,9 @@ class Settings(MemorySettings, ThinkingSettings, CampusSettings, SpendingSetting
     local_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     model_cache: UserPath = Path("~/.cache/dinah/models")
 
-    vision_model: str | None = None
+    vision_model: ModelName | None = None
     local_vision_model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
-    speech_model: str | None = None
+    speech_model: ModelName | None = None
     speech_base_url: HttpAddress | None = None
     speech_api_key: Secret | None = None
     local_speech_model: str = "openai/whisper-base"

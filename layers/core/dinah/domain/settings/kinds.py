@@ -9,6 +9,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from dinah.domain.zones import find_zone
 
+EMBEDDED = "local"  # in place of a model's name: the embedded one
+OFF = "none"  # in place of a model's name: do without
+
 _OTHERS_NAMES = ("openai_", "langsmith_", "discord_", "pinecone_")
 
 
@@ -57,6 +60,13 @@ def _without_thousands_marks(value: object) -> object:
     return re.sub(r"[,. ](?=\d{3}\b)", "", value) if isinstance(value, str) else value
 
 
+def _expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("starts with a home folder that can't be found: write ~/ or the whole path") from None
+
+
 def _folder(path: Path) -> Path:
     if not path.is_dir():
         raise ValueError(f"must be a folder, and {path} is not one")
@@ -66,7 +76,8 @@ def _folder(path: Path) -> Path:
 HttpAddress = Annotated[str, AfterValidator(_address)]
 DiscordId = Annotated[str, AfterValidator(_discord_id)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(_expanded)]
+ModelName = Annotated[str, AfterValidator(lambda name: name.lower() if name.lower() in (EMBEDDED, OFF) else name)]
 ContextTokens = Annotated[int, Field(ge=512, le=2_000_000), BeforeValidator(_without_thousands_marks)]
 Listed = BeforeValidator(lambda value: re.findall(r"[^,;\s]+", value))
 Zone = Annotated[str, AfterValidator(_zone)]

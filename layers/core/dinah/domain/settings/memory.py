@@ -4,15 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from dinah.domain.settings.kinds import HttpAddress, Secret, Section
+from dinah.domain.settings.kinds import HttpAddress, ModelName, Secret, Section
 
 IndexName = Literal["store", "faiss", "pgvector", "chroma", "pinecone"]
 
 
 class MemorySettings(Section):
-    embedding_model: str | None = None
+    embedding_model: ModelName | None = None
     local_embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
-    local_rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    local_rerank_model: ModelName = "cross-encoder/ms-marco-MiniLM-L6-v2"
     retention_days: int | None = Field(default=None, ge=1, le=36_500)
 
     vector_index: Annotated[IndexName, BeforeValidator(str.lower)] = "store"
