@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from dinah.conversation.rendering import render
 from dinah.domain.turns import FileRecipe, Turn
 from dinah.skills.maths.child import Children
 from tests.fakes.models import failure, tool_calls
@@ -101,13 +100,14 @@ def test_a_picture_is_drawn_once_and_its_recipe_alone_draws_it_again(alisa, monk
     alisa.run("plot", formula="x^5")
     assert len(asked) == 1
     recipe = FileRecipe("plot.png", "maths", {"problem": {"operation": "plot", "formula": "x^6"}, "language": None})
-    assert height_of(render(recipe)) > 500
+    assert height_of(alisa.services.render(recipe)) > 500
 
 
 def test_the_words_survive_a_picture_that_cannot_be_redrawn(make_bot):
-    make_bot(DINAH_MATHS_FUNCTION="unreachable")  # tests point AWS at a closed port on loopback
+    bot = make_bot(DINAH_MATHS_FUNCTION="unreachable")  # tests point AWS at a closed port on loopback
+    make_bot()  # another in the same process draws by its own settings
     recipe = FileRecipe("plot.png", "maths", {"problem": {"operation": "plot", "formula": "x"}, "language": "pt"})
-    assert height_of(render(recipe)) == 120
+    assert height_of(bot.services.render(recipe)) == 120
 
 
 def test_the_command_line_takes_a_leading_minus():

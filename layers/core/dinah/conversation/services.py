@@ -8,7 +8,6 @@ from dinah.conversation.adaptation.adapter import Adapter
 from dinah.conversation.language.lexicon import Lexicon
 from dinah.conversation.outbox import Outbox
 from dinah.conversation.prompting.composer import PromptComposer
-from dinah.conversation.rendering import render
 from dinah.conversation.safety import Safety
 from dinah.domain.clock import Clock, Deadline
 from dinah.domain.errors import ModelError, ModelFailure
@@ -80,6 +79,7 @@ class Services:
             ask_small_model=self._ask_within_budget,
         )
         self.skills = Registry(self.bench)
+        self._renderers = self.skills.renderers() | {EXPORT: self.memory.render_export, "text": _render_text}
         self._models: ChatModels | None = None
         self._loading = threading.Lock()
 
@@ -99,4 +99,8 @@ class Services:
         return self.ask_small_model(purpose, forms, deadline)
 
     def render(self, recipe: FileRecipe) -> bytes:
-        return self.memory.render_export(recipe) if recipe.kind == EXPORT else render(recipe)
+        return self._renderers[recipe.kind](recipe)
+
+
+def _render_text(recipe: FileRecipe) -> bytes:
+    return str(recipe.source["text"]).encode()

@@ -18,7 +18,7 @@ from dinah.skills.classifier import Classifier
 from dinah.skills.club.skill import ClubSkill
 from dinah.skills.maths.skill import MathsSkill
 from dinah.skills.schemas import tool_schemas
-from dinah.skills.skill import Asker, Skill, Tool, Workbench
+from dinah.skills.skill import Asker, MakesFiles, Renderer, Skill, Tool, Workbench
 
 SKILLS: dict[str, Callable[[Workbench], Skill]] = {"club": ClubSkill, "maths": MathsSkill, "campus": CampusSkill}
 
@@ -50,6 +50,10 @@ class Registry:
 
     def handlers(self) -> dict[str, Handler]:
         return {name: handler for skill in self._skills.values() for name, handler in skill.handlers().items()}
+
+    def renderers(self) -> dict[str, Renderer]:
+        makers = (skill for skill in self._skills.values() if isinstance(skill, MakesFiles))
+        return {kind: renderer for skill in makers for kind, renderer in skill.renderers().items()}
 
     def toolkit(self, names: Sequence[str]) -> "Toolkit":
         if unknown := sorted(set(names) - set(self._skills)):

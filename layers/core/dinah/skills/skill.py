@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
@@ -13,9 +13,11 @@ from dinah.domain.errors import ModelError, ModelFailure
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
 from dinah.domain.settings import Settings
-from dinah.domain.turns import Outgoing
+from dinah.domain.turns import FileRecipe, Outgoing
 from dinah.llm.prompt import Prompt
 from dinah.storage.store import Store
+
+Renderer = Callable[[FileRecipe], bytes]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,3 +77,11 @@ class Skill(Protocol):
 
     def briefing(self, asker: Asker, max_characters: int) -> str:
         """What the persona should know on every message: as much as fits, saying what was left out."""
+
+
+@runtime_checkable
+class MakesFiles(Protocol):
+    """A skill whose replies carry files."""
+
+    def renderers(self) -> Mapping[str, Renderer]:
+        """By a recipe's kind, which is stored. One must not raise, or the reply's words would go down with the file."""

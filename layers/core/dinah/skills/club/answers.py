@@ -16,6 +16,7 @@ from dinah.skills.club.problems import judge_called, split_problem
 from dinah.skills.club.records import DAY, Member
 from dinah.skills.club.wording import Wording
 
+CHART = "chart"  # the kind of its file recipe
 PAGE_ROWS = 10
 MAX_LISTED = 100  # in `data`, which also has the total
 _CONTESTS = 5
@@ -64,7 +65,7 @@ class Answers:
     def member_with_chart(self, asked: arguments.OneMember) -> Outgoing:
         member = self._counted(asked.handle)
         source = {"title": self.words.say("chart"), "points": self._progress(member)}
-        return replace(self.member(asked), files=[FileRecipe("progress.png", "chart", source)])
+        return replace(self.member(asked), files=[FileRecipe("progress.png", CHART, source)])
 
     def who_solved(self, asked: arguments.WhoSolved) -> Outgoing:
         self._need_lists()

@@ -7,15 +7,15 @@ from weakref import WeakKeyDictionary
 
 from dinah.domain.commands import Handler
 from dinah.domain.errors import Refused
-from dinah.domain.turns import Outgoing
+from dinah.domain.turns import FileRecipe, Outgoing
 from dinah.skills.club import arguments
-from dinah.skills.club.answers import Answers
+from dinah.skills.club.answers import CHART, Answers
 from dinah.skills.club.briefing import Briefing
 from dinah.skills.club.club import Club
 from dinah.skills.club.commands import ClubCommands
 from dinah.skills.club.desk import Desk
 from dinah.skills.club.finding import Finder
-from dinah.skills.skill import Asker, Tool, Workbench
+from dinah.skills.skill import Asker, Renderer, Tool, Workbench
 
 _BRIEFINGS_KEPT = 16  # of each club
 
@@ -44,6 +44,9 @@ class ClubSkill:
     def handlers(self) -> Mapping[str, Handler]:
         return ClubCommands(self._bench, self._desk).handlers()
 
+    def renderers(self) -> Mapping[str, Renderer]:
+        return {CHART: _render_chart}
+
     def briefing(self, asker: Asker, max_characters: int) -> str:
         if (group := self._desk.group(asker.server)) is None:
             text = self._texts["briefing.no_group"]
@@ -69,3 +72,9 @@ class ClubSkill:
                 return Outgoing.saying(self._bench.messages.refusal(refused, asker.language))
 
         return run
+
+
+def _render_chart(recipe: FileRecipe) -> bytes:
+    from dinah.skills.club.chart import draw_chart  # Pillow is slow to import
+
+    return draw_chart(recipe.source)

@@ -18,8 +18,7 @@ from dinah.skills.maths.exchange import Problem, Solution
 from dinah.skills.maths.finding import Finder
 from dinah.skills.maths.limits import MAX_SECONDS
 from dinah.skills.maths.wording import Wording
-from dinah.skills.renderers import RENDERERS
-from dinah.skills.skill import Asker, Tool, Workbench
+from dinah.skills.skill import Asker, Renderer, Tool, Workbench
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +32,6 @@ _OPTIONS = {"formula": "formula", "var": "variable", "from": "lower", "to": "upp
 class MathsSkill:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        RENDERERS[_FILE_KIND] = self._render
 
     def tools(self) -> Sequence[Tool]:
         kinds: dict[str, type[arguments.Formula]] = {
@@ -55,6 +53,9 @@ class MathsSkill:
 
     def handlers(self) -> Mapping[str, Handler]:
         return dict.fromkeys(("math", "plot", "latex"), self._command)
+
+    def renderers(self) -> Mapping[str, Renderer]:
+        return {_FILE_KIND: self._render}
 
     def briefing(self, asker: Asker, max_characters: int) -> str:
         return ""
@@ -102,14 +103,14 @@ class MathsSkill:
             return None
         return problem
 
-    def _render(self, source: dict[str, Any]) -> bytes:
+    def _render(self, recipe: FileRecipe) -> bytes:
         try:
-            return self._calculator.picture(Problem(**source["problem"]))
+            return self._calculator.picture(Problem(**recipe.source["problem"]))
         except Refused as refused:
             from dinah.skills.maths.apology import draw_apology  # Pillow is slow to import
 
             log.warning("picture not redrawn", extra=loggable(refused))
-            return draw_apology(self._bench.messages.text("maths.not_drawn", source["language"]))
+            return draw_apology(self._bench.messages.text("maths.not_drawn", recipe.source["language"]))
 
     def _reader(self, name: str) -> Callable[[Asker, str], dict[str, Any] | None]:
         def read(_asker: Asker, text: str) -> dict[str, Any] | None:
