@@ -9,6 +9,7 @@ from dinah.domain.errors import Refused
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
 from dinah.skills.maths.engine.operations import work_out
+from dinah.skills.maths.engine.patience import OutOfTime
 from dinah.skills.maths.exchange import Problem
 from dinah.skills.maths.wording import Wording
 
@@ -70,6 +71,23 @@ def between(lower, upper):
         ("solve", "sin x > 1/2", {}, "pi/6 < x < 5*pi/6, repeating every 2*pi"),
         ("solve", "x^2+y^2=25; x+y=7", {}, "x = 3, y = 4; x = 4, y = 3"),
         ("solve", "x+y=1; x+y=2", {}, "no real solution"),
+        ("integrate", "dx/(1+x^2)", {}, "atan(x)"),
+        ("integrate", r"\frac{t\,\mathrm{d}t}{2}", {}, "t^2/4"),
+        ("integrate", "sin θ dθ", {}, "-cos(theta)"),
+        ("integrate", "2xdx", {}, "x^2"),
+        ("integrate", "(c+dx)/c", between("0", "2"), "2 + 2*d/c"),
+        ("integrate", "min(1, 10^14/x^2)", between("0", "oo"), "20000000"),
+        ("diff", "|x|", {"at": "0", "order": 3}, "the derivative does not exist at that point"),
+        ("diff", "|x|^3", {"at": "0", "order": 2}, "0"),
+        ("solve", "x^2 = 4", between("0", "oo"), "x = 2"),
+        ("solve", "x^2 = 4", between("3", "0"), "x = 2"),
+        ("solve", "sin(asin x) = 2", {}, "no real solution"),
+        ("solve", "log(4, x) < 2", {}, "0 < x < 1, x > 2"),
+        ("solve", "x^2 (x - a)/x = 0", {}, "x = a"),
+        ("solve", "|x| = a", {}, "x = -a, x = a"),
+        ("solve", "e^(-x^2) > 0", {}, "every real x"),
+        ("solve", "x ln x = 10^9", {}, "x = exp(LambertW(1000000000))"),
+        ("eigenvalues", "[[0,0],[0,10^-40]]", {}, f"0, 1/{10**40}"),
         ("det", "[[a,b],[c,d]]", {}, "a*d - b*c"),
         ("inverse", "[[1,2],[3,4]]", {}, "[[-2, 1], [3/2, -1/2]]"),
         ("inverse", "[[1,2],[2,4]]", {}, "the matrix has no inverse: its determinant is 0"),
@@ -114,6 +132,10 @@ def test_endless_solutions_have_no_numbers(solve, formula):
         ("diff", "x", {"variable": "2"}, "not_a_variable"),
         ("diff", "x", {"order": 11}, "order"),
         ("solve", "x = 1", {"variable": "y"}, "no_unknown"),
+        ("diff", "x^2/x", {"at": "0"}, "undefined"),
+        ("solve", "floor(x) = 200", {}, "unsure"),
+        ("solve", "x + atan(x) < 10^9", {}, "unsure"),
+        ("limit", "sin(x)/ln(ln x)", {"at": "oo"}, "unsure"),
     ],
 )
 def test_a_question_with_no_answer_is_told_why(solve, operation, formula, rest, key):
@@ -147,6 +169,44 @@ def test_a_wrong_answer_from_sympy_is_never_shown(monkeypatch, function, problem
 def test_where_sympy_is_wrong_the_numbers_win(monkeypatch, function, wrong, problem, numbers):
     monkeypatch.setattr(sp, function, lambda *_, **__: wrong)
     assert work_out(problem).numbers == pytest.approx(numbers)
+
+
+@pytest.mark.parametrize(
+    ("problem", "note"),
+    [
+        (Problem("integrate", "e^((a-5)x)", lower="0", upper="oo"), "some_values"),
+        (Problem("limit", "a/x", at="0"), "positive"),
+        (Problem("solve", "sqrt(x) = a"), "positive"),
+        (Problem("solve", "e^x > x"), "searched"),
+    ],
+)
+def test_a_result_that_may_not_always_hold_says_so(problem, note):
+    assert note in work_out(problem).notes
+
+
+def out_of_time(*_, **__):
+    raise OutOfTime
+
+
+@pytest.mark.parametrize(
+    ("function", "problem"),
+    [
+        ("limit", Problem("limit", "sin(x)/ln(ln x)", at="oo")),
+        ("solveset", Problem("solve", "ln x > 20")),
+        ("solveset", Problem("solve", "(-2)^x = 4")),
+    ],
+)
+def test_a_method_that_runs_out_of_time_proves_nothing(monkeypatch, function, problem):
+    for each in (function, "solve"):
+        monkeypatch.setattr(sp, each, out_of_time)
+    with pytest.raises(Refused, match="unsure"):
+        work_out(problem)
+
+
+def test_a_slope_that_is_exact_on_only_one_side_is_no_corner(monkeypatch):
+    limit = sp.limit
+    monkeypatch.setattr(sp, "limit", lambda *given: limit(*given) if given[-1] == "+" else out_of_time())
+    assert work_out(Problem("diff", "|x|/3", at="2")).values == {"value": "1/3"}
 
 
 def test_a_slice_of_the_sweep():

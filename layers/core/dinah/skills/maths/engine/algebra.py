@@ -52,13 +52,13 @@ def is_identity(claimed: sp.Expr, reference: sp.Expr) -> bool:
 
 
 def zero_if_identity(difference: sp.Expr) -> sp.Expr:
-    """A search for the roots of sin²x + cos²x - 1 would find only rounding errors."""
+    """A search for the roots of sin²x + cos²x - 1 would find only rounding errors, so this may take all the time."""
     variables = list(difference.free_symbols)
     with mp.workdps(40):
         function = precise(difference, variables)
         if any(abs(function(*each)) > 1e-25 for each in sample_points(len(variables))):
             return difference
-    return sp.S.Zero if attempt(lambda: sp.simplify(difference), 0.2) == 0 else difference
+    return sp.S.Zero if sp.simplify(difference) == 0 else difference
 
 
 def _entrywise(change: Any, value: Any) -> Any:

@@ -29,6 +29,15 @@ _RENAMED = {"abs": "Abs", "ceil": "ceiling", "min": "Min", "max": "Max"}
 _CALLS = {name: getattr(sp, _RENAMED.get(name, name)) for name in FUNCTIONS.values()}
 _CALLS |= {"!": sp.factorial, "!!": sp.factorial2, "mod": sp.Mod}
 _CALLS |= {"gcd": lambda *each: sp.gcd_list(each), "lcm": lambda *each: sp.lcm_list(each)}
+_DOMAINS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "log": (lambda u: u, ">"),
+    "acosh": (lambda u: u - 1, ">="),
+    "atanh": (lambda u: 1 - u**2, ">"),
+    **dict.fromkeys(("asin", "acos"), (lambda u: 1 - u**2, ">=")),
+    **dict.fromkeys(("asec", "acsc"), (lambda u: u**2 - 1, ">=")),
+    **dict.fromkeys(("tan", "sec"), (sp.cos, "!=")),
+    **dict.fromkeys(("cot", "csc"), (sp.sin, "!=")),
+}
 _GROWING = ("!", "!!", "factorial", "gamma")
 _PREFERRED = ("x", "y", "z", "t", "theta", "n", "u")
 
@@ -76,10 +85,12 @@ class Builder:
             raise Refused("maths.no_matrix")
         if name in ("sqrt", "cbrt", "root"):
             return self._power(parts[0], sp.S.One / {"sqrt": 2, "cbrt": 3, "root": parts[-1]}[name])
-        if name == "log":
-            self._guard(parts[0], ">")
-        if name in ("tan", "sec", "cot", "csc"):
-            self._guard((sp.cos if name in ("tan", "sec") else sp.sin)(parts[0]), "!=")
+        if name in _DOMAINS:
+            edge, relation = _DOMAINS[name]
+            for part in parts:
+                self._guard(edge(part), relation)
+        if name == "log" and len(parts) > 1:
+            self._guard(parts[1] - 1, "!=")
         if name in _GROWING and parts[0].is_Rational and abs(parts[0]) > _MAX_FACTORIAL:
             raise Refused("maths.too_big")
         return _CALLS[name](*parts)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import mpmath as mp
@@ -9,24 +10,26 @@ import sympy as sp
 from sympy.integrals.manualintegrate import manualintegrate
 
 from dinah.domain.errors import Refused
-from dinah.skills.maths.engine.limiting import side_limits
+from dinah.skills.maths.engine.limiting import are_equal, side_limits
 from dinah.skills.maths.engine.numeric import Function, is_real, precise, same_function, sample_points, value_of
 from dinah.skills.maths.engine.patience import attempt
 from dinah.skills.maths.engine.printing import text, valued
+from dinah.skills.maths.engine.zeros import STEPS
 from dinah.skills.maths.exchange import Solution
 
 
 def derivative(expression: sp.Expr, x: sp.Symbol, order: int, at: sp.Expr | None) -> Solution:
-    found = expression
+    chain = [expression]
     for _ in range(order):  # steps are flat wherever they have a derivative at all
-        found = sp.diff(found, x).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
+        found = sp.diff(chain[-1], x).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
         if found.has(sp.Derivative):
             found = found.replace(_is_slope_of_step, lambda _: sp.S.Zero).doit()
+        chain.append(found)
     if order > 1 or any(each.base.is_Add and each.exp.is_negative for each in found.atoms(sp.Pow)):
         found = min(found, attempt(lambda: sp.factor(found), 0.1) or found, key=sp.count_ops)
     if not is_derivative(found, expression, x, order):
         raise Refused("maths.unsure")
-    return valued(found) if at is None else _derivative_at(expression, found, x, order, at)
+    return valued(found) if at is None else _derivative_at([*chain[:-1], found], x, at)
 
 
 def antiderivative(expression: sp.Expr, x: sp.Symbol) -> Solution:
@@ -99,17 +102,20 @@ def _with_bars(term: sp.Expr, x: sp.Symbol, integrand: sp.Expr) -> sp.Expr:
     return constant * sp.log(sp.Abs(rest.args[0])) if goes_on else term
 
 
-def _derivative_at(function: sp.Expr, found: sp.Expr, x: sp.Symbol, order: int, at: sp.Expr) -> Solution:
-    """By the definition, because the formula for it says 0 at the corner of |x|."""
-    below = function if order == 1 else sp.diff(function, x, order - 1).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
-    start = below.subs(x, at)
-    if start.has(sp.nan, sp.zoo, sp.oo, -sp.oo) or (start.is_number and not is_real(value_of(start))):
+def _derivative_at(chain: list[sp.Expr], x: sp.Symbol, at: sp.Expr) -> Solution:
+    """Each derivative in turn, by the definition, because the formula for it says 0 at the corner of |x|."""
+    value = chain[0].subs(x, at)
+    if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) or (value.is_number and not is_real(value_of(value))):
         raise Refused("maths.undefined")
-    value = found.subs(x, at)
-    if function.has(sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Min, sp.Max, sp.Mod) or value.has(sp.nan, sp.zoo):
-        sides = set(side_limits((below - start) / (x - at), x, at, "-+").values())
-        if len(sides) > 1 or (value := sides.pop()).has(sp.oo, -sp.oo, sp.nan):
-            return Solution(phrase="no_derivative")
+    for below, found in pairwise(chain):
+        start, value = value, found.subs(x, at)
+        if start.has(sp.Float):  # its rounding would look like a jump
+            raise Refused("maths.unsure")
+        if chain[0].has(*STEPS) or value.has(sp.nan, sp.zoo):
+            sides = list(side_limits((below - start) / (x - at), x, at, "-+").values())
+            value = min(sides, key=lambda each: each.has(sp.Float))
+            if not are_equal(sides[0], sides[-1]) or value.has(sp.oo, -sp.oo, sp.nan):
+                return Solution(phrase="no_derivative")
     return valued(value, {"derivative": {"value": text(found)}})
 
 

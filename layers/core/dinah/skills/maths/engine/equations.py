@@ -11,16 +11,18 @@ from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from dinah.domain.errors import Refused
 from dinah.skills.maths.engine.conditions import Condition, all_hold
-from dinah.skills.maths.engine.numeric import agree, parameter_values, value_of
+from dinah.skills.maths.engine.numeric import Values, agree, letters_note, parameter_values, sampled, value_of
 from dinah.skills.maths.engine.patience import attempt
 from dinah.skills.maths.engine.printing import decimals, floats, latex, text
 from dinah.skills.maths.engine.zeros import (
     DIGITS,
+    FAR,
     SEARCH_RADIUS,
     break_points,
     is_real_number,
     ordered,
     polynomial_roots,
+    real_first,
     scan,
 )
 from dinah.skills.maths.exchange import Solution
@@ -70,9 +72,9 @@ def search_note(roots: Roots) -> dict[str, dict[str, str]]:
 
 
 def find_roots(expression: sp.Expr, x: sp.Symbol, guards: list[Condition]) -> Roots:
-    if expression.free_symbols - {x}:
-        return _with_parameters(expression, x)
     conditions = [Condition(expression, "="), *guards]
+    if parameters := {name for each in conditions for name in each.expression.free_symbols} - {x}:
+        return _with_parameters(expression, x, conditions, parameters)
     if expression.is_rational_function(x):
         return _of_polynomial(expression, x, conditions)
     if (period := period_of([each.expression for each in conditions], x)) is not None:
@@ -85,8 +87,10 @@ def find_roots(expression: sp.Expr, x: sp.Symbol, guards: list[Condition]) -> Ro
     is_complete = solved is sp.S.EmptySet or isinstance(solved, sp.FiniteSet)
     points = _holding([*exact, *found.points, *edges], x, conditions)
     has_more = found.has_more or (not is_complete and len(points) > 2 * _MOST_SHOWN)
-    if not has_more and any(each.has(sp.Float) for each in points):
+    if not has_more and (any(each.has(sp.Float) for each in points) or not (points or is_complete)):
         points = _holding([*points, *(attempt(lambda: sp.solve(expression, x), 0.15) or [])], x, conditions)
+    if not (points or is_complete) and (solved is None or _crosses_far_out(expression, x)):
+        raise Refused("maths.unsure")  # finding none is no answer where a method was cut short
     return Roots(points, is_complete=is_complete and len(points) <= len(exact), has_more=has_more)
 
 
@@ -101,6 +105,10 @@ def period_of(expressions: list[sp.Expr], x: sp.Symbol) -> sp.Expr | None:
     return 2 * sp.pi / (unit * reduce(sp.gcd, ratios)) if all(each.is_Rational for each in ratios) else None
 
 
+def _crosses_far_out(expression: sp.Expr, x: sp.Symbol) -> bool:
+    return any((side > 0).any() and (side < 0).any() for side in sampled(expression, [x])(FAR))
+
+
 def _of_polynomial(expression: sp.Expr, x: sp.Symbol, conditions: list[Condition]) -> Roots:
     polynomial = sp.Poly(expression.as_numer_denom()[0], x)
     if polynomial.is_zero:
@@ -109,9 +117,7 @@ def _of_polynomial(expression: sp.Expr, x: sp.Symbol, conditions: list[Condition
     vanishes = Condition(polynomial.as_expr(), "=")
     if sum(roots.values()) != polynomial.degree() or not all(vanishes.holds({x: each}) for each in roots):
         raise Refused("maths.unsure")
-    kept = [each for each in roots if all_hold(conditions[1:], {x: each})]
-    real = [each for each in kept if is_real_number(each)]
-    return Roots([*ordered(real), *(each for each in kept if each not in real)])
+    return Roots(real_first([each for each in roots if all_hold(conditions[1:], {x: each})]))
 
 
 def _of_periodic(expression: sp.Expr, x: sp.Symbol, conditions: list[Condition], period: sp.Expr) -> Roots:
@@ -128,18 +134,25 @@ def _of_periodic(expression: sp.Expr, x: sp.Symbol, conditions: list[Condition],
     return Roots([each for each in points if -1e-12 < mp.re(value_of(each)) < length - 1e-12], period)
 
 
-def _with_parameters(expression: sp.Expr, x: sp.Symbol) -> Roots:
+def _with_parameters(
+    expression: sp.Expr, x: sp.Symbol, conditions: list[Condition], parameters: set[sp.Symbol]
+) -> Roots:
     """A root is kept if it holds for some of the numbers tried in place of the other letters."""
     plain = {each: sp.Dummy() for each in expression.free_symbols} if expression.is_rational_function(x) else {}
     found = attempt(lambda: sp.solve(expression.xreplace(plain), plain.get(x, x)), 0.6) or []
     found = [each.xreplace({dummy: name for name, dummy in plain.items()}) for each in found]
-    parameters, condition = expression.free_symbols - {x}, Condition(expression, "=")
+    found = [each.replace(sp.Piecewise, lambda first, *_: first[0]) for each in found]  # a root, and when it is one
+
+    def holds(root: sp.Expr, letters: Values) -> bool:
+        return all_hold(conditions, letters | {x: root.xreplace(letters)})
+
     samples = parameter_values(parameters) + parameter_values(parameters, -1)
-    kept = [root for root in found if any(condition.holds(each | {x: root.xreplace(each)}) for each in samples)]
+    kept = [root for root in found if any(holds(root, each) for each in samples)]
     if not kept:
         raise Refused("maths.unsure")
     is_complete = bool(plain) and len(kept) == sp.Poly(expression.as_numer_denom()[0], x).sqf_part().degree()
     notes: dict[str, dict[str, str]] = {} if is_complete else {"perhaps_more": {}}
+    notes |= letters_note(lambda letters: all(holds(root, letters) for root in kept), parameters)
     is_generic = not is_complete or any(each.as_numer_denom()[1].free_symbols for each in kept)
     return Roots(kept, notes=notes | ({"generic": {}} if is_generic else {}))
 

@@ -13,7 +13,7 @@ from dinah.skills.maths.engine.equations import Roots, find_roots, period_of, se
 from dinah.skills.maths.engine.numeric import sampled, value_of
 from dinah.skills.maths.engine.printing import floats, latex, text
 from dinah.skills.maths.engine.quadrature import inside
-from dinah.skills.maths.engine.zeros import break_points, grid, is_real_number, ordered, zeros
+from dinah.skills.maths.engine.zeros import FAR, break_points, grid, is_real_number, ordered, zeros
 from dinah.skills.maths.exchange import Solution
 
 _Stretch = tuple[sp.Expr, bool, sp.Expr, bool]  # its start and its end, each with whether it belongs
@@ -26,11 +26,12 @@ def solve_conditions(conditions: list[Condition], x: sp.Symbol, guards: list[Con
     period = period_of([each.expression for each in everything], x)
     low, high = (sp.S.Zero, period) if period else (-sp.oo, sp.oo)
     low, high = _bounded(conditions, x, low, high)
-    cuts, is_complete = _cuts(everything, x, low, high)
+    cuts, is_complete, has_more = _cuts(everything, x, low, high)
     stretches = _chart(everything, x, cuts)
-    if not _is_borne_out(stretches, everything, x, cuts):
+    if (has_more and not stretches) or not _is_borne_out(stretches, everything, x, cuts):
         raise Refused("maths.unsure")
-    return _solution(stretches, x, period, search_note(Roots([], is_complete=is_complete)))
+    notes = {"perhaps_more": {}} if has_more else search_note(Roots([], is_complete=is_complete))
+    return _solution(stretches, x, period, notes)
 
 
 def _bounded(conditions: list[Condition], x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -44,8 +45,8 @@ def _bounded(conditions: list[Condition], x: sp.Symbol, low: sp.Expr, high: sp.E
     return low, sp.Max(low, high)
 
 
-def _cuts(conditions: list[Condition], x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> tuple[list[sp.Expr], bool]:
-    """Every point at which a condition may change, and whether they are known to be all."""
+def _cuts(conditions: list[Condition], x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> tuple[list[sp.Expr], bool, bool]:
+    """Every point at which a condition may change, whether they are known to be all, and whether some were left out."""
     ends, is_bounded = (mp.re(value_of(low)), mp.re(value_of(high))), low.is_finite and high.is_finite
     points, is_complete, has_more = [each for each in (low, high) if each.is_finite], True, False
     for expression in dict.fromkeys(each.expression for each in conditions if each.expression.has(x)):
@@ -57,7 +58,7 @@ def _cuts(conditions: list[Condition], x: sp.Symbol, low: sp.Expr, high: sp.Expr
             points += [each for each in roots.points if is_real_number(each) and low <= each <= high]
             is_complete = is_complete and (is_bounded or roots.is_complete)
     cuts = [*([] if low.is_finite else [low]), *ordered(points), *([] if high.is_finite else [high])]
-    return cuts, is_complete and not has_more
+    return cuts, is_complete, has_more
 
 
 def _chart(conditions: list[Condition], x: sp.Symbol, cuts: list[sp.Expr]) -> list[_Stretch]:
@@ -79,15 +80,17 @@ def _chart(conditions: list[Condition], x: sp.Symbol, cuts: list[sp.Expr]) -> li
 
 def _is_borne_out(stretches: list[_Stretch], conditions: list[Condition], x: sp.Symbol, cuts: list[sp.Expr]) -> bool:
     edges = np.array([float(mp.re(value_of(each))) for each in cuts])
-    points = grid(edges[0], edges[-1])
+    functions = [sampled(each.expression, [x]) for each in conditions]
+    far = FAR[np.all([abs(each(FAR)) > 0 for each in functions], axis=0)]  # where no float over- or underflows
+    points = np.union1d(grid(edges[0], edges[-1]), far)
     points = points[(points > edges[0]) & (points < edges[-1])]
     claimed, actual = np.zeros(len(points), bool), np.ones(len(points), bool)
     for start, _, end, _ in stretches:
         claimed |= (points > edges[cuts.index(start)]) & (points < edges[cuts.index(end)])
-    for each in conditions:
-        actual &= COMPARISONS[each.relation](sampled(each.expression, [x])(points), 0)
+    for each, function in zip(conditions, functions, strict=True):
+        actual &= COMPARISONS[each.relation](function(points), 0)
     doubtful = points[claimed != actual]  # most are a float's rounding or overflow
-    chosen = doubtful[:: len(doubtful) // 12 + 1]
+    chosen = np.union1d(doubtful[:: len(doubtful) // 12 + 1], np.intersect1d(doubtful, far))
     return all(all_hold(conditions, {x: sp.Rational(at)}) == claimed[points == at][0] for at in chosen)
 
 
@@ -97,7 +100,9 @@ def _solution(
     if not stretches:
         return Solution(phrase="no_solution", latex=r"\emptyset", exact=not notes, notes=notes)
     if stretches[0] in ((-sp.oo, False, sp.oo, False), (0, True, period, True)):
-        return Solution(phrase="always", values={"variable": x.name}, latex=rf"{latex(x)} \in \mathbb{{R}}")
+        return Solution(
+            phrase="always", values={"variable": x.name}, latex=rf"{latex(x)} \in \mathbb{{R}}", notes=notes
+        )
     stretches = [each for each in stretches if each[0] != period]
     is_finite = period is None and all(start == end for start, _, end, _ in stretches)
     return Solution(

@@ -13,13 +13,19 @@ from dinah.skills.maths.engine import quadrature
 from dinah.skills.maths.engine.algebra import tidied
 from dinah.skills.maths.engine.derivatives import find_antiderivative
 from dinah.skills.maths.engine.limiting import OSCILLATES, side_limits
-from dinah.skills.maths.engine.numeric import agree, approximate, is_real, parameter_values, precise, value_of
+from dinah.skills.maths.engine.numeric import (
+    agree,
+    approximate,
+    is_real,
+    letters_note,
+    parameter_values,
+    precise,
+    value_of,
+)
 from dinah.skills.maths.engine.patience import attempt
 from dinah.skills.maths.engine.printing import valued
-from dinah.skills.maths.engine.zeros import break_points, ordered
+from dinah.skills.maths.engine.zeros import STEPS, break_points, ordered
 from dinah.skills.maths.exchange import Solution
-
-_STEPS = (sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Min, sp.Max, sp.Mod)
 
 
 class _Diverges(Exception):
@@ -121,7 +127,7 @@ def _with_parameters(expression: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: s
 
     if not all(map(holds, parameter_values(parameters))):
         raise Refused("maths.unsure")
-    return valued(found, {} if holds(parameter_values(parameters, -1)[0]) else {"positive": {}})
+    return valued(found, letters_note(holds, parameters))
 
 
 def _bound(point: sp.Expr) -> Any:
@@ -145,7 +151,7 @@ def _without_steps(expression: sp.Expr, x: sp.Symbol, at: Any) -> sp.Expr:
             return node.args[0] - node.args[1] * int(mp.floor(values[0] / values[1]))
         return sp.Integer(int(precise(node, [x])(at)))
 
-    smooth = expression.replace(lambda node: isinstance(node, _STEPS), resolved)
+    smooth = expression.replace(lambda node: isinstance(node, STEPS), resolved)
     return smooth.replace(_is_root, lambda node: _root_taken(node, x, at))
 
 

@@ -8,7 +8,16 @@ import mpmath as mp
 import sympy as sp
 
 from dinah.domain.errors import Refused
-from dinah.skills.maths.engine.numeric import Values, agree, approximate, is_real, parameter_values, precise, value_of
+from dinah.skills.maths.engine.numeric import (
+    Values,
+    agree,
+    approximate,
+    is_real,
+    letters_note,
+    parameter_values,
+    precise,
+    value_of,
+)
 from dinah.skills.maths.engine.patience import attempt
 from dinah.skills.maths.engine.printing import text, valued
 from dinah.skills.maths.exchange import Solution
@@ -27,14 +36,17 @@ def limit(expression: sp.Expr, x: sp.Symbol, at: sp.Expr, sides: str) -> Solutio
     values = list(found.values())
     if OSCILLATES in values:
         return Solution(phrase="oscillates")
-    if not _are_equal(values[0], values[-1]):
-        exact = not any(each.has(sp.Float) for each in values)
-        return Solution(phrase="sides_differ", values={"left": text(values[0]), "right": text(values[1])}, exact=exact)
+
+    def holds(letters: Values) -> bool:
+        return all(Approach(expression, x, at, side, letters, real=False).confirms(found[side]) for side in found)
+
     notes: dict[str, dict[str, str]] = {"one_side": {}} if len(found) < len(sides) else {}
     if parameters := expression.free_symbols - {x} - at.free_symbols:
-        negative = parameter_values(parameters | at.free_symbols, -1)[0]
-        if not all(Approach(expression, x, at, side, negative, real=False).confirms(found[side]) for side in found):
-            notes["positive"] = {}
+        notes |= letters_note(holds, parameters | at.free_symbols)
+    if not are_equal(values[0], values[-1]):
+        exact = not any(each.has(sp.Float) for each in values)
+        both = {"left": text(values[0]), "right": text(values[1])}
+        return Solution(phrase="sides_differ", values=both, exact=exact, notes=notes)
     return valued(min(values, key=lambda each: each.has(sp.Float)), notes)
 
 
@@ -151,16 +163,21 @@ def _candidates(expression: sp.Expr, x: sp.Symbol, at: sp.Expr, side: str, known
         lambda: sp.limit(formula, x, at, side),
         lambda: sp.limit(formula.subs(x, -sign * t if at.is_infinite else at + sign / t), t, sp.oo),
     )
+    # A wave that fades slowly looks like one that doesn't, so the numbers alone never decide that it oscillates.
+    undecided = 0
     for method in methods:
-        if (found := attempt(method, 0.25)) is None or found.has(sp.Limit, sp.nan):
+        if (found := attempt(method, 0.25)) is None:
             continue
-        if found.has(sp.AccumBounds):
+        if found.has(sp.Limit, sp.nan):
+            undecided += 1
+        elif found.has(sp.AccumBounds):
             yield OSCILLATES
         elif found.has(sp.oo, -sp.oo, sp.zoo):
             yield from (sp.oo, -sp.oo, OSCILLATES)
         else:
             yield found.xreplace({dummy: each for each, dummy in positive.items()})
-    yield OSCILLATES
+    if undecided == len(methods):
+        yield OSCILLATES
 
 
 def _as_wave(expression: sp.Expr, n: sp.Symbol) -> sp.Expr:
@@ -172,7 +189,7 @@ def _as_wave(expression: sp.Expr, n: sp.Symbol) -> sp.Expr:
     return expression
 
 
-def _are_equal(left: sp.Expr, right: sp.Expr) -> bool:
+def are_equal(left: sp.Expr, right: sp.Expr) -> bool:
     if left == right:
         return True
     values = parameter_values(left.free_symbols | right.free_symbols)[0]

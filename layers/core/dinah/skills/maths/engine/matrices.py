@@ -12,7 +12,7 @@ from dinah.domain.errors import Refused
 from dinah.skills.maths.engine.algebra import tidied
 from dinah.skills.maths.engine.numeric import Values, agree, parameter_values, value_of
 from dinah.skills.maths.engine.printing import decimals, floats, latex, text, valued
-from dinah.skills.maths.engine.zeros import is_real_number, ordered, polynomial_roots
+from dinah.skills.maths.engine.zeros import polynomial_roots, real_first
 from dinah.skills.maths.exchange import Solution
 
 _DIGITS = 60
@@ -46,10 +46,7 @@ def eigenvalues(matrix: Any) -> Solution:
             power *= numeric
             trace, size = sum(power[at, at] for at in range(matrix.rows)), mp.mnorm(numeric, 1) ** exponent or 1
             _require(len(numbers) == matrix.rows and agree(sum(each**exponent for each in numbers), trace, 20, size))
-    real = [each for each in roots if each.is_number and is_real_number(each)]
-    listed = [
-        each for each in (*ordered(real), *(each for each in roots if each not in real)) for _ in range(roots[each])
-    ]
+    listed = [each for each in real_first(roots) for _ in range(roots[each])]
     return Solution(
         values={"value": ", ".join(map(text, listed))},
         latex=r",\quad ".join(map(latex, listed)),

@@ -98,17 +98,25 @@ def same_function(claimed: Function, reference: Function, count: int, digits: in
     return bool(compared) and all(agree(claimed(*point), value, digits) for point, value in compared)
 
 
-def parameter_values(parameters: Iterable[sp.Symbol], sign: int = 1) -> list[Values]:
+def parameter_values(parameters: Iterable[sp.Symbol], scale: Any = 1) -> list[Values]:
     """A few exact values to stand in for the other letters of a formula."""
     ordered = sorted(parameters, key=str)
     choices = [sp.Rational(*each) for each in ((7, 4), (3, 5), (13, 4), (9, 7), (2, 7))]
     return [
         {
-            each: sign * choices[(start + place) % 5] * (1 + place // 5) ** (2 + place % 2)
+            each: scale * choices[(start + place) % 5] * (1 + place // 5) ** (2 + place % 2)
             for place, each in enumerate(ordered)
         }
         for start in range(3 if ordered else 1)
     ]
+
+
+def letters_note(holds: Callable[[Values], bool], parameters: set[sp.Symbol]) -> dict[str, dict[str, str]]:
+    """For a result that holds at the usual samples: whether it does for large, small and negative ones too."""
+    for scale, note in ((20, "some_values"), (sp.Rational(1, 20), "some_values"), (-1, "positive")):
+        if not holds(parameter_values(parameters, scale)[0]):
+            return {note: {}}
+    return {}
 
 
 def _for_mpmath(node: Any, variables: list[sp.Symbol], real: bool) -> Function:

@@ -9,7 +9,7 @@ import sympy as sp
 from dinah.domain.errors import Refused
 from dinah.skills.maths.engine import algebra, matrices
 from dinah.skills.maths.engine.building import Builder, only, point, variables_in, with_real_roots
-from dinah.skills.maths.engine.conditions import Condition
+from dinah.skills.maths.engine.conditions import Condition, all_hold
 from dinah.skills.maths.engine.derivatives import antiderivative, derivative
 from dinah.skills.maths.engine.equations import find_roots, solution_of
 from dinah.skills.maths.engine.inequalities import solve_conditions
@@ -18,13 +18,13 @@ from dinah.skills.maths.engine.limiting import limit
 from dinah.skills.maths.engine.systems import solve_system
 from dinah.skills.maths.exchange import Problem, Solution
 from dinah.skills.maths.limits import MAX_ORDER, MAX_RESULT_CHARACTERS
+from dinah.skills.maths.notation.differential import without_differential
 from dinah.skills.maths.notation.grammar import read_formulas
 from dinah.skills.maths.notation.names import RELATIONS
 from dinah.skills.maths.notation.tree import Node, number
 from dinah.skills.maths.notation.writing import as_latex, as_text
 
 _SIDED = re.compile(r"(.+?)\s*(?:\^?\{?([-+⁻⁺])\}?)?", re.DOTALL)
-_DIFFERENTIAL = re.compile(r"(?<=[^a-zA-Z/])\*?d([a-z])[\s$]*$")
 _PLAIN = {"simplify": algebra.simplify, "expand": algebra.expand, "factor": algebra.factor}
 _MATRIX = {
     "det": (matrices.determinant, r"\det %s"),
@@ -39,8 +39,9 @@ def work_out(problem: Problem) -> Solution:
         from dinah.skills.maths.engine.pictures import picture  # Matplotlib is slow to import
 
         return picture(problem)
-    if problem.operation == "integrate" and (ending := _DIFFERENTIAL.search(problem.formula)):
-        problem = replace(problem, formula=problem.formula[: ending.start()], variable=problem.variable or ending[1])
+    if problem.operation == "integrate":
+        integrand, variable = without_differential(problem.formula)
+        problem = replace(problem, formula=integrand, variable=problem.variable or variable)
     formulas = read_formulas(problem.formula)
     solution = _METHODS[problem.operation](problem, formulas)
     if sum(map(len, solution.values.values())) > MAX_RESULT_CHARACTERS:
@@ -79,7 +80,12 @@ def _differentiate(problem: Problem, formulas: list[Node]) -> Solution:
         raise Refused("maths.order", limit=MAX_ORDER)
     formula, x = _function(formulas), _variable(problem, formulas)
     node, at = point(problem.at) if problem.at else (None, None)
-    expression = Builder().expression(formula)
+    builder = Builder()
+    expression = builder.expression(formula)
+    guards = [Condition(with_real_roots(each.expression), each.relation) for each in builder.guards]
+    guards = [each for each in guards if each.expression.free_symbols == {x}]
+    if at is not None and at.is_number and not all_hold(guards, {x: at}):
+        raise Refused("maths.undefined")
     solution = derivative(with_real_roots(expression) if node else expression, x, problem.order, at)
     power = f"^{problem.order}" if problem.order > 1 else ""
     read_as = f"d{power}/d{x}{power} ({as_text(formula)})" + (f" | {x} = {as_text(node)}" if node else "")
@@ -123,9 +129,12 @@ def _solve(problem: Problem, formulas: list[Node]) -> Solution:
         raise Refused("maths.both_bounds")
     if problem.lower:
         x = Node("symbol", text=unknowns[0].name)
-        relations += [Node("<=", (point(problem.lower)[0], x)), Node("<=", (x, point(problem.upper)[0]))]
+        (start, lower), (end, upper) = point(problem.lower), point(problem.upper)
+        start, end = (end, start) if (upper - lower).is_extended_negative else (start, end)
+        relations += [Node("<=", (start, x)), Node("<=", (x, end))]
     differences = [with_real_roots(builder.expression(Node("-", each.parts))) for each in relations]
-    differences = [algebra.zero_if_identity(each) for each in differences]
+    # For SymPy x - oo is -oo, which no substitution would bear out.
+    differences = [sp.sign(each) if each in (sp.oo, -sp.oo) else algebra.zero_if_identity(each) for each in differences]
     conditions = [Condition(each, relation.kind) for each, relation in zip(differences, relations, strict=True)]
     equations = sum(each.kind == "=" for each in relations)
     if not problem.variable:

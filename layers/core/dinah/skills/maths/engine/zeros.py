@@ -1,6 +1,6 @@
 """Finds where an expression is zero, and where it has a kink, a jump, a pole or an edge."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
@@ -13,7 +13,9 @@ import sympy as sp
 from dinah.skills.maths.engine.numeric import Function, agree, is_real, precise, sampled, value_of
 
 SEARCH_RADIUS = 10**6
+FAR = np.outer([-1.37, 1.37], [SEARCH_RADIUS / 2, 1e9, 1e13, 1e18])  # on each side, from inside the search outwards
 DIGITS = 40
+STEPS = (sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Min, sp.Max, sp.Mod)
 _MAX_ZEROS = 120
 _ZOOMS = 2
 _NEAR = 20
@@ -29,14 +31,12 @@ class Zeros:
 
 
 def zeros(expression: sp.Expr, x: sp.Symbol, low: Any = -mp.inf, high: Any = mp.inf) -> Zeros:
-    if (polynomial := as_polynomial(expression, x)) is not None:
+    """Of a fraction of polynomials, those of its numerator, however far out."""
+    if expression.is_rational_function(x):
+        polynomial = sp.Poly(expression.as_numer_denom()[0], x)
         roots = polynomial_roots(polynomial) if polynomial.degree() > 0 else {}
         return Zeros(_within([each for each in roots if is_real_number(each)], low, high))
     return scan(expression, x, low, high)
-
-
-def as_polynomial(expression: sp.Expr, x: sp.Symbol) -> sp.Poly | None:
-    return sp.Poly(expression, x) if expression.is_polynomial(x) else None
 
 
 def polynomial_roots(polynomial: sp.Poly) -> dict[sp.Expr, int]:
@@ -51,6 +51,12 @@ def polynomial_roots(polynomial: sp.Poly) -> dict[sp.Expr, int]:
     return found
 
 
+def real_first(roots: Collection[sp.Expr]) -> list[sp.Expr]:
+    """A polynomial's, which are all different however close: the real ones in order, and then the rest."""
+    real = sorted((each for each in roots if each.is_number and is_real_number(each)), key=_place)
+    return [*real, *(each for each in roots if each not in real)]
+
+
 def is_real_number(value: sp.Expr) -> bool:
     with mp.workdps(DIGITS):
         return is_real(value_of(value))
@@ -62,13 +68,13 @@ def scan(expression: sp.Expr, x: sp.Symbol, low: Any = -mp.inf, high: Any = mp.i
     points = grid(float(low), float(high))
     values = rough(points)
     brackets = sorted(_brackets(points, values), key=lambda each: abs(each[0] + each[1]))
-    found = []
+    starts = [start for bracket in brackets[:_MAX_ZEROS] for start in _zoomed(rough, bracket, _ZOOMS)]
     with mp.workdps(3 * DIGITS):
-        for bracket in brackets[:_MAX_ZEROS]:
-            polished = (_polished(function, start) for start in _zoomed(rough, bracket, _ZOOMS))
-            found += [recognised(each) for each in polished if each is not None]
+        found = [recognised(zero) for start in starts if (zero := _polished(function, start)) is not None]
         flat = points[1:-1][(values[:-2] == 0) & (values[1:-1] == 0) & (values[2:] == 0)]
         has_stretch = any(function(mp.mpf(each)) == 0 for each in flat[np.argsort(abs(flat))[:3]])
+        if expression.has(*STEPS):  # far out, one step is narrower than the grid
+            has_stretch |= any(function(mp.mpf(each)) == function(mp.mpf(each) + 1e-9) == 0 for each in starts)
     return Zeros(_within(found, low, high), len(brackets) > _MAX_ZEROS, has_stretch)
 
 
@@ -81,8 +87,9 @@ def ordered(points: Iterable[sp.Expr]) -> list[sp.Expr]:
     """Real numbers in order, each once: in its exact and shortest form where it comes in several."""
     kept: list[tuple[Any, sp.Expr]] = []
     with mp.workdps(DIGITS):
-        for value, point in sorted(((mp.re(value_of(each)), each) for each in points), key=lambda each: each[0]):
-            if kept and agree(value, kept[-1][0], 20):
+        for value, point in sorted(((_place(each), each) for each in points), key=lambda each: each[0]):
+            is_plainly_new = kept and point.is_Rational and kept[-1][1].is_Rational and point != kept[-1][1]
+            if kept and not is_plainly_new and agree(value, kept[-1][0], 20):
                 point = min(kept.pop()[1], point, key=lambda each: (each.has(sp.Float), sp.count_ops(each)))
             kept.append((value, point))
     return [point for _, point in kept]
@@ -102,11 +109,17 @@ def grid(low: float, high: float) -> Any:
     if high - low <= 4 * _NEAR:
         margin = (high - low) * 1.1e-3
         return np.linspace(low - margin, high + margin, 4000)
-    spread = np.concatenate([np.linspace(1.3e-3, _NEAR, 2500), np.geomspace(_NEAR + 0.01, SEARCH_RADIUS, 2500)])
+    reach = max([SEARCH_RADIUS, *(abs(each) for each in (low, high) if np.isfinite(each))])
+    spread = np.concatenate([np.linspace(1.3e-3, _NEAR, 2500), np.geomspace(_NEAR + 0.01, reach, 2500)])
     spread = np.concatenate([np.geomspace(1e-12, 1e-3, 60), spread])
     centres = {0.0, *(each for each in (low, high) if np.isfinite(each))}
     points = np.unique([centre + side * spread for centre in centres for side in (-1, 1)])
     return points[(points >= low - 0.1) & (points <= high + 0.1)]
+
+
+def _place(point: sp.Expr) -> Any:
+    with mp.workdps(DIGITS):
+        return mp.re(value_of(point))
 
 
 def _switches(expression: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
