@@ -1,3 +1,5 @@
+import json
+
 from dinah.domain.clock import Deadline
 from dinah.domain.commands import Call
 from dinah.domain.errors import Refused
@@ -6,6 +8,7 @@ from dinah.domain.messages import Messages
 from dinah.domain.settings import Settings
 from dinah.skills.club.refresh import leaderboard_json, refresh_all
 from dinah.skills.club.skill import ClubSkill
+from dinah.skills.registry import Toolkit
 from dinah.skills.skill import Asker, Workbench
 from dinah.storage.store import Put
 
@@ -52,6 +55,7 @@ class Rig:
             start_task=self.tasks.append,
         )
         self.skill = ClubSkill(self.bench)
+        self._toolkit = Toolkit(self.bench, {"club": self.skill})
         self._parts = (vjudge, store, clock)
 
     def another(self, **settings):
@@ -79,7 +83,6 @@ class Rig:
         return text
 
     def tool(self, name, /, asker=ASKER, **arguments):
-        [tool] = [each for each in self.skill.tools() if each.name == f"club_{name}"]
-        reply = tool.run(asker, tool.arguments.model_validate(arguments)).reply
+        reply = self._toolkit.run_call(asker, f"club_{name}", json.dumps(arguments)).outgoing.reply
         assert [len(text) <= 2000 for text in reply.messages] == [True]
         return reply

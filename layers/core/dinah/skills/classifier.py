@@ -16,7 +16,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from dinah.domain.files import PromptFolders
-from dinah.skills.club.names import folded
+from dinah.domain.folding import fold
+from dinah.skills.mentions import without_mentions
 from dinah.skills.skill import Asker, Tool
 
 MAX_CHARACTERS = 300  # a longer message is more than one request
@@ -26,7 +27,6 @@ _COUNTER_WEIGHT = 0.9  # of the one nearest counter-example: they are about ever
 _PIECE = 4
 _PIECE_WEIGHT = 0.45
 _PAIR_WEIGHT = 0.7
-_MENTION = re.compile(r"<[@#][!&]?\d+>")
 _WORD = re.compile(r"\w+")
 _LONE_WORD = re.compile(r"(?<!\S)\w+(?=[?!,.]*(?:\s|$))")  # no part of a handle, a date or a problem's id
 _NAME, _NUMBER, _CODE = "<name>", "<number>", "<code>"
@@ -45,11 +45,11 @@ class Classifier:
         examples: list[tuple[str | None, str]] = []
         for skill, skill_tools in tools.items():
             texts = folders.table("skills", f"{skill}.toml")
-            self._ignored.update(folded(texts.get("classifier.ignored", "")).split())
+            self._ignored.update(fold(texts.get("classifier.ignored", "")).split())
             for tool in skill_tools:
-                lines = folded(texts.get(f"tools.{tool.name}.cues", "")).splitlines()
+                lines = fold(texts.get(f"tools.{tool.name}.cues", "")).splitlines()
                 self._cues[tool.name] = [tuple(line.split()) for line in lines if line.strip()]
-                self._other_subjects[tool.name] = set(folded(texts.get("classifier.other_subjects", "")).split())
+                self._other_subjects[tool.name] = set(fold(texts.get("classifier.other_subjects", "")).split())
             keys = {f"tools.{tool.name}.examples": tool.name for tool in skill_tools}
             for key, label in (*keys.items(), ("classifier.counter_examples", None)):
                 examples += [(label, line) for line in texts.get(key, "").splitlines() if line.strip()]
@@ -78,7 +78,7 @@ class Classifier:
         return self._in_full.get(word.lower() if len(word) > 1 or not found.start() else word, word)
 
     def _likest(self, asker: Asker, text: str, compared: str, outline: object) -> tuple[Tool, dict[str, Any]] | None:
-        words = _WORD.findall(folded(compared))
+        words = _WORD.findall(fold(compared))
         for label, score in self._ranked(compared):
             if label is None or score < _THRESHOLD:
                 break
@@ -108,7 +108,7 @@ class Classifier:
         return sorted(scores.items(), key=lambda each: -each[1])
 
     def _features(self, text: str) -> _Vector:
-        words = [_kind(word) for word in _WORD.findall(folded(_MENTION.sub(" ", text))) if word not in self._ignored]
+        words = [_kind(word) for word in _WORD.findall(fold(without_mentions(text))) if word not in self._ignored]
         features = {f"{first} {second}": _PAIR_WEIGHT for first, second in pairwise(words)}
         for word in words:
             features[word] = 1.0

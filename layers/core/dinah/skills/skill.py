@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Protocol, runtime_checkable
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from dinah.domain.clock import Clock, Deadline
 from dinah.domain.commands import Handler
@@ -30,6 +30,18 @@ class Asker:
     at: datetime | None = None
     """The turn's clock. None is now."""
     deadline: Deadline | None = None
+
+
+class Arguments(BaseModel):
+    """What a tool takes, as models really send it."""
+
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True, use_enum_values=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        """Models send null for what they mean to leave out."""
+        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
 @dataclass(frozen=True)

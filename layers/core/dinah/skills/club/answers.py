@@ -15,6 +15,7 @@ from dinah.skills.club.names import plain, quoted
 from dinah.skills.club.problems import judge_called, split_problem
 from dinah.skills.club.records import DAY, Member
 from dinah.skills.club.wording import Wording
+from dinah.skills.skill import Arguments
 
 CHART = "chart"  # the kind of its file recipe
 PAGE_ROWS = 10
@@ -129,7 +130,7 @@ class Answers:
         title = self.words.say("suggestions" if problems else "no_suggestions", handle=quoted(member.handle))
         return self._problems(title, problems)
 
-    def contests(self, _: arguments.Arguments) -> Outgoing:
+    def contests(self, _: Arguments) -> Outgoing:
         words = self.words
         coming = [contest for contest in self.club.head.contests if contest.ends > words.now]
         lines = [

@@ -1,11 +1,12 @@
 """What each tool takes. The descriptions are in prompts/skills/club.toml."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field
 
 from dinah.skills.club.declarations import MAX_HANDLE_CHARACTERS, MAX_JUDGE_CHARACTERS
 from dinah.skills.club.pages import MAX_PROBLEM_CHARACTERS
+from dinah.skills.skill import Arguments
 
 MAX_COUNT = 25
 MAX_DAYS = 3650
@@ -13,16 +14,6 @@ MAX_PEOPLE = 10
 
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 Name = Annotated[str, Field(max_length=MAX_HANDLE_CHARACTERS)]
-
-
-class Arguments(BaseModel):
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        """Models send null for what they mean to leave out."""
-        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
 class Top(Arguments):

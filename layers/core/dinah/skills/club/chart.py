@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
-from dinah.skills.club.names import folded
+from dinah.domain.folding import fold
 
 _SIZE = (800, 400)
 _SCALE = 2  # drawn large and shrunk, because Pillow doesn't smooth lines
@@ -44,7 +44,7 @@ def draw_chart(source: dict[str, Any]) -> bytes:
         draw.circle(dot, 5 * _SCALE, fill=_LINE)
     _write(draw, (line[-1][0] + 10 * _SCALE, line[-1][1]), str(counts[-1]), "lm")
     # Pillow's own font has no accented letters.
-    _write(draw, (_LEFT, _TOP / 2), folded(source["title"]).capitalize(), "lm", size=24)
+    _write(draw, (_LEFT, _TOP / 2), fold(source["title"]).capitalize(), "lm", size=24)
     png = io.BytesIO()
     image.reduce(_SCALE).save(png, "PNG")
     return png.getvalue()

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from dinah.domain.folding import fold
 from dinah.skills.club.counting import Standing, by_popularity, problem_key, standings, tally
 from dinah.skills.club.declarations import PERIODS
-from dinah.skills.club.names import folded
 from dinah.skills.club.records import DAY, Member
 from dinah.skills.club.shelf import Shelf, solves_key, solves_keys
 
@@ -46,7 +46,7 @@ class Club:
 
     def members_called(self, name: str) -> list[Member]:
         """By handle, else by nickname, else by the first word of a nickname, else by that of a handle."""
-        wanted = folded(name).replace("`", "").strip()
+        wanted = fold(name.replace("`", "")).strip()
         for index in self._name_indexes:
             if found := index.get(wanted) or index.get(wanted.lstrip("@")):
                 return found
@@ -120,7 +120,7 @@ class Club:
     def _name_indexes(self) -> list[dict[str, list[Member]]]:
         indexes: list[dict[str, list[Member]]] = [{}, {}, {}, {}]
         for member in self.members:
-            handle, nickname = folded(member.handle), folded(member.nickname)
+            handle, nickname = fold(member.handle), fold(member.nickname)
             names = (handle, nickname, nickname.partition(" ")[0], handle.partition("_")[0])
             for index, name in zip(indexes, names, strict=True):
                 if name:

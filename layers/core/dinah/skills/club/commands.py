@@ -10,7 +10,7 @@ from dinah.skills.club.desk import Desk
 from dinah.skills.club.names import group_named, quoted
 from dinah.skills.club.nudging import refresh_chosen
 from dinah.skills.club.wording import Wording
-from dinah.skills.skill import Asker, Workbench
+from dinah.skills.skill import Arguments, Asker, Workbench
 from dinah.storage.store import Delete
 
 
@@ -60,7 +60,7 @@ class ClubCommands:
         return self._say(call, "linked", handle=quoted(handle))
 
     def _contests(self, call: Call) -> Outgoing:
-        return self._desk.answer(_asker(call), lambda answers: answers.contests(arguments.Arguments()))
+        return self._desk.answer(_asker(call), lambda answers: answers.contests(Arguments()))
 
     def _suggest(self, call: Call) -> Outgoing:
         asked = arguments.Suggestions(

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from dinah.domain.errors import Refused
+from dinah.domain.folding import fold
 from dinah.skills.club.arguments import MAX_COUNT, MAX_DAYS, MAX_PEOPLE
 from dinah.skills.club.club import Club
 from dinah.skills.club.desk import Desk
-from dinah.skills.club.names import folded
 from dinah.skills.club.problems import judge_called
+from dinah.skills.mentions import without_mentions
 from dinah.skills.skill import Asker
 
-_MENTION = re.compile(r"<[@#][!&]?\d+>")
 _WORD = re.compile(r"\w+(?:[.-]\w+)*")
 _SCORE = re.compile(r"\b\d+ ?[x×] ?\d+\b")  # 2x1 is a match's
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
@@ -25,7 +25,7 @@ class Finder:
     def __init__(self, desk: Desk, texts: Mapping[str, str]) -> None:
         self._desk = desk
         self._words = {
-            key.removeprefix("words."): set(folded(text).split())
+            key.removeprefix("words."): set(fold(text).split())
             for key, text in texts.items()
             if key.startswith("words.")
         }
@@ -59,7 +59,7 @@ class Finder:
         return {"by": by} | ({"days": min(days, MAX_DAYS)} if days else {})
 
     def who_solved(self, asker: Asker, text: str) -> Found:
-        club, words = self._club(asker), _WORD.findall(_MENTION.sub(" ", text))
+        club, words = self._club(asker), _WORD.findall(without_mentions(text))
         words = [word for word in words if not (club and club.members_called(word) and not word.isdigit())]
         judges = club.head.judges if club else []
         judge = next((word for word in words if judge_called(judges, word)), None)
@@ -69,9 +69,7 @@ class Finder:
             problem, letter = [*rest, ""][numbered[0] :][:2]
             problem += letter if problem.isdigit() and re.fullmatch(r"[A-Z]\d?", letter) else ""
         else:  # names such as SPOJ's TEST, or Kattis's hello
-            unusual = [
-                word for word in rest if folded(word) not in self._ordinary and not self._has("bot", [folded(word)])
-            ]
+            unusual = [word for word in rest if fold(word) not in self._ordinary and not self._has("bot", [fold(word)])]
             named = [word for word in unusual if judge or word.isupper() or re.search(r"^[A-Z]\w+-", word)]
             if len(named) != 1:
                 return None
@@ -143,4 +141,4 @@ class Finder:
 
 
 def _words_of(text: str) -> list[str]:
-    return _WORD.findall(folded(_MENTION.sub(" ", text)))
+    return _WORD.findall(fold(without_mentions(text)))

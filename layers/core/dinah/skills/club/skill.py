@@ -6,7 +6,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from dinah.domain.commands import Handler
-from dinah.domain.errors import Refused
 from dinah.domain.turns import FileRecipe, Outgoing
 from dinah.skills.club import arguments
 from dinah.skills.club.answers import CHART, Answers
@@ -15,7 +14,7 @@ from dinah.skills.club.club import Club
 from dinah.skills.club.commands import ClubCommands
 from dinah.skills.club.desk import Desk
 from dinah.skills.club.finding import Finder
-from dinah.skills.skill import Asker, Renderer, Tool, Workbench
+from dinah.skills.skill import Arguments, Asker, Renderer, Tool, Workbench
 
 _BRIEFINGS_KEPT = 16  # of each club
 
@@ -37,7 +36,7 @@ class ClubSkill:
             Tool("club_quiet", arguments.Quiet, run(Answers.quiet), find.quiet),
             Tool("club_member", arguments.OneMember, run(Answers.member), find.member),
             Tool("club_most_solved", arguments.MostSolved, run(Answers.most_solved), find.most_solved),
-            Tool("club_contests", arguments.Arguments, run(Answers.contests), find.nothing),
+            Tool("club_contests", Arguments, run(Answers.contests), find.nothing),
             Tool("club_suggest", arguments.Suggestions, run(Answers.suggestions), find.suggestions),
         )
 
@@ -63,15 +62,7 @@ class ClubSkill:
         return text
 
     def _running(self, question: Callable[[Answers, Any], Outgoing]) -> Callable[[Asker, Any], Outgoing]:
-        """A refusal is a result like any other: the model should pass it on."""
-
-        def run(asker: Asker, asked: Any) -> Outgoing:
-            try:
-                return self._desk.answer(asker, lambda answers: question(answers, asked))
-            except Refused as refused:
-                return Outgoing.saying(self._bench.messages.refusal(refused, asker.language))
-
-        return run
+        return lambda asker, asked: self._desk.answer(asker, lambda answers: question(answers, asked))
 
 
 def _render_chart(recipe: FileRecipe) -> bytes:

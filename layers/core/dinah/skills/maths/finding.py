@@ -17,6 +17,7 @@ from dinah.skills.maths.notation.names import RELATIONS
 from dinah.skills.maths.notation.tokens import tokenize
 from dinah.skills.maths.notation.tree import Node
 from dinah.skills.maths.spoken import Spoken, any_of, phrases, unaccented
+from dinah.skills.mentions import without_mentions
 
 _PLACEHOLDER = "FORMULA"
 _MARK = "§"  # where a clause was taken out, so that no formula runs across it
@@ -24,7 +25,6 @@ _SIGNS = "+-*/^=<>−×·÷≤≥(["
 _POINT = r"([-+−]?\s?[^\s,;?§]+(?:,\d+)?(?:\s?[*/]\s?[^\s,;?§]+| pi\b)?)"
 _WORDS_BETWEEN = {"value": 0, "plot": 3}
 _ON_MATRICES = ("det", "inverse", "eigenvalues")
-_MENTION = re.compile(r"<[@#][!&]?\d+>")
 _IN_DOLLARS = re.compile(r"[$`]+([^$`]+)[$`]+")
 _LATEX_COMMAND = re.compile(r"\\[a-z]")
 _BARE_NUMBERS = re.compile(r"[\d.,e]+(?:[-+/][\d.,]+)?")
@@ -81,7 +81,7 @@ class Finder:
 
     def _typed_latex(self, message: str) -> Found | None:
         """LaTeX to be typeset is taken as it was typed: put into words, an integral would lose its sign and bounds."""
-        text = " ".join(unaccented(_MENTION.sub(" ", message)).split())
+        text = " ".join(unaccented(without_mentions(message)).split())
         if not _LATEX_COMMAND.search(text) or _IN_DOLLARS.search(message) or not self._to_typeset.search(text):
             return None
         asks_more = any(self._asks[name].search(text) for name in ("plot", "solve", "value"))

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-_MENTION = re.compile(r"<[@#][!&]?\d+>")
+from dinah.skills.mentions import without_mentions
+
 _ACCENTED = re.compile("[À-ÖØ-öø-ÿ]")
 _IS = re.compile(r"\b[éÉ]\b")  # which must not become Euler's number
 _TIMES = re.compile(r"(?<![\w^])(\d+)(?:x| x |X| X )(?=\d)")
@@ -40,7 +41,7 @@ class Spoken:
         self._pattern = re.compile(any_of(self._signs), re.IGNORECASE)
 
     def written(self, text: str) -> str:
-        text = " ".join(unaccented(_MENTION.sub(" ", text)).replace("`", " ").split())
+        text = " ".join(unaccented(without_mentions(text)).replace("`", " ").split())
         text = _LATEX_INTEGRAL.sub(lambda found: f" integral from {_bare(found[1])} to {_bare(found[2])} ", text)
         text = _LATEX_LIMIT.sub(lambda found: f" limit {found[1]} -> {_bare(found[2])} ", text)
         text = _LEIBNIZ.sub(lambda found: f" derivative wrt {found[1] or found[2]} ", text)
