@@ -34,6 +34,7 @@ def test_problems_are_read_from_a_persons_words(find):
         "qual a inversa de [[1, 2], [3, 4]]?": Problem("inverse", "[[1, 2], [3, 4]]"),
         r"render $\sum_{i=1}^n i \text{ for all } n$": Problem("latex", r"\sum_{i=1}^n i \text{ for all } n"),
         "could you differentiate tan(2x) for me": Problem("diff", "tan(2x)"),
+        "derive x^3 duas vezes": Problem("diff", "x^3", order=2),
         "plot sin(x": Problem("plot", "sin(x"),
     }
     assert {text: find(text) for text in asked} == asked
@@ -56,6 +57,10 @@ def test_talk_and_programming_go_to_no_tool(find):
         what is a derivative
         what is half of 2^10
         plot the derivative of x^3
+        fifth derivative of e^(2x)
+        what is 3 * 2 million
+        solve sin x = 0.5 in degrees
+        integrate x from 0 to 1 + e
         I finally solved x^2 = 4 yesterday lol
     """
     assert [text for text in talk.splitlines() if find(text.strip())] == []

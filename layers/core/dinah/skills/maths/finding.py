@@ -23,6 +23,7 @@ _PLACEHOLDER = "FORMULA"
 _MARK = "§"  # where a clause was taken out, so that no formula runs across it
 _SIGNS = "+-*/^=<>−×·÷≤≥(["
 _POINT = r"([-+−]?\s?[^\s,;?§]+(?:,\d+)?(?:\s?[*/]\s?[^\s,;?§]+| pi\b)?)"
+_GOES_ON = re.compile(rf"{_MARK} +[-+*/^] ")  # from 0 to 1 + e
 _WORDS_BETWEEN = {"value": 0, "plot": 3}
 _ON_MATRICES = ("det", "inverse", "eigenvalues")
 _IN_DOLLARS = re.compile(r"[$`]+([^$`]+)[$`]+")
@@ -130,7 +131,7 @@ class Finder:
         runs = sorted(self._runs(words, operation), key=lambda each: -len(each[2]))
         for start, end, formula in runs[:1]:
             others = [word for word in (*words[:start], *words[end:]) if word != _MARK]
-            if _has_maths(others):
+            if _has_maths(others) or _GOES_ON.search(text):
                 return None  # part of the question would be left out
             if chosen := _fitting(operation, formula, given, is_alone=not others):
                 order = next((each for each, pattern in self._orders.items() if pattern.search(text)), 1)
@@ -175,7 +176,7 @@ def _is_letters(word: str) -> bool:
 
 
 def _has_maths(words: list[str]) -> bool:
-    return any(re.search(r"[=^²³]|\d[-+*/]|^\d+[.,?]?$", word) for word in words)
+    return any(re.search(r"[=^²³°]|\d[-+*/]|^\d+[.,?]?$", word) for word in words)
 
 
 def _tokens(word: str) -> list[str] | None:
