@@ -84,3 +84,10 @@ def test_a_matrix_is_set_in_rows_however_it_is_typed(solve):
 def test_what_cannot_be_drawn_is_refused(solve, operation, formula, rest, key):
     with pytest.raises(Refused, match=key):
         solve(operation, formula, **rest)
+
+
+@pytest.mark.parametrize("place", [r"x + ▸\nonsense", r"\frac▸{1}{"])
+def test_bad_latex_is_pointed_at(solve, place):
+    with pytest.raises(Refused) as caught:
+        solve("latex", place.replace("▸", ""))
+    assert caught.value.values["place"] == place

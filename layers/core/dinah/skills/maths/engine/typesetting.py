@@ -168,7 +168,7 @@ def _run(latex: str) -> _Box:
         path = TextPath((0, 0), f"${latex} $", size=_SIZE, prop=FontProperties(math_fontfamily="stix"))
     except ValueError as error:
         at = re.search(r"at char (\d+)", str(error))
-        place = misread("latex", latex, min(max(int(at[1]) - 1, 0), len(latex)) if at else 0).values["place"]
+        place = misread("latex", latex, min(int(at[1]), len(latex)) if at else 0).values["place"]
         raise Refused("maths.misread.latex", place=str(place).replace("dfrac", "frac")) from None
     if not len(points := np.asarray(path.vertices)[np.asarray(path.codes) != Path.CLOSEPOLY]):
         return _Box([])
