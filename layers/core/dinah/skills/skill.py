@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from dinah.domain.clock import Clock, Deadline
 from dinah.domain.commands import Handler
@@ -13,9 +13,11 @@ from dinah.domain.errors import ModelError, ModelFailure
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
 from dinah.domain.settings import Settings
-from dinah.domain.turns import Outgoing
+from dinah.domain.turns import FileRecipe, Outgoing
 from dinah.llm.prompt import Prompt
 from dinah.storage.store import Store
+
+Renderer = Callable[[FileRecipe], bytes]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,18 @@ class Asker:
     at: datetime | None = None
     """The turn's clock. None is now."""
     deadline: Deadline | None = None
+
+
+class Arguments(BaseModel):
+    """What a tool takes, as models really send it."""
+
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True, use_enum_values=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        """Models send null for what they mean to leave out."""
+        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
 @dataclass(frozen=True)
@@ -75,3 +89,11 @@ class Skill(Protocol):
 
     def briefing(self, asker: Asker, max_characters: int) -> str:
         """What the persona should know on every message: as much as fits, saying what was left out."""
+
+
+@runtime_checkable
+class MakesFiles(Protocol):
+    """A skill whose replies carry files."""
+
+    def renderers(self) -> Mapping[str, Renderer]:
+        """By a recipe's kind, which is stored. One must not raise, or the reply's words would go down with the file."""

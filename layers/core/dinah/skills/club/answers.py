@@ -15,7 +15,9 @@ from dinah.skills.club.names import plain, quoted
 from dinah.skills.club.problems import judge_called, split_problem
 from dinah.skills.club.records import DAY, Member
 from dinah.skills.club.wording import Wording
+from dinah.skills.skill import Arguments
 
+CHART = "chart"  # the kind of its file recipe
 PAGE_ROWS = 10
 MAX_LISTED = 100  # in `data`, which also has the total
 _CONTESTS = 5
@@ -64,7 +66,7 @@ class Answers:
     def member_with_chart(self, asked: arguments.OneMember) -> Outgoing:
         member = self._counted(asked.handle)
         source = {"title": self.words.say("chart"), "points": self._progress(member)}
-        return replace(self.member(asked), files=[FileRecipe("progress.png", "chart", source)])
+        return replace(self.member(asked), files=[FileRecipe("progress.png", CHART, source)])
 
     def who_solved(self, asked: arguments.WhoSolved) -> Outgoing:
         self._need_lists()
@@ -128,7 +130,7 @@ class Answers:
         title = self.words.say("suggestions" if problems else "no_suggestions", handle=quoted(member.handle))
         return self._problems(title, problems)
 
-    def contests(self, _: arguments.Arguments) -> Outgoing:
+    def contests(self, _: Arguments) -> Outgoing:
         words = self.words
         coming = [contest for contest in self.club.head.contests if contest.ends > words.now]
         lines = [
