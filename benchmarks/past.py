@@ -16,11 +16,11 @@ from benchmarks.hosted import EMBEDDER, Vector, vector_of
 from benchmarks.talk import Talk
 from dinah.conversation.relationship import Relationship
 from dinah.conversation.services import Services
+from dinah.domain.batching import batches
 from dinah.domain.clock import Clock, Deadline
 from dinah.llm.retrieval import Embedding, RetrievalModels
 from dinah.memory import places
 from dinah.memory.archive import sketches
-from dinah.memory.archive.records import batches
 from dinah.memory.audience import Audience
 from dinah.memory.facts.fact import Fact, holding
 from dinah.memory.history import Exchange, History

@@ -14,11 +14,12 @@ from PIL.PngImagePlugin import PngInfo
 from dinah.domain.errors import Refused
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
+from dinah.llm.model import estimate_tokens
 from dinah.personas.cards.card import Card, Entry
 from dinah.personas.cards.importing import read_import
 from dinah.personas.macros import settle, without_unknown_macros
 from dinah.personas.preparing import prepared
-from dinah.personas.sizes import estimate_tokens, excerpt
+from dinah.personas.sizes import excerpt
 from tests.cards.making import GLASS_FEN, MIRA, WORDS, as_json, card, charx, chunk, imported, picture, png, text_chunk
 
 MESSAGES = Messages(PromptFolders())

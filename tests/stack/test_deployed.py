@@ -4,11 +4,13 @@ import io
 import json
 import os
 import subprocess
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import boto3
 import httpx2
 import pytest
+from botocore.exceptions import ClientError
 from PIL import Image, ImageDraw
 
 from tests.deep.script import ANSWER, Script
@@ -136,6 +138,32 @@ def test_a_stranger_is_refused_until_the_owner_allows_them(world):
 def test_a_failed_model_ends_as_plain_text(world):
     world.models.say(failure(429, "insufficient_quota"))
     assert "credit" in world.run("chat", message="hi").texts[0]
+
+
+def _acting_as(stack, role):
+    iam, name = boto3.client("iam"), stack.ids[role]
+    trust = iam.get_role(RoleName=name)["Role"]["AssumeRolePolicyDocument"]
+    trust["Statement"].append({"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": "*"}})
+    iam.update_assume_role_policy(RoleName=name, PolicyDocument=json.dumps(trust))
+    arn = iam.get_role(RoleName=name)["Role"]["Arn"]
+    keys = boto3.client("sts").assume_role(RoleArn=arn, RoleSessionName="test")["Credentials"]
+    return boto3.Session(keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"])
+
+
+@pytest.mark.parametrize(
+    ("role", "path", "may_read"),
+    [
+        ("WorkerRole", "/dinah/bot/campus/1", True),
+        ("WorkerRole", "/dinah/bot-two", False),
+        ("EventsRole", "/dinah/bot", True),
+        ("EventsRole", "/dinah/bot/campus/1", False),
+        ("WebhookRole", "/dinah/bot", False),
+    ],
+)
+def test_the_roles_are_enforced_and_keep_secrets_apart(world, role, path, may_read):
+    ssm = _acting_as(world.stack, role).client("ssm")
+    with nullcontext() if may_read else pytest.raises(ClientError, match="AccessDenied"):
+        ssm.get_parameters_by_path(Path=path)
 
 
 def test_a_bad_signature_is_refused_and_health_answers(world):

@@ -31,9 +31,8 @@ def running_emulator(folder):
     environment |= {"DOCKER_HOST": f"unix://{folder}/no-docker.sock", "GATEWAY_PORT": str(port), "AUTH": "true"}
     environment |= {"AWS_ENDPOINT_URL": endpoint, "TMPDIR": str(folder)}
     with (folder / "emulator.log").open("w") as log:
-        process = subprocess.Popen(
-            [EMULATOR], env=environment, cwd=folder, stdout=log, stderr=log, start_new_session=True
-        )
+        command = [EMULATOR.with_name("python"), "-P", ROOT / "tests/support/ministack_main.py"]
+        process = subprocess.Popen(command, env=environment, cwd=folder, stdout=log, stderr=log, start_new_session=True)
     try:
         eventually(lambda: _is_up(endpoint))
         with pytest.MonkeyPatch.context() as patch:

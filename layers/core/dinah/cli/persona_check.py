@@ -11,13 +11,12 @@ from dinah.domain.errors import SettingsError
 from dinah.domain.messages import Messages
 from dinah.domain.settings import EMBEDDED, Settings
 from dinah.llm.choosing import options_for
-from dinah.llm.model import Completion, Message, Steering
+from dinah.llm.model import Completion, Message, Steering, estimate_tokens
 from dinah.llm.prompt import Prompt, fit
 from dinah.personas.culture.files import read_rules
 from dinah.personas.culture.rule import Rule
 from dinah.personas.macros import unknown_macros
 from dinah.personas.persona import Persona
-from dinah.personas.sizes import estimate_tokens
 
 _MACROS_SHOWN = 5
 

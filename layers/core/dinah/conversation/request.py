@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Literal
 
+from dinah.domain.clock import read_time
 from dinah.domain.errors import Refused
 from dinah.domain.limits import MAX_MESSAGE_CHARACTERS, MAX_NAME_CHARACTERS
 from dinah.domain.text import UNSTORABLE, storable
@@ -13,7 +14,6 @@ from dinah.domain.turns import DM, Address, Scope, Turn
 from dinah.llm.spending import Payer
 
 _INVISIBLE = re.compile("[\\s\u200b-\u200f\u2060\u2800\u3164\ufeff]*")
-_YEARS = range(1970, 9000)
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,6 @@ def _place(place: str) -> str:
 def _time(at: object) -> datetime | None:
     if at is None:
         return None
-    try:
-        moment = datetime.fromisoformat(at.strip().upper()) if isinstance(at, str) else at
-    except ValueError:
-        moment = None
-    if not isinstance(moment, datetime) or moment.utcoffset() is None or moment.year not in _YEARS:
+    if (moment := read_time(at)) is None or moment.utcoffset() is None:
         raise Refused("input.bad_time")
     return moment

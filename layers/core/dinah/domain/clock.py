@@ -32,3 +32,12 @@ class Deadline:
     def within(self, seconds: float) -> "Deadline":
         """This deadline, or `seconds` from now if that comes first."""
         return Deadline.after(min(seconds, self.remaining), self.clock)
+
+
+def read_time(given: object) -> datetime | None:
+    """From a datetime or ISO 8601 text. None for anything else, and for a year that arithmetic could overflow from."""
+    try:
+        moment = datetime.fromisoformat(given.strip().upper()) if isinstance(given, str) else given
+    except ValueError:
+        return None
+    return moment if isinstance(moment, datetime) and 1970 <= moment.year < 9000 else None

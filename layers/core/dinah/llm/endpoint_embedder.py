@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from dinah.domain.batching import batches
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
 from dinah.llm.endpoint import Endpoint
@@ -32,8 +33,7 @@ class EndpointEmbedder:
     def embed(self, texts: Sequence[str], deadline: Deadline) -> tuple[list[list[float]], Usage]:
         vectors: list[list[float]] = []
         tokens = 0
-        for start in range(0, len(texts), _BATCH):
-            batch = list(texts[start : start + _BATCH])
+        for batch in batches(texts, _BATCH):
             body = self._request(batch, deadline)
             try:
                 rows = sorted(body["data"], key=lambda row: row.get("index") or 0)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from dinah.domain.clock import Clock, Deadline
 from dinah.domain.errors import ModelError, SettingsError, loggable
-from dinah.domain.settings import EMBEDDED, Settings
+from dinah.domain.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
 from dinah.llm.choosing import main_endpoint
 from dinah.llm.model import Usage
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 Loaded = TypeVar("Loaded")
 
-OFF = "none"
 _SECONDS = 3.0
 _SECONDS_A_TEXT = 0.25
 _LOADING_SECONDS = 600.0
@@ -186,13 +185,11 @@ def _embedding_model(settings: Settings, *, runs_here: bool) -> str | None:
     name = settings.embedding_model
     if name is None:
         return EMBEDDED if runs_here else None if settings.has_endpoint else OFF
-    if name.lower() == EMBEDDED and not runs_here:
+    if name == EMBEDDED and not runs_here:
         raise SettingsError(
             f"DINAH_EMBEDDING_MODEL: the embedded model ({settings.local_embedding_model}) does not run on Lambda. "
             f"Name a model at the endpoint, or {OFF}."
         )
-    if name.lower() in (EMBEDDED, OFF):
-        return name.lower()
-    if not settings.has_endpoint:
+    if name not in (EMBEDDED, OFF) and not settings.has_endpoint:
         raise SettingsError("DINAH_EMBEDDING_MODEL has no endpoint: set OPENAI_BASE_URL or OPENAI_API_KEY.")
     return name

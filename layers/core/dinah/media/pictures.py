@@ -55,6 +55,8 @@ def _read(data: bytes, format_name: str) -> Image.Image:
     with _READERS[format_name](file) as whole:
         can_draft = format_name == "jpeg" and _is_one_scan(whole, data, file.tell())
         limit = MAX_DRAFT_PIXELS if can_draft else MAX_PIXELS.get(format_name, MAX_OTHER_PIXELS)
+        if whole.mode == "CMYK" and not can_draft:  # four channels, where the limit allows for three
+            limit = limit * 3 // 4
         _check_pixels(whole.size, limit)
         whole.draft(None, _fitted(whole.size))
         whole.load()

@@ -6,6 +6,7 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
+from dinah.domain.clock import read_time
 from dinah.domain.errors import SettingsError
 from dinah.domain.files import read_text
 from dinah.domain.limits import MAX_NAME_CHARACTERS
@@ -17,7 +18,6 @@ from dinah.memory.archive.lines import Line
 MAX_IMPORT_BYTES = 100_000_000
 MAX_IMPORT_LINES = 200_000
 MAX_ID_CHARACTERS = 250
-_YEARS = range(1970, 9000)
 
 
 def read_import(path: Path, user: str, persona_names: set[str], zone: tzinfo) -> list[Line]:
@@ -73,10 +73,6 @@ def _text(fields: dict[str, Any], name: str, limit: int) -> str:
 
 
 def _time(value: object, zone: tzinfo) -> datetime:
-    try:
-        at = datetime.fromisoformat(value.strip().upper()) if isinstance(value, str) else None
-    except ValueError:
-        at = None
-    if at is None or at.year not in _YEARS:
+    if (at := read_time(value)) is None:
         raise ValueError("`at` must be an ISO 8601 time, such as 2026-03-01T08:00:00-03:00")
     return at if at.tzinfo else at.replace(tzinfo=zone)

@@ -7,8 +7,8 @@ from pathlib import Path
 from dinah.discord.registration import registration
 from dinah.discord.relay_status import has_fallen_silent, last_heartbeat
 from dinah.domain.clock import Deadline
-from dinah.domain.settings import Settings, likely_mistakes
-from dinah.llm.retrieval import OFF, RetrievalModels
+from dinah.domain.settings import OFF, Settings, likely_mistakes
+from dinah.llm.retrieval import RetrievalModels
 from dinah.memory.indexes.opening import open_index
 from dinah.operating.dead_queues import open_dead_letters
 from dinah.operating.doctor import Check, Finding, Patient, Verdict

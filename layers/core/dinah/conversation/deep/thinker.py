@@ -11,11 +11,11 @@ from dinah.conversation.deep.reading import Written, read_branch, read_score, sh
 from dinah.conversation.deep.tree import Branch, Cap
 from dinah.conversation.deep.wording import Wording
 from dinah.conversation.services import Services
+from dinah.domain.background import in_background
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure, loggable
 from dinah.llm.caller import Answer, Caller
 from dinah.llm.prompt import Prompt
-from dinah.media.background import in_background
 from dinah.skills.registry import Toolkit, ToolResult
 from dinah.skills.skill import Asker
 

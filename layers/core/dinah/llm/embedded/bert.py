@@ -14,6 +14,7 @@ import numpy as np
 from ctranslate2 import specs
 from tokenizers import Encoding, Tokenizer
 
+from dinah.domain.batching import batches
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
 from dinah.llm.embedded.weights import CORES, Tensor, converted_model, read_tensors
@@ -38,9 +39,9 @@ class Bert:
         """For each text or pair of texts, a row for each of its tokens. Raises ModelError."""
         encodings = [self._tokenizer.encode(*((text,) if isinstance(text, str) else text)) for text in texts]
         order = sorted(range(len(texts)), key=lambda index: -len(encodings[index].ids))
-        batches = [[encodings[index] for index in order[at : at + _BATCH]] for at in range(0, len(order), _BATCH)]
+        groups = list(batches((encodings[index] for index in order), _BATCH))
         with ThreadPoolExecutor(CORES) as pool:
-            done = (map if len(batches) == 1 else pool.map)(partial(self._forward, deadline), batches)
+            done = (map if len(groups) == 1 else pool.map)(partial(self._forward, deadline), groups)
             states = dict(zip(order, chain.from_iterable(done), strict=True))
         return [states[index] for index in range(len(texts))]
 

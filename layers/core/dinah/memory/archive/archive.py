@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from dinah.domain.batching import batches
 from dinah.domain.clock import Clock, Deadline
 from dinah.domain.files import PromptFolders
 from dinah.domain.settings import Settings
@@ -15,7 +16,7 @@ from dinah.memory.archive.filing import NEWEST, Filer
 from dinah.memory.archive.lines import Line, Shelf
 from dinah.memory.archive.outside import OutsideIndex
 from dinah.memory.archive.question import Question
-from dinah.memory.archive.records import LINE, Records, batches, filed_of
+from dinah.memory.archive.records import LINE, Records, filed_of
 from dinah.memory.archive.removing import Remover
 from dinah.memory.archive.searching import Searcher
 from dinah.memory.archive.sketches import sketch_of

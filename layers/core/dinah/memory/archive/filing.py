@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from dinah.domain.batching import batches
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import Conflict, StoreError, loggable
 from dinah.llm.retrieval import Embedding, RetrievalModels
 from dinah.memory.archive import pages, postings
 from dinah.memory.archive.lines import Line
 from dinah.memory.archive.outside import OutsideIndex
-from dinah.memory.archive.records import WORDS, Filed, Head, Overtaken, Records, batches, id_key
+from dinah.memory.archive.records import WORDS, Filed, Head, Overtaken, Records, id_key
 from dinah.memory.archive.removing import Remover
 from dinah.memory.archive.sketches import model_mark, sketch_of
 from dinah.memory.archive.words import Words

@@ -1,10 +1,9 @@
 """The vector index outside the store, if one is set. It knows lines by number, and may be down or slow."""
 
-import threading
 from collections.abc import Callable, Collection, Mapping
-from concurrent.futures import Future
 from typing import TypeVar
 
+from dinah.domain.background import in_background
 from dinah.domain.clock import Clock, Deadline
 from dinah.llm.retrieval import Embedding, Rest
 from dinah.memory.archive.lines import Shelf
@@ -64,17 +63,8 @@ class OutsideIndex:
     def _trying(self, call: Callable[[], Result], deadline: Deadline) -> Result | None:
         if not self.rest.is_over or not deadline.remaining:
             return None
-        outcome: Future[Result] = Future()
-
-        def run() -> None:
-            try:
-                outcome.set_result(call())
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()  # not every index's client takes a timeout
         try:
-            result = outcome.result(deadline.remaining)
+            result = in_background(call).result(deadline.remaining)  # not every index's client takes a timeout
         except Exception as error:
             self.rest.failed(error)
             return None

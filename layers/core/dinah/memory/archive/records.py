@@ -17,7 +17,6 @@ from dinah.memory.archive.lines import Line, Shelf
 from dinah.storage.store import Change, Check, Delete, Put, Record, Store, every_record, joined
 
 Result = TypeVar("Result")
-Item = TypeVar("Item")
 
 HEAD, LINE, ID, PAGE, CALENDAR, WORDS, GONE = "head", "line#", "id#", "page#", "calendar#", "words#", "gone#"
 _ATTEMPTS = 40
@@ -165,7 +164,3 @@ def id_key(line: Line) -> str:
 
 def token() -> str:
     return secrets.token_hex(6)
-
-
-def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from dinah.domain.batching import batches
 from dinah.memory.archive import pages, postings
 from dinah.memory.archive.lines import Line
 from dinah.memory.archive.outside import OutsideIndex
@@ -16,7 +17,6 @@ from dinah.memory.archive.records import (
     Filed,
     Head,
     Records,
-    batches,
     filed_of,
     id_key,
     numbered,

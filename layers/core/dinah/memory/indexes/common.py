@@ -1,16 +1,12 @@
 """What the indexes share: names that any service or file system takes, and the same refusals."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from typing import TypeVar
+from collections.abc import Mapping
 
 from dinah.domain.errors import StoreError
 from dinah.memory.indexes.index import Space, Vector
 
 MAX_ID_CHARACTERS = 512
-
-Item = TypeVar("Item")
 
 
 def digest(name: str) -> str:
@@ -31,9 +27,3 @@ def check_vectors(space: Space, vectors: Mapping[str, Vector]) -> None:
         check_vector(space, vector)
         if not 0 < len(id_) <= MAX_ID_CHARACTERS:
             raise StoreError(f"A vector's id takes 1 to {MAX_ID_CHARACTERS} characters.")
-
-
-def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    left = iter(items)
-    while batch := list(islice(left, size)):
-        yield batch

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from dinah.memory.indexes.common import batches, check_vector, check_vectors, digest, name_in_shelf
+from dinah.domain.batching import batches
+from dinah.memory.indexes.common import check_vector, check_vectors, digest, name_in_shelf
 from dinah.memory.indexes.index import Space, Vector
 from dinah.storage.postgres_database import PostgresDatabase
 

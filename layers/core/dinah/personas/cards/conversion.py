@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from dinah.domain.errors import Refused
 from dinah.domain.messages import fill
+from dinah.llm.model import estimate_tokens
 from dinah.personas.cards.card import Card, handle_for
 from dinah.personas.cards.lorebook import lore_entries, lore_settings
 from dinah.personas.cards.short_form import examples, sample_chats, short_profile
 from dinah.personas.macros import settle, unknown_macros, without_unknown_macros
 from dinah.personas.persona import Persona, PersonaFile, Wording
-from dinah.personas.sizes import estimate_tokens, excerpt
+from dinah.personas.sizes import excerpt
 
 MAX_PROFILE_TOKENS = 16_000  # with the limits and some rules, it still fits an endpoint's usual budget
 _MAX_REMINDER_TOKENS = 500

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from dinah.llm.model import estimate_tokens
 from dinah.personas.cards.card import Book, Entry
 from dinah.personas.persona import MAX_LORE_TOKENS, MAX_SCAN_DEPTH, AlsoNeeds, LoreEntry, LoreSettings
-from dinah.personas.sizes import estimate_tokens
 
 _PATTERN = re.compile(r"/.+/[dgimsuvy]*", re.DOTALL)
 _DECORATOR = re.compile(r"^[ \t]*@@+(\w*).*\n?", re.MULTILINE)

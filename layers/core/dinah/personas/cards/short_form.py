@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from dinah.domain.messages import fill
+from dinah.llm.model import estimate_tokens
 from dinah.llm.prompt import Pair
 from dinah.personas.cards.card import Card
 from dinah.personas.macros import USER, settle
-from dinah.personas.sizes import estimate_tokens, excerpt
+from dinah.personas.sizes import excerpt
 
 # The embedded model has 1,000 tokens, and takes twice the estimate for scripts other than Latin.
 _DESCRIPTION_TOKENS, _DETAIL_TOKENS, _SAMPLE_TOKENS = 130, 35, 70

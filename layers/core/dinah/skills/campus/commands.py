@@ -38,9 +38,8 @@ class CampusCommands:
         return Outgoing.saying("\n\n".join("\n".join(each.lines(desk)) for each in reports))
 
     def _set(self, call: Call) -> Outgoing:
-        if call.server is None or not call.manages_server:
-            raise Refused("campus.admins_only")
-        desk, document = self._desk(call), server_campus(call.server, call.user)
+        server = call.managed_server("campus.admins_only")
+        desk, document = self._desk(call), server_campus(server, call.user)
         if typed := _text(call, "campus"):
             document.merge(self._bench.store, campus=known_campus(desk, typed))
         else:

@@ -18,7 +18,7 @@ from dinah.skills.campus.markup import (
     text_of,
     words_of,
 )
-from dinah.skills.club.names import folded
+from dinah.skills.campus.vocabulary import folded
 
 _COURSE_HEADINGS = (r"componente|disciplina|turma|nome", r"local|sala", r"horario")
 _ACTIVITY_HEADINGS = (r"data\b|prazo|entrega", r"atividade|descricao|tarefa")

@@ -1,21 +1,19 @@
 """Tells a question for a campus tool from talk about the same things. The webhook imports this, so it stays light."""
 
-import re
 from functools import cache
 
 from dinah.domain.files import PromptFolders
 from dinah.skills.campus.declarations import CAMPUSES
-from dinah.skills.campus.vocabulary import Vocabulary
-from dinah.skills.club.names import folded
+from dinah.skills.campus.vocabulary import Vocabulary, folded
+from dinah.skills.mentions import without_mentions
 
 PRIVATE_TOOLS = ("campus_timetable", "campus_courses", "campus_assignments", "campus_bookings")
 _MAX_CHARACTERS = 300  # as the classifier's
-_MENTION = re.compile(r"<[@#][!&]?\d+>")
 _BARE_WORDS = 6  # "cardápio do RU de amanhã" needs no question mark
 
 
 def normalised(text: str) -> str:
-    return " ".join(folded(_MENTION.sub(" ", text)).replace("’", "").replace("'", "").split())
+    return " ".join(folded(without_mentions(text)).replace("’", "").replace("'", "").split())
 
 
 def asks_for(tool: str, text: str, vocabulary: Vocabulary) -> bool:

@@ -109,9 +109,7 @@ def _text(call: Call, option: str, limit: int) -> str:
 
 
 def _managed_server(call: Call) -> str:
-    if call.server is None or not call.manages_server:
-        raise Refused("club.admins_only")
-    return call.server
+    return call.managed_server("club.admins_only")
 
 
 def _state(club: Club, words: Wording) -> str:

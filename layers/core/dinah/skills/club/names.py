@@ -1,7 +1,6 @@
 """Names from vjudge, which anyone can choose, made safe to show."""
 
 import re
-import unicodedata
 
 from dinah.skills.club.declarations import MAX_ADDRESS_CHARACTERS
 
@@ -25,8 +24,3 @@ def group_named(typed: str) -> str | None:
     """The group's short name, from itself or from its page's address. The address's host is never used."""
     found = _GROUP.fullmatch(typed.strip().strip("<>")) if len(typed) <= MAX_ADDRESS_CHARACTERS else None
     return found[1].lower() if found else None
-
-
-def folded(text: str) -> str:
-    """Without case or accents, for comparing with what people type."""
-    return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
