@@ -25,8 +25,8 @@ def about(*colours):
     return [pytest.approx(colour, abs=20) for colour in colours]
 
 
-def jpeg_claiming(width, height, **options):
-    data = saved(halves(), "jpeg", **options)
+def jpeg_claiming(width, height, mode="RGB", **options):
+    data = saved(halves().convert(mode), "jpeg", **options)
     return data.replace(struct.pack(">BHH", 8, 64, 128), struct.pack(">BHH", 8, height, width), 1)
 
 
@@ -107,10 +107,11 @@ def test_a_sliver_keeps_one_row():
         (jpeg_claiming(20_000, 20_000), 250),
         (jpeg_claiming(10_000, 10_000, progressive=True), 52),
         (jpeg_claiming(10_000, 10_000).replace(b"\xff\xda\x00\x0c\x03", b"\xff\xda\x00\x08\x01"), 52),
+        (jpeg_claiming(7_000, 7_000, "CMYK", progressive=True), 39),
         (png_claiming(10_000, 10_000), 52),
         (png_claiming(1, 40_000_000), 52),
     ],
-    ids=["jpeg", "progressive", "a scan for each channel", "png", "one column"],
+    ids=["jpeg", "progressive", "a scan for each channel", "four channels", "png", "one column"],
 )
 def test_too_many_pixels_are_refused_from_the_header(data, megapixels):
     with pytest.raises(Refused, match="too_many_pixels") as refusal:

@@ -1,10 +1,10 @@
 """A queued job that wants an answer: an interaction, or a message that came through the relay."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from dinah.discord.interactions import Interaction
 from dinah.discord.relayed import RelayedMessage
-from dinah.discord.targets import ChannelTarget, InteractionTarget, Target
+from dinah.discord.targets import ChannelTarget, InteractionTarget, Target, stored_form
 from dinah.domain.jobs import Job, JobKind, channel_lane
 from dinah.domain.turns import DM
 from dinah.skills.campus.questions import portal_lane
@@ -19,7 +19,7 @@ class AcceptedMessage:
     received_at: float
 
     def job(self, *, has_portal: bool = False) -> Job:
-        body = vars(self) | {"message": self.message.model_dump(), "target": asdict(self.target)}
+        body = vars(self) | {"message": self.message.model_dump(), "target": stored_form(self.target)}
         own_lane = has_portal and self.message.server and portal_lane(self.message.user, self.message.text)
         return Job(JobKind.MESSAGE, self.message.id, own_lane or channel_lane(self.message.channel), body)
 

@@ -184,9 +184,13 @@ class DirectTarget:
 Target = InteractionTarget | ChannelTarget
 
 
+def stored_form(target: Target) -> dict[str, Any]:
+    return {name: value for name, value in asdict(target).items() if name != "unsure_since"}
+
+
 def address_of(target: Target, lane: str) -> Address:
-    details = {name: value for name, value in asdict(target).items() if name != "unsure_since"}
-    return Address(lane, {"kind": "channel" if isinstance(target, ChannelTarget) else "interaction"} | details)
+    kind = "channel" if isinstance(target, ChannelTarget) else "interaction"
+    return Address(lane, {"kind": kind} | stored_form(target))
 
 
 def target_of(address: Address) -> Target:
