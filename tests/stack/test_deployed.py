@@ -48,8 +48,8 @@ def world(aws, built):
 
 def _is_all_sent(stack, interaction):
     key = {"pk": {"S": f"event#{interaction.id}"}, "sk": {"S": "outbox"}}
-    item = boto3.client("dynamodb").get_item(TableName=stack.ids["Table"], Key=key)["Item"]
-    return json.loads(item["data"]["S"])["address"] is None
+    item = boto3.client("dynamodb").get_item(TableName=stack.ids["Table"], Key=key).get("Item")
+    return item and json.loads(item["data"]["S"])["address"] is None
 
 
 def _executions(stack):
