@@ -23,6 +23,15 @@ def test_memory_in_the_terminal(models):
     assert all(each in shown for each in ("`home`: `New York`", "Messages: 2.", "dinah memory forget --user me"))
 
 
+def test_the_terminal_can_confirm_forgetting_much_and_takes_an_offset_with_its_minutes(models):
+    typed = (
+        "My cello is loud.\n" * 21 + "/memory forget cello\n/memory forget cello confirm:true\n/timezone UTC-03:00\n"
+    )
+    settings = models.settings | {"DINAH_PERSONA": "scholar"}  # who does not pause
+    shown = run_dinah("chat", settings=settings, stdin=typed.encode()).stdout
+    assert all(each in shown for each in ("would erase 21 exchanges", "Messages: 42.", "UTC-3")), shown[-900:]
+
+
 def test_each_line_gets_one_line_with_every_field_and_bad_ones_stop_nothing(models):
     lines = [
         '{"text": "hi", "user": 42, "mine": 1}',
@@ -42,9 +51,12 @@ def test_each_line_gets_one_line_with_every_field_and_bad_ones_stop_nothing(mode
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_input_reads_the_same_however_it_was_saved(models, encoding):
-    chat_json('{"text": "Olá, você está aí? Não é fácil."}\r\n'.encode(encoding), models.settings)
-    assert models.last_turn.endswith("Olá, você está aí? Não é fácil.")
+@pytest.mark.parametrize(("flags", "line"), [(["--json"], '{{"text": "{}"}}'), ([], "{}")])
+def test_input_reads_the_same_however_it_was_saved(models, encoding, flags, line):
+    models.default, said = "Sim.", "Olá, você está aí? Não é fácil."
+    run_dinah("chat", *flags, settings=models.settings, stdin=f"{line.format(said)}\r\n".encode(encoding))
+    assert models.last_turn.endswith(said)
+    assert "\ufeff" not in models.last_turn
 
 
 def test_explain_shows_the_prompt_and_the_reason_on_standard_error(models):

@@ -50,6 +50,17 @@ def test_a_cooperative_model_is_not_dull(models):
     assert "## Day 30" in Path("simulation.md").read_text()
 
 
+def test_an_out_that_is_a_folder_is_refused_before_any_model_call(models):
+    result = run_dinah("simulate", "--out", ".", settings=models.settings)
+    assert (result.returncode, models.requests) == (1, [])
+    assert "Choose another --out" in result.stderr
+
+
+def test_the_real_store_and_its_vector_index_are_left_alone(models):
+    real = {"DINAH_STORE": "postgresql://dinah@127.0.0.1:9/dinah", "DINAH_VECTOR_INDEX": "pgvector"}
+    assert simulate(models.settings | real, "--days", "1")["Days"] == 1
+
+
 def test_the_real_model_breaks_no_rule():
     assert simulate({}, "--days", "4")["Replies from one model call"] == 13
 

@@ -2,21 +2,21 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import typer
 
+from dinah.cli.answers import ask
+from dinah.cli.env_file import ENV_FILE, add_line
 from dinah.discord.application import Application
 from dinah.discord.rest import Rest
 from dinah.domain.clock import Clock
 from dinah.domain.errors import SettingsError
-from dinah.domain.files import PromptFolders, read_text
+from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
 from dinah.domain.settings import Settings, local_values
 from dinah.personas.library import Library
 from dinah.skills.club.choices import default_group
 
-_ENV_FILE = Path(".env")
 _USUAL_PERSONA = "alisa"
 
 
@@ -81,16 +81,10 @@ class _Interview:
         secret: bool = False,
         **blanks: object,
     ) -> None:
-        """Asks until the answer is a valid setting. No default: an answer is needed."""
-        while True:
-            hidden = secret and sys.stdin.isatty()
-            answer = typer.prompt(self._question(key, **blanks), default, hidden, show_default=bool(default)).strip()
-            try:
-                around = {"DINAH_MODEL": "any", "DINAH_DISCORD_API": self.values.get("DINAH_DISCORD_API", "")}
-                check(Settings.parse(around | {name: answer}))
-                return self._save(name, answer)
-            except SettingsError as error:
-                typer.echo(str(error), err=True)
+        around = {"DINAH_MODEL": "any", "DINAH_DISCORD_API": self.values.get("DINAH_DISCORD_API", "")}
+        question = self._question(key, **blanks)
+        answer = ask(question, default, lambda typed: check(Settings.parse(around | {name: typed})), secret=secret)
+        self._save(name, answer)
 
     def _question(self, key: str, **blanks: object) -> str:
         if not self._has_begun:
@@ -102,13 +96,10 @@ class _Interview:
         return Application(settings, Rest(settings.discord_api, settings.discord_token, Clock())).id
 
     def _save(self, name: str, value: str) -> None:
-        """At once, so that an interruption loses no answer. A later line wins over an earlier, empty one."""
+        """At once, so that an interruption loses no answer."""
         self.values[name] = value
-        before = read_text(_ENV_FILE).rstrip("\n") + "\n" if _ENV_FILE.exists() else ""
         quoted = value.replace("\\", "\\\\").replace("'", "\\'")
         try:
-            _ENV_FILE.touch(mode=0o600)
-            _ENV_FILE.chmod(0o600)  # it holds the token
-            _ENV_FILE.write_text(f"{before}{name}='{quoted}'\n", encoding="utf-8")
+            add_line(f"{name}='{quoted}'")
         except OSError as error:
-            sys.exit(f"dinah: {_ENV_FILE.resolve()} cannot be written ({error.strerror}).")
+            raise SettingsError(f"{ENV_FILE.resolve()} cannot be written ({error.strerror}).") from None

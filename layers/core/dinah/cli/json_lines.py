@@ -1,19 +1,16 @@
 """`dinah chat --json`: one JSON object a line in, one out."""
 
 import difflib
-import io
 import json
 import sys
-from collections.abc import Iterator
 from dataclasses import fields
 
 from dinah.cli.explaining import explanation
+from dinah.cli.streams import MAX_LINE_CHARACTERS, input_lines, write_line
 from dinah.domain.errors import Refused
-from dinah.domain.files import decode_legacy, marked_encoding
 from dinah.domain.turns import Reply, Turn
 from dinah.runtime.companion import LocalChat
 
-MAX_LINE_CHARACTERS = 80_000_000  # the largest picture, in base64, fits
 _FIELDS = [field.name for field in fields(Turn)]
 
 
@@ -28,31 +25,7 @@ def serve_lines(chat: LocalChat, *, explain: bool) -> None:
                 sys.stderr.write(explanation(outcome, chat.services.messages))
         except Refused as refused:
             reply = Reply(error=chat.services.messages.refusal(refused))
-        sys.stdout.buffer.write(json.dumps(reply.to_dict(), ensure_ascii=False).encode(errors="replace") + b"\n")
-        sys.stdout.buffer.flush()
-
-
-def input_lines() -> Iterator[str | None]:
-    """Standard input, however it was saved, a line as soon as it arrives. None stands for a line over the limit."""
-    raw = sys.stdin.buffer
-    encoding = marked_encoding(raw.peek(4)[:4]) if isinstance(raw, io.BufferedReader) else None
-    stream = io.TextIOWrapper(raw, encoding=encoding or "utf-8", errors="replace" if encoding else "surrogateescape")
-    while line := stream.readline(MAX_LINE_CHARACTERS):
-        if len(line) < MAX_LINE_CHARACTERS or line.endswith("\n"):
-            yield _mended(line)
-            continue
-        while (rest := stream.readline(MAX_LINE_CHARACTERS)) and not rest.endswith("\n"):
-            pass
-        yield None
-
-
-def _mended(line: str) -> str:
-    """A line that was not UTF-8, read again as the older encoding that it looks like."""
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return decode_legacy(line.encode(errors="surrogateescape"))
-    return line.removeprefix("\ufeff")
+        write_line(json.dumps(reply.to_dict(), ensure_ascii=False))
 
 
 def _turn(line: str | None) -> Turn:

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` and mistakes are answered at once."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -46,6 +47,8 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def dinah(version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True)] = False) -> None:
     """Discord companions. Settings come from the environment or .env."""
+    if region := os.environ.get("AWS_REGION"):  # the AWS CLI reads it, and boto3 does not
+        os.environ["AWS_DEFAULT_REGION"] = region
 
 
 @app.command()

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import typer
 
+from dinah.cli.env_file import add_line
 from dinah.cli.startup import read_settings
 from dinah.domain.errors import Refused, SettingsError
-from dinah.domain.files import PromptFolders, read_text
+from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
 from dinah.personas.cards.card import plain_name
 from dinah.personas.cards.containers import MAX_FILE_BYTES
@@ -17,7 +18,6 @@ from dinah.personas.cards.writing import card_files, scaffold_files, write_folde
 from dinah.personas.library import Library
 
 _USUAL_FOLDER = Path("my-prompts")
-_ENV_FILE = Path(".env")
 
 
 def create_persona(name: str) -> None:
@@ -62,9 +62,8 @@ class _OwnPrompts:
         if self._is_chosen:
             return
         line = f"DINAH_PROMPTS={self._root}"
-        before = read_text(_ENV_FILE).rstrip("\n") + "\n" if _ENV_FILE.exists() else ""
         try:
-            _ENV_FILE.write_text(f"{before}{line}\n", encoding="utf-8")
+            add_line(line)
             self.say("operator.cards.env_written", line=line)
         except OSError:
             self.say("operator.cards.env_not_written", line=line)

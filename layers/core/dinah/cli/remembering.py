@@ -11,8 +11,8 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from dinah.cli.json_lines import input_lines
 from dinah.cli.startup import start
+from dinah.cli.streams import input_lines, write_line
 from dinah.conversation.memory_commands import MemoryCommands
 from dinah.conversation.services import Services
 from dinah.domain.clock import Deadline
@@ -68,15 +68,15 @@ def search_lines(user: str, limit: int, *, as_json: bool) -> None:
         for query in input_lines():
             if query is None or len(query.strip()) > MAX_MESSAGE_CHARACTERS:
                 error = services.messages.text("operator.long_query", limit=f"{MAX_MESSAGE_CHARACTERS:,}")
-                _write(json.dumps({"hits": [], "error": error}) if as_json else error)
+                write_line(json.dumps({"hits": [], "error": error}) if as_json else error)
                 continue
             cue = recaller.cue(audience, user, storable(query), services.clock.now().astimezone(zone))
             hits = recaller.search(cue, limit, Deadline.after(_SEARCH_SECONDS, services.clock)) if cue.text else []
             if as_json:
-                _write(json.dumps({"hits": [{"id": hit.id, "text": hit.text} for hit in hits]}, ensure_ascii=False))
+                write_line(json.dumps({"hits": [{"id": hit.id, "text": hit.text} for hit in hits]}, ensure_ascii=False))
             else:
                 rows = [f"{hit.at.astimezone(zone):%Y-%m-%d}  {' '.join(hit.text.split())}" for hit in hits]
-                _write(printable("\n".join(rows or [services.messages.text("memory.nothing_about")])) + "\n")
+                write_line(printable("\n".join(rows or [services.messages.text("memory.nothing_about")])) + "\n")
 
 
 def rebuild(user: str | None) -> None:
@@ -109,11 +109,6 @@ def _progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
         task = progress.add_task(title, total=total)
         yield lambda done: progress.advance(task, done)
         progress.update(task, completed=total)
-
-
-def _write(line: str) -> None:
-    sys.stdout.buffer.write(line.encode() + b"\n")
-    sys.stdout.buffer.flush()
 
 
 def _zone(services: Services, user: str) -> tzinfo:

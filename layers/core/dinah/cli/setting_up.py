@@ -19,7 +19,8 @@ from dinah.operating.plan import Plan
 from dinah.operating.preflight import read_for_aws, try_out
 from dinah.operating.programs import Sam, find_checkout
 from dinah.operating.relaying import Relay, choose_relay, chosen_relay
-from dinah.operating.shipping import scratch_services, shipped_files
+from dinah.operating.scratch import scratch_services
+from dinah.operating.shipping import shipped_files
 from dinah.operating.template import Template
 from dinah.operating.trials import Portal
 

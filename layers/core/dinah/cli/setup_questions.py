@@ -1,11 +1,11 @@
 """Gathers a stack's settings: what it has, then this machine's, then --set, and last the operator's answers."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import typer
 
+from dinah.cli.answers import ask
 from dinah.domain.clock import Clock
 from dinah.domain.errors import SettingsError
 from dinah.domain.files import PromptFolders
@@ -124,20 +124,9 @@ class Questions:
             if name in self._here and name not in self._given and not self._plan.values.get(name):
                 self._plan.give(name, self._here[name])
 
-    def _ask(
-        self, name: str, question: str, default: str | None = None, check: Callable[[str], object] | None = None
-    ) -> str:
-        """Asks until the answer passes. No default: an answer is needed."""
+    def _ask(self, name: str, question: str, default: str | None = None, check: Callable[[str], object] = str) -> str:
         if not self._may_ask:
             raise SettingsError(
                 f"{name} is missing. Put it in the environment or .env, or leave out --yes to be asked."
             )
-        while True:
-            hidden = name in SECRETS and sys.stdin.isatty()
-            answer = str(typer.prompt(question, default, hidden, show_default=bool(default))).strip()
-            try:
-                if check:
-                    check(answer)
-                return answer
-            except SettingsError as error:
-                typer.echo(str(error), err=True)
+        return ask(question, default, check, secret=name in SECRETS)

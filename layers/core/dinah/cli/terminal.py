@@ -1,6 +1,7 @@
 """`dinah chat`, for a person."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
@@ -10,6 +11,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from dinah.cli.explaining import explanation
+from dinah.cli.streams import MAX_LINE_CHARACTERS, input_lines
 from dinah.cli.typed_commands import deep_turn, media_turn, read_call
 from dinah.conversation.commands import ConversationCommands
 from dinah.conversation.deep.keeping import outline
@@ -36,11 +38,11 @@ class Terminal:
         self._handlers = ConversationCommands(chat.services).handlers() | MemoryCommands(chat.services).handlers()
 
     def run(self) -> None:
-        with suppress(ImportError):
-            import readline  # noqa: F401  (gives input() line editing)
         self._welcome()
         with suppress(EOFError, KeyboardInterrupt):
-            while (line := self._read()) not in ("/quit", "/exit"):
+            for line in self._lines():
+                if line in ("/quit", "/exit"):
+                    break
                 if line:
                     self._respond(line)
         self._console.print()
@@ -55,12 +57,20 @@ class Terminal:
             for message in exchange.reply:
                 self._aside(f"{self._chat.persona.name}: {message}")
 
-    def _read(self) -> str:
-        self._console.print()
-        line = input(f"{self._messages.text('terminal.you')}: ").strip()
-        if not sys.stdin.isatty():  # nobody's keyboard echoed it
-            self._print(line)
-        return line
+    def _lines(self) -> Iterator[str]:
+        prompt = f"{self._messages.text('terminal.you')}: "
+        if sys.stdin.isatty():
+            with suppress(ImportError):
+                import readline  # noqa: F401  (gives input() line editing)
+            while True:
+                self._console.print()
+                yield input(prompt).strip()
+        for line in input_lines():
+            if line is None:
+                self._print(self._messages.text("input.line_too_long", limit=f"{MAX_LINE_CHARACTERS:,}"), "red")
+            else:
+                self._print(f"\n{prompt}{line.strip()}")  # nobody's keyboard echoed it
+                yield line.strip()
 
     def _respond(self, line: str) -> None:
         try:

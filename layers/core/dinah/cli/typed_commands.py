@@ -14,6 +14,7 @@ from dinah.memory.declarations import MEMORY
 
 _COMMANDS = {command.name: command for command in (STORY, STYLE, TIMEZONE)}
 _SWITCH = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+_CONFIRM = re.compile(r"\s+confirm:\s*true$", re.IGNORECASE)
 _FILE = re.compile(r"""/file(?:\s+(?:"([^"]+)"|'([^']+)'|((?:\\ |\S)+))\s*(.*))?""", re.DOTALL)
 
 
@@ -57,7 +58,8 @@ def _memory_call(typed: str) -> tuple[str, dict[str, Any]]:
     fact, _, correction = rest.partition(":" if ":" in rest else " ")
     match first.lower():
         case "forget":
-            return "forget", {"what": rest}
+            what, confirmed = _CONFIRM.subn("", rest)
+            return "forget", {"what": what, "confirm": bool(confirmed)}
         case "correct":
             return "correct", {"fact": fact, "to": correction}
         case "off" | "on":
@@ -69,7 +71,8 @@ def _memory_call(typed: str) -> tuple[str, dict[str, Any]]:
 
 def _options(command: Command, typed: str) -> dict[str, Any]:
     kinds = {option.name: option.kind for option in command.options}
-    words, options, loose = typed.lower().replace(":", " ").split(), dict[str, Any](), []
+    words = re.sub(r"(?<!\d):", " ", typed.lower()).split()  # `zone:UTC-03:00` keeps its second colon
+    options, loose = dict[str, Any](), []
     while words:
         word = words.pop(0)
         if kinds.get(word) == "boolean":

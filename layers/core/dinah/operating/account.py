@@ -1,6 +1,5 @@
 """The operator's AWS account."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -21,14 +20,12 @@ class Account:
 
     def __init__(self) -> None:
         with explaining("find the account"):
-            self._session: Any = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+            self._session: Any = boto3.Session()
             if not self._session.region_name:
                 raise SettingsError("No AWS region is set. Set AWS_REGION, such as us-east-1, or run `aws configure`.")
             self.region: str = self._session.region_name
             self._clients: dict[str, Any] = {}
             self.id: str = self.client("sts").get_caller_identity()["Account"]
-        # The AWS CLI reads AWS_REGION and boto3 does not, so the store's own client would look elsewhere.
-        os.environ["AWS_DEFAULT_REGION"] = self.region
 
     def client(self, service: str) -> Any:
         if service not in self._clients:

@@ -13,7 +13,7 @@ from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
 from dinah.domain.settings import Settings
 from dinah.operating.deployment import Deployment
-from dinah.operating.shipping import scratch_services
+from dinah.operating.scratch import scratch_services
 from dinah.operating.trials import Portal
 from dinah.storage.opening import open_store
 from dinah.storage.store import Store

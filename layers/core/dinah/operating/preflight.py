@@ -12,7 +12,8 @@ from dinah.domain.settings import Settings
 from dinah.llm.endpoint import OPENAI_URL
 from dinah.memory.indexes.opening import open_index
 from dinah.operating.names import BASE_URL, FIELDS, PROMPTS, SECRETS, STORE, StackSettings
-from dinah.operating.shipping import check_prompts, scratch_services
+from dinah.operating.scratch import scratch_services
+from dinah.operating.shipping import check_prompts
 from dinah.operating.template import IN_SSM
 from dinah.operating.trials import try_models
 from dinah.skills.club.choices import default_group

@@ -2,9 +2,6 @@
 
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 
 from dinah.conversation.services import Services
@@ -13,8 +10,8 @@ from dinah.domain.errors import DinahError, SettingsError
 from dinah.domain.files import SHIPPED_OVERLAY, PromptFolders, read_text, read_toml
 from dinah.domain.settings import Settings, local_values
 from dinah.operating.names import PROMPTS
+from dinah.operating.scratch import scratch_services
 from dinah.personas.culture.files import read_rules
-from dinah.runtime.local import open_services
 
 MAX_BYTES, MAX_FILES = 20_000_000, 5000
 _LONGEST_DESCRIPTION = 100
@@ -45,16 +42,6 @@ def check_prompts(services: Services) -> None:
         services.skills.toolkit(services.library.persona(name).file.skills)
     read_rules(services.folders)
     _check_descriptions(registration(services))
-
-
-@contextmanager
-def scratch_services(settings: Settings) -> Iterator[Services]:
-    """For trying settings out, with nothing kept."""
-    with tempfile.TemporaryDirectory() as scratch:
-        apart = {"home": Path(scratch), "store": None, "vector_index": "store"}
-        services = open_services(settings.model_copy(update=apart))
-        with closing(services.store):
-            yield services
 
 
 def ship(folder: str, package: Path) -> None:
