@@ -98,6 +98,8 @@ def test_every_setting_for_aws_can_be_given_and_no_secret_becomes_a_parameter():
         ("OPENAI_BASE_URL", "http://localhost:11434/v1", "Lambda cannot reach"),
         ("DINAH_SPEECH_BASE_URL", "http://192.168.1.4/v1", "Lambda cannot reach"),
         ("DINAH_STORE", "postgresql://me@127.0.0.1/dinah", "Lambda cannot reach"),
+        ("DINAH_STORE", POSTGRES, "over TLS"),
+        ("DINAH_STORE", f"{POSTGRES}?sslmode=verify-full&sslrootcert=ca.pem", "Lambda does not have"),
         ("DINAH_STORE", "sqlite:///a.db", "its own table"),
         ("DINAH_STORE", "in-ssm", "Postgres needs its address"),
     ],

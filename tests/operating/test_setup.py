@@ -160,6 +160,13 @@ def test_this_machines_key_goes_to_no_other_endpoint(cloud):
     assert [request.headers["Authorization"] for request in other.requests] == ["Bearer no-key"]
 
 
+def test_a_key_left_by_an_earlier_stack_is_not_sent_to_this_machines_endpoint(cloud, models):
+    boto3.client("ssm").put_parameter(Name=f"/dinah/{cloud.name}/OPENAI_API_KEY", Value="sk-old", Type="SecureString")
+    cloud.programs.fail_once("sam", "build")
+    assert "`sam build` failed" in cloud.setup().said
+    assert {request.headers["Authorization"] for request in models.requests} == {f"Bearer {KEY}"}
+
+
 def test_a_run_that_fails_midway_is_finished_by_the_next_and_breaks_no_running_stack(
     cloud, discord, models, monkeypatch, doctor
 ):

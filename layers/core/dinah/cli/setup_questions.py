@@ -81,6 +81,8 @@ class Questions:
         """For a new stack. This machine's key goes only to the endpoint that it is for."""
         values = self._plan.values
         if BASE_URL not in self._here or values.get(BASE_URL, "") in ("", self._here[BASE_URL]):
+            if KEY in self._here and KEY not in self._given:
+                self._plan.give(KEY, "")  # one that an earlier stack left in SSM may be another provider's
             self._borrow(BASE_URL, KEY, MODEL)
         if self._may_ask:
             if not values.get(BASE_URL) and values.get(KEY, "") != self._here.get(KEY):

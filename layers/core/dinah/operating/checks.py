@@ -14,6 +14,7 @@ from dinah.operating.dead_queues import open_dead_letters
 from dinah.operating.doctor import Check, Finding, Patient, Verdict
 from dinah.operating.fargate import relay_stack
 from dinah.operating.names import PROMPTS
+from dinah.operating.preflight import check_postgres_address
 from dinah.operating.relaying import Relay, chosen_relay
 from dinah.operating.shipping import check_prompts, shipped_files
 from dinah.operating.trials import try_models
@@ -68,6 +69,8 @@ def _prompts(patient: Patient) -> Finding:
 
 @check("store", needs=("settings",))
 def _store(patient: Patient) -> Finding:
+    if patient.stack:
+        check_postgres_address(patient.settings)
     patient.store.query(DEPLOYMENT, limit=1)
     return patient.ok("store.ok", kind=type(patient.store).__name__.removesuffix("Store").lower())
 
