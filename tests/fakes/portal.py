@@ -39,7 +39,7 @@ class FakePortal(FakeDiscord):
             return False
         return signed.status_code == 200 and signed.json() == {"type": 1} and badly_signed.status_code == 401
 
-    def _registered(self):
+    def _registered(self, **_query):
         localised = self.requests[-1].query.get("with_localizations") == "true"
         commands = []
         for command in self.commands or []:
