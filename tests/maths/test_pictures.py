@@ -52,6 +52,10 @@ def test_the_range_shows_what_matters(formula, inside, widest):
     assert low < inside[0] < inside[1] < high < low + widest
 
 
+def test_a_chosen_range_is_in_round_numbers():
+    assert framing.across([point("sin(x)/x")[1]], X) == (-21, 21)
+
+
 def test_each_curve_has_a_colour_on_an_opaque_card(solve):
     assert colours(solve("plot", "sin x")) & {BLUE, ORANGE} == {BLUE}
     both = solve("plot", "x^2 + y^2 = 4; y = x")

@@ -211,8 +211,9 @@ def test_the_schedule_fills_the_leaderboards_of_two_servers(world):
         world.run("club set", server=server, permissions=MANAGE_SERVER, group=group)
         eventually(lambda server=server: ": 3 solved" in board(server), 60)
         world.vjudge.solve(member, "CodeForces-1A")
-    for member in ("ana", "bia"):  # after both of the refreshes that setting a group started
+    for member in ("ana", "bia"):
         world.vjudge.solve(member, "CodeForces-2A")
+        world.vjudge.accounts[member].last_seen += 1  # the last refresh may have read them in this same second
 
     scheduler = boto3.client("scheduler")
     schedule = scheduler.get_schedule(Name="bot-refresh")
@@ -220,7 +221,7 @@ def test_the_schedule_fills_the_leaderboards_of_two_servers(world):
     kept = {name: schedule[name] for name in ("Name", "Target", "FlexibleTimeWindow")}
     scheduler.update_schedule(**kept, ScheduleExpression="rate(1 minute)")
 
-    eventually(lambda: all(": 5 solved" in board(server) for server in clubs), 120)
+    eventually(lambda: all(": 5 solved" in board(server) for server in clubs), 120, pause=3)
     assert ["ana" in board(server) for server in clubs] == [True, False]
     assert ["bia" in board(server) for server in clubs] == [False, True]
     chart = world.run("member", server="910", handle="ana").messages[0].files["progress.png"]

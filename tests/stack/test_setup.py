@@ -19,7 +19,7 @@ from tests.fakes.discord import DM_CHANNEL, OWNER, TOKEN, FakeDiscord, snowflake
 from tests.fakes.models import KEY
 from tests.fakes.portal import FakePortal
 from tests.fakes.programs import Programs
-from tests.support.emulator import OWN_PROMPTS, SAM, Stack, sam_environment
+from tests.support.emulator import OWN_PROMPTS, SAM, Stack, sam, sam_environment
 from tests.support.processes import ROOT, run_dinah
 
 
@@ -76,8 +76,7 @@ def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_
         assert examined.returncode == 0, examined.stdout
         assert discord.violations == []
 
-    boto3.client("cloudformation").delete_stack(StackName="kept")
-    boto3.client("cloudformation").get_waiter("stack_delete_complete").wait(StackName="kept", WaiterConfig={"Delay": 1})
+    sam("delete", "--stack-name", "kept", "--no-prompts", "--region", "us-east-1", folder=tmp_path)
     functions = boto3.client("lambda").list_functions()["Functions"]
     assert stack.ids["WorkerFunction"] not in [each["FunctionName"] for each in functions]
     assert "My cat is Tom." in str(boto3.client("dynamodb").scan(TableName=stack.ids["Table"])["Items"])

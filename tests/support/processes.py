@@ -16,12 +16,12 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(condition, seconds=30):
+def eventually(condition, seconds=30, pause=0.05):
     """The first true value of `condition`."""
     ends_at = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < ends_at, "timed out"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 

@@ -16,6 +16,8 @@ def write_line(line: str) -> None:
 
 def input_lines() -> Iterator[str | None]:
     """Standard input, however it was saved, a line as soon as it arrives. None stands for a line over the limit."""
+    if sys.stdin is None:  # it was closed
+        return
     raw = sys.stdin.buffer
     encoding = marked_encoding(raw.peek(4)[:4]) if isinstance(raw, io.BufferedReader) else None
     stream = io.TextIOWrapper(raw, encoding=encoding or "utf-8", errors="replace" if encoding else "surrogateescape")

@@ -16,8 +16,8 @@ from dinah.domain.settings import Settings
 from dinah.operating.account import Account, explaining
 from dinah.operating.names import FIELDS, PATHS, PROMPTS, STORE, StackSettings
 from dinah.operating.stacks import UNDER_REVIEW, Stack, checked_name
-from dinah.operating.template import IN_SSM
 from dinah.operating.vault import Vault
+from dinah.runtime.parameters import IN_SSM
 
 _IN_THE_LAYER = f"python/dinah/{SHIPPED_OVERLAY}/"
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dinah.domain.errors import SettingsError
 from dinah.domain.settings import Settings
 from dinah.operating.names import FIELDS, NOT_FOR_AWS, PROMPTS, STORE
-from dinah.operating.template import IN_SSM, Switch, Template
+from dinah.operating.template import Switch, Template
+from dinah.runtime.parameters import IN_SSM
 
 MAX_VALUE_BYTES = 4096  # SSM's and CloudFormation's
 

@@ -14,12 +14,12 @@ from dinah.memory.indexes.opening import open_index
 from dinah.operating.names import BASE_URL, FIELDS, PROMPTS, SECRETS, STORE, StackSettings
 from dinah.operating.scratch import scratch_services
 from dinah.operating.shipping import check_prompts
-from dinah.operating.template import IN_SSM
 from dinah.operating.trials import try_models
+from dinah.runtime.parameters import IN_SSM
 from dinah.skills.club.choices import default_group
 from dinah.storage.availability import is_postgres
 from dinah.storage.opening import open_store
-from dinah.storage.postgres_address import connection_options
+from dinah.storage.postgres_address import ALWAYS_TLS, connection_options
 
 
 def read_for_aws(values: Mapping[str, str], prompts: Path, aws_endpoint: str) -> Settings:
@@ -49,7 +49,7 @@ def check_postgres_address(settings: Settings) -> None:
     if not (settings.store and is_postgres(address := settings.store.get_secret_value())):
         return
     options = connection_options(address)
-    if options.get("sslmode") not in ("require", "verify-ca", "verify-full"):
+    if options.get("sslmode") not in ALWAYS_TLS:
         raise SettingsError(f"{STORE}: on Lambda, Postgres must be reached over TLS. Add ?sslmode=require.")
     certificate = Path(options.get("sslrootcert", "system"))
     if certificate != Path("system") and (not certificate.is_absolute() or certificate.is_relative_to(Path.home())):

@@ -11,8 +11,6 @@ import yaml
 from dinah.domain.errors import SettingsError
 from dinah.operating.names import FIELDS
 
-IN_SSM = "in-ssm"  # the template's stand-in for a value that is a secret
-
 
 @dataclass(frozen=True)
 class Switch:

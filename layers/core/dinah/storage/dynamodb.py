@@ -1,6 +1,7 @@
 """The Store on one DynamoDB table with the string keys `pk` and `sk`."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -34,7 +35,8 @@ class DynamoDbStore:
         self._table = table
         self._clock = clock
         with self._translating_errors():
-            self._client = boto3.client("dynamodb", config=CLIENT_CONFIG)
+            # The AWS CLI reads AWS_REGION, and boto3 does not.
+            self._client = boto3.client("dynamodb", os.environ.get("AWS_REGION") or None, config=CLIENT_CONFIG)
         for operation in ("PutItem", "UpdateItem"):  # a transaction carries a token, which makes a repeat harmless
             self._client.meta.events.register_first(f"needs-retry.dynamodb.{operation}", _stop_if_in_doubt)
 

@@ -18,7 +18,7 @@ _DEFAULTS = {
     "keepalives_interval": "2",
     "keepalives_count": "3",
 }
-_ALWAYS_TLS = ("require", "verify-ca", "verify-full")
+ALWAYS_TLS = ("require", "verify-ca", "verify-full")
 _MALFORMED = (
     "The Postgres address must be postgresql://<user>:<password>@<host>:<port>/<database>, with only libpq's options "
     "after it. In the password, write @ as %40, / as %2F, % as %25 and a space as %20."
@@ -37,7 +37,7 @@ def connection_options(address: str) -> dict[str, Any]:
     if "@" in host + given.get("dbname", "") or not re.fullmatch(r"[0-9,]*", given.get("port", "")):
         raise SettingsError(_MALFORMED)
     over_tcp = all(name and not name.startswith("/") for name in host.split(","))  # a socket ignores sslmode
-    if on_lambda() and not (over_tcp and given.get("sslmode") in _ALWAYS_TLS):
+    if on_lambda() and not (over_tcp and given.get("sslmode") in ALWAYS_TLS):
         raise SettingsError(
             "On Lambda, Postgres must be reached over TLS. "
             "Name a host in DINAH_STORE, and add ?sslmode=verify-full (or verify-ca, or require)."

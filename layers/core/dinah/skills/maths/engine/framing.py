@@ -35,7 +35,13 @@ def across(curves: list[sp.Expr], x: sp.Symbol) -> Range:
         return -_USUAL, _USUAL
     low, high = max(low - room, defined[0]), min(high + room, defined[-1])
     margin = (high - low) / 20
-    return low - margin * (low == defined[0]), high + margin * (high == defined[-1])
+    return _rounded_outwards(low - margin * (low == defined[0]), high + margin * (high == defined[-1]))
+
+
+def _rounded_outwards(low: float, high: float) -> Range:
+    """The reply states the range, and "-20.3 to 20.42" looks as if it meant something."""
+    step = 10 ** (np.floor(np.log10(high - low)) - 1) if high > low else 1
+    return np.floor(low / step) * step, np.ceil(high / step) * step
 
 
 def trace(function: Function, span: Range) -> tuple[Any, Any, bool]:
