@@ -24,6 +24,7 @@ class FakeCloudFormation(FakeServer):
 
 @pytest.fixture
 def invoke(monkeypatch, mine):
+    monkeypatch.setenv("DINAH_SECRETS_PATH", "/dinah/bot")
     monkeypatch.setattr(culture_sync, "PromptFolders", lambda: PromptFolders(mine))
     monkeypatch.setattr(culture_sync, "Logger", lambda service: None)  # it would take over this process's logs
     with FakeCloudFormation() as cloud:
@@ -48,7 +49,7 @@ def test_a_broken_rule_fails_a_deploy_and_never_a_deletion(invoke, write_rule):
 
 
 def test_a_store_that_is_wrong_or_hangs_does_not_stop_a_deploy(invoke, monkeypatch):
-    monkeypatch.setattr(culture_sync, "_store_address", lambda: "nonsense")
+    monkeypatch.setattr(culture_sync.Parameters, "with_store_alone", lambda _: {"DINAH_STORE": "nonsense"})
     assert invoke("Create")["Status"] == "SUCCESS"
 
     released = threading.Event()

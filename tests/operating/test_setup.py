@@ -14,7 +14,7 @@ from tests.fakes.models import KEY, FakeModels, failure
 from tests.support.emulator import OWN_PROMPTS
 from tests.support.processes import eventually
 
-BROKEN = {"Broken": {"Type": "AWS::Nothing::Such"}}
+BROKEN = {"Broken": {"Type": "Custom::Broken", "Properties": {"ServiceToken": "nobody"}}}
 
 
 def forget(monkeypatch, *names):

@@ -1,15 +1,12 @@
 """A stack's life with the real SAM: a plain build and deploy, then `dinah setup` as its upgrade."""
 
-import io
 import json
 import os
 import shutil
 import subprocess
 import time
-import zipfile
 
 import boto3
-import pytest
 import yaml
 
 from dinah.discord.incoming import AcceptedMessage
@@ -19,37 +16,26 @@ from tests.fakes.discord import DM_CHANNEL, OWNER, TOKEN, FakeDiscord, snowflake
 from tests.fakes.models import KEY
 from tests.fakes.portal import FakePortal
 from tests.fakes.programs import Programs
-from tests.support.emulator import OWN_PROMPTS, SAM, Stack, sam, sam_environment
+from tests.support.emulator import OWN_PROMPTS, PACKAGED, SAM, Stack, sam, sam_environment
 from tests.support.processes import ROOT, run_dinah
 
 
-@pytest.fixture
-def light(aws, built, tmp_path):
-    """The build, less what SAM would spend a minute compressing twice: those layers are in S3 already, or empty."""
-    template = yaml.safe_load((built / "template.yaml").read_text())
-    resources, s3 = template["Resources"], boto3.client("s3")
-    s3.create_bucket(Bucket="layers")
-    libraries = [name for name in resources if name.endswith("Layer") and name != "CoreLayer"]
-    for name in libraries:
-        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-            for path in (built / name).rglob("*") if name in ("WorkerLayer", "WebhookLayer") else ():
-                archive.write(path, path.relative_to(built / name))
-        content.seek(0)
-        s3.upload_fileobj(content, "layers", name)  # in parts: the emulator takes minutes over one large body
-        resources[name]["Properties"]["ContentUri"] = f"s3://layers/{name}"
-    for name in ("Pacing", "PacingOfThree"):
-        machine = resources[name]["Properties"]
-        machine["DefinitionUri"] = str((built / machine["DefinitionUri"]).resolve())
-    folder = shutil.copytree(built, tmp_path / "light", ignore=shutil.ignore_patterns(*libraries))
+def _without_libraries(built, folder):
+    """The build, less what SAM would spend a minute compressing again: a deploy has put those layers in S3."""
+    template, packaged = (yaml.safe_load((built / name).read_text()) for name in ("template.yaml", PACKAGED))
+    libraries = [name for name in template["Resources"] if name.endswith("Layer") and name != "CoreLayer"]
+    for name in [*libraries, "Pacing", "PacingOfThree"]:
+        template["Resources"][name] = packaged["Resources"][name]
+    shutil.copytree(built, folder, ignore=shutil.ignore_patterns(*libraries))
     (folder / "template.yaml").write_text(yaml.safe_dump(template))
     return folder
 
 
-def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_table(aws, light, models, tmp_path):
+def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_table(aws, built, models, tmp_path):
     with FakePortal() as discord:
         parameters = {"DiscordPublicKey": discord.public_key, "DiscordApi": discord.url, "Persona": "zoe"}
         parameters |= {"Model": "big", "ModelBaseUrl": models.url, "VjudgeUrl": "http://127.0.0.1:9"}
-        stack = Stack("kept", light, aws, parameters, {"DISCORD_TOKEN": TOKEN, "OPENAI_API_KEY": KEY})
+        stack = Stack("kept", built, aws, parameters, {"DISCORD_TOKEN": TOKEN, "OPENAI_API_KEY": KEY})
         discord.reach = lambda address: stack.post if stack.ids["HttpApi"] in address else None
         chat = discord.deliver(discord.command("chat", message="My cat is Tom.", server=None), stack.post)
         discord.wait_for(lambda: chat.messages, 120)
@@ -58,7 +44,7 @@ def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_
         shutil.copytree(OWN_PROMPTS, "mine")
         (tmp_path / "mine/personas/zoe/profile/1_character.md").write_text("You are Zoe, who keeps bees.")
         programs = Programs(tmp_path / "programs")
-        programs.use_real_sam(SAM, light)
+        programs.use_real_sam(SAM, _without_libraries(built, tmp_path / "light"))
         machine = sam_environment(tmp_path) | {"PATH": programs.path, "DINAH_PROMPTS": "mine"}
         result = run_dinah("setup", "--stack", "kept", "--yes", "--set", 'DINAH_MODEL=new "big" one', settings=machine)
         assert result.returncode == 0, result.stdout + result.stderr

@@ -12,6 +12,7 @@ import pytest
 from tests.support.processes import ROOT, eventually, free_port
 
 EMULATOR, SAM = ROOT / ".venv/emulator/bin/ministack", ROOT / ".venv/sam/bin/sam"
+PACKAGED = "packaged.yaml"
 OWN_PROMPTS = ROOT / "tests/samples/own_prompts"
 
 
@@ -77,7 +78,11 @@ class Stack:
             boto3.client("ssm").put_parameter(Name=f"/dinah/{name}/{setting}", Value=value, Type="SecureString")
         overrides = [f"{key}={value}" for key, value in parameters.items()]
         options = ["--stack-name", name, "--resolve-s3", "--capabilities", "CAPABILITY_IAM", "--no-confirm-changeset"]
-        sam("deploy", "-t", built / "template.yaml", *options, "--parameter-overrides", *overrides, folder=built)
+        # Compressing the layers is most of a deploy, so later stacks use the first one's packaged template.
+        template = packaged if (packaged := built / PACKAGED).exists() else built / "template.yaml"
+        sam("deploy", "-t", template, *options, "--parameter-overrides", *overrides, folder=built)
+        deployed = boto3.client("cloudformation").get_template(StackName=name, TemplateStage="Original")
+        packaged.write_text(deployed["TemplateBody"])
         resources = boto3.client("cloudformation").describe_stack_resources(StackName=name)["StackResources"]
         self.ids = {resource["LogicalResourceId"]: resource["PhysicalResourceId"] for resource in resources}
         self.url = f"{endpoint}/_aws/execute-api/{self.ids['HttpApi']}/$default"
