@@ -56,11 +56,17 @@ class Process:
 
     def fail(self, error):
         """Notes what a failed try was in the middle of."""
+        self.lose_follow_up()
+        with self.chaos.lock:
+            if self.holds_answer:
+                self.chaos.cut_off[self.event_id].append(type(error))
+
+    def lose_follow_up(self):
+        """Discord has it, and the worker will never record that."""
         with self.chaos.lock:
             if self.follow_up:
                 self.chaos.unrecorded[self.follow_up] += 1
-            if self.holds_answer:
-                self.chaos.cut_off[self.event_id].append(type(error))
+            self.follow_up = None
 
     def passing(self, point):
         """A dead process does nothing more, whatever its `finally` blocks say."""
@@ -198,6 +204,8 @@ class FaultyNetwork(httpx2.BaseTransport):
             if route == "POST /webhooks" and response.is_success:
                 process.follow_up = json.loads(request.content)["content"]
         if fault:
+            if route == "POST /webhooks" and "took effect" in fault:
+                process.lose_follow_up()  # now, since a job's last try swallows this error and goes on
             return _failing(fault)
         if sends:
             process.passing(("send", route, "after"))
