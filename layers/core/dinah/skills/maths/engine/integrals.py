@@ -185,7 +185,16 @@ def _blows_up(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, inwards: int) -> 
             sizes.append(mp.re(function(at)) * (1 / distance if end.is_infinite else distance))
             if len(sizes) > 1 and not (sizes[-2] and sizes[-1] / sizes[-2] >= 1 - 1e-6):
                 return False
-    return True
+    return not _fades_further_on(expression, x, end, inwards)
+
+
+def _fades_further_on(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, inwards: int) -> bool:
+    """Times its distance, log(x)/x^1.001 is still rising at 10^60, where the samples end, and yet tends to 0."""
+    if end.has(sp.Float):
+        return False
+    t = sp.Dummy("t", positive=True)
+    sized = expression.subs(x, -inwards * t) * t if end.is_infinite else expression.subs(x, end + inwards / t) / t
+    return bool(attempt(lambda: sp.limit(sized, t, sp.oo), 0.2) == 0)
 
 
 def _at_end(antiderivative: sp.Expr, x: sp.Symbol, end: sp.Expr, side: str) -> sp.Expr | None:

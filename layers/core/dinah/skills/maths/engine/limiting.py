@@ -70,6 +70,7 @@ class Approach:
     def __init__(self, formula: sp.Expr, x: sp.Symbol, at: sp.Expr, side: str, values: Values, *, real: bool) -> None:
         self._function = precise(formula.xreplace(values), [x], real=real)
         self._at, self._sign, self._parameters = at.xreplace(values), 1 if side == "+" else -1, values
+        self._largest_number = max((max(abs(each.p), each.q) for each in formula.atoms(sp.Rational)), default=1)
         self._known: dict[tuple[float, str], Any] = {}
         self._depths = _DEPTHS if mp.isfinite(self._value(_DEPTHS[2])) else _SHALLOW_DEPTHS
 
@@ -98,6 +99,8 @@ class Approach:
 
     def estimate(self) -> sp.Expr | None:
         """The value on which the numbers settle, if they do."""
+        if self._largest_number > 10 ** _DEPTHS[2]:  # e^(-x/10^70) looks settled at 1 as far as they go
+            return None
         with mp.workdps(60):
             last = [self._value(self._depths[-2]), *(self._value(self._depths[-1], each) for each in _OFFSETS[:3])]
             if all(is_real(each) and agree(each, last[-1], 11, floor=1e-3) for each in last):

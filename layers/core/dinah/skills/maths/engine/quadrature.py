@@ -77,8 +77,18 @@ def _part(function: Function, scale: Any, low: Any, high: Any) -> tuple[Any, Any
     def scaled(at: Any) -> Any:
         return function(at) / scale
 
-    whole, halves = (mp.quad(scaled, cuts, maxdegree=4) for cuts in ([low, high], [low, inside(low, high), high]))
-    return abs(whole - halves), halves, low, high
+    middle = inside(low, high)
+    halves = _stretch(scaled, low, middle) + _stretch(scaled, middle, high)
+    return abs(_stretch(scaled, low, high) - halves), halves, low, high
+
+
+def _stretch(function: Function, low: Any, high: Any) -> Any:
+    """A tail's nodes spread with its start. Merely shifted, two tails share their far nodes, and so their error."""
+    if mp.isinf(low) == mp.isinf(high):
+        return mp.quad(function, [low, high], maxdegree=4)
+    start, outwards = (high, -1) if mp.isinf(low) else (low, 1)
+    spread = 1 + abs(start)
+    return spread * mp.quad(lambda step: function(start + outwards * spread * step), [0, mp.inf], maxdegree=4)
 
 
 def _peak(expression: sp.Expr, x: sp.Symbol, low: Any, high: Any) -> list[Any]:

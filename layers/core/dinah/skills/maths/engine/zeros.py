@@ -151,8 +151,13 @@ _SWITCHES: dict[type, Function] = {
 
 
 def _within(points: list[sp.Expr], low: Any, high: Any) -> list[sp.Expr]:
-    slack = 1e-12
-    return ordered(each for each in points if low - slack <= mp.re(value_of(each)) <= high + slack)
+    def is_inside(point: sp.Expr) -> bool:
+        """An exact point is allowed only rounding: the pole of 1/(x + 10^-15) is outside 0 to 1."""
+        value = mp.re(value_of(point))
+        slack = 1e-12 if point.has(sp.Float) or not value else abs(value) * mp.eps * 1000
+        return bool(low - slack <= value <= high + slack)
+
+    return ordered(filter(is_inside, points))
 
 
 def _brackets(points: Any, values: Any) -> list[tuple[float, float]]:
