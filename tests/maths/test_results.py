@@ -135,6 +135,8 @@ def test_endless_solutions_have_no_numbers(solve, formula):
         ("integrate", "x^x", {}, "no_antiderivative"),
         ("limit", "x", {}, "no_point"),
         ("limit", "x/(x + 10^70)", {"at": "oo"}, "unsure"),
+        ("limit", "x/(x + e^200)", {"at": "oo"}, "unsure"),
+        ("limit", "e^(-x e^(-200))", {"at": "oo"}, "unsure"),
         ("diff", "x", {"variable": "2"}, "not_a_variable"),
         ("diff", "x", {"order": 11}, "order"),
         ("solve", "x = 1", {"variable": "y"}, "no_unknown"),

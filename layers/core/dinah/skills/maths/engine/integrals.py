@@ -12,7 +12,7 @@ from dinah.domain.errors import Refused
 from dinah.skills.maths.engine import quadrature
 from dinah.skills.maths.engine.algebra import tidied
 from dinah.skills.maths.engine.derivatives import find_antiderivative
-from dinah.skills.maths.engine.limiting import OSCILLATES, side_limits
+from dinah.skills.maths.engine.limiting import OSCILLATES, nearing, side_limits
 from dinah.skills.maths.engine.numeric import (
     agree,
     approximate,
@@ -193,7 +193,7 @@ def _fades_further_on(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, inwards: 
     if end.has(sp.Float):
         return False
     t = sp.Dummy("t", positive=True)
-    sized = expression.subs(x, -inwards * t) * t if end.is_infinite else expression.subs(x, end + inwards / t) / t
+    sized = expression.subs(x, nearing(end, inwards, t)) * (t if end.is_infinite else 1 / t)
     return bool(attempt(lambda: sp.limit(sized, t, sp.oo), 0.2) == 0)
 
 

@@ -58,7 +58,7 @@ def side_limits(expression: sp.Expr, x: sp.Symbol, at: sp.Expr, sides: str, *, r
     for side in sides:
         approaches = [Approach(expression, x, at, side, values, real=real) for values in samples]
         if approaches[0].is_defined:
-            found[side] = _side_limit(_candidates(expression, x, at, side, [*found.values()]), approaches)
+            found[side] = _side_limit(expression, _candidates(expression, x, at, side, [*found.values()]), approaches)
     if not found:
         raise Refused("maths.not_real")
     return found
@@ -70,7 +70,6 @@ class Approach:
     def __init__(self, formula: sp.Expr, x: sp.Symbol, at: sp.Expr, side: str, values: Values, *, real: bool) -> None:
         self._function = precise(formula.xreplace(values), [x], real=real)
         self._at, self._sign, self._parameters = at.xreplace(values), 1 if side == "+" else -1, values
-        self._largest_number = max((max(abs(each.p), each.q) for each in formula.atoms(sp.Rational)), default=1)
         self._known: dict[tuple[float, str], Any] = {}
         self._depths = _DEPTHS if mp.isfinite(self._value(_DEPTHS[2])) else _SHALLOW_DEPTHS
 
@@ -99,8 +98,6 @@ class Approach:
 
     def estimate(self) -> sp.Expr | None:
         """The value on which the numbers settle, if they do."""
-        if self._largest_number > 10 ** _DEPTHS[2]:  # e^(-x/10^70) looks settled at 1 as far as they go
-            return None
         with mp.workdps(60):
             last = [self._value(self._depths[-2]), *(self._value(self._depths[-1], each) for each in _OFFSETS[:3])]
             if all(is_real(each) and agree(each, last[-1], 11, floor=1e-3) for each in last):
@@ -146,13 +143,26 @@ class Approach:
         return self._known[depth, offset]
 
 
-def _side_limit(candidates: Iterator[sp.Expr], approaches: list[Approach]) -> sp.Expr:
+def _side_limit(expression: sp.Expr, candidates: Iterator[sp.Expr], approaches: list[Approach]) -> sp.Expr:
     for candidate in candidates:
         if all(each.confirms(candidate) for each in approaches):
             return candidate
-    if len(approaches) > 1 or (estimate := approaches[0].estimate()) is None:
+    if len(approaches) > 1 or _has_extreme_number(expression) or (estimate := approaches[0].estimate()) is None:
         raise Refused("maths.unsure")
     return estimate
+
+
+def _has_extreme_number(expression: sp.Expr) -> bool:
+    """Then the samples may end too soon: x/(x + e^200) looks settled at 0 as far as they go."""
+    constants = (each for each in sp.preorder_traversal(expression) if each.is_number)
+    parts = (part for each in constants for part in (each.as_numer_denom() if each.is_Rational else [each]))
+    sizes = (abs(value_of(each)) for each in parts)
+    return any(size and max(size, 1 / size) > 10 ** _DEPTHS[2] for size in sizes)
+
+
+def nearing(point: sp.Expr, sign: int, t: sp.Symbol) -> sp.Expr:
+    """What tends to the point as t grows: from above if `sign` is 1, from below if -1."""
+    return -sign * t if point.is_infinite else point + sign / t
 
 
 def _candidates(expression: sp.Expr, x: sp.Symbol, at: sp.Expr, side: str, known: list[sp.Expr]) -> Iterator[sp.Expr]:
@@ -164,7 +174,7 @@ def _candidates(expression: sp.Expr, x: sp.Symbol, at: sp.Expr, side: str, known
     formula = expression.xreplace(positive)
     methods = (
         lambda: sp.limit(formula, x, at, side),
-        lambda: sp.limit(formula.subs(x, -sign * t if at.is_infinite else at + sign / t), t, sp.oo),
+        lambda: sp.limit(formula.subs(x, nearing(at, sign, t)), t, sp.oo),
     )
     # A wave that fades slowly looks like one that doesn't, so the numbers alone never decide that it oscillates.
     undecided = 0
