@@ -11,6 +11,8 @@ import yaml
 
 from dinah.discord.worker import TOO_OLD_SECONDS
 from dinah.domain.jobs import MAX_RECEIPTS, Job
+from dinah.domain.metrics import Metric
+from dinah.runtime.cloud_metrics import CloudMetrics
 from dinah.runtime.step_functions import execution_input
 from dinah.skills.maths.limits import MAX_MEMORY_BYTES, MAX_SECONDS
 from tests.support.processes import ROOT
@@ -120,6 +122,36 @@ def test_nothing_bills_by_the_hour_but_the_alarms():
     assert all(resource["Type"].removeprefix("AWS::").startswith(on_demand) for resource in RESOURCES.values())
     assert properties("Table")["BillingMode"] == "PAY_PER_REQUEST"
     assert not any("ProvisionedConcurrencyConfig" in properties(function) for function in FUNCTIONS)
+
+
+def test_every_alarm_writes_to_the_operators_address():
+    alarms = [name for name, resource in RESOURCES.items() if resource["Type"] == "AWS::CloudWatch::Alarm"]
+    assert {tuple(properties(alarm)["AlarmActions"]) for alarm in alarms} == {("Ref Alarms",)}
+    subscription = {"TopicArn": "Ref Alarms", "Protocol": "email", "Endpoint": "Ref AlarmEmail"}
+    assert properties("AlarmSubscription") == subscription
+
+
+def test_one_dead_letter_raises_an_alarm():
+    alarm = properties("DeadLettersAlarm")
+    assert properties("Queue")["RedrivePolicy"]["deadLetterTargetArn"] == "GetAtt DeadLetters.Arn"
+    assert alarm["Dimensions"] == [{"Name": "QueueName", "Value": "GetAtt DeadLetters.QueueName"}]
+    assert (alarm["ComparisonOperator"], alarm["Threshold"]) == ("GreaterThanOrEqualToThreshold", 1)
+
+
+@pytest.mark.parametrize(("alarm", "metric"), [("ErrorsAlarm", Metric.ERRORS), ("StaleClubAlarm", Metric.STALE_CLUBS)])
+def test_an_alarm_watches_the_metric_as_it_is_sent(monkeypatch, capsys, alarm, metric):
+    monkeypatch.setenv("DINAH_STACK", properties("WorkerFunction")["Environment"]["Variables"]["DINAH_STACK"])
+    metrics = CloudMetrics()
+    metrics(metric, 1)
+    metrics.flush()
+
+    line = json.loads(capsys.readouterr().out)
+    (sent,) = line["_aws"]["CloudWatchMetrics"]
+    watched = properties(alarm)
+    assert (watched["Namespace"], watched["MetricName"]) == (sent["Namespace"], sent["Metrics"][0]["Name"])
+    assert [watched["Dimensions"]] == [
+        [{"Name": key, "Value": line[key]} for key in keys] for keys in sent["Dimensions"]
+    ]
 
 
 def test_data_can_be_recovered_and_logs_expire():
