@@ -12,7 +12,7 @@ from dinah.domain.errors import Refused
 from dinah.skills.maths.engine import quadrature
 from dinah.skills.maths.engine.algebra import tidied
 from dinah.skills.maths.engine.derivatives import find_antiderivative
-from dinah.skills.maths.engine.limiting import OSCILLATES, nearing, side_limits
+from dinah.skills.maths.engine.limiting import OSCILLATES, beside, nearing, side_limits
 from dinah.skills.maths.engine.numeric import (
     agree,
     approximate,
@@ -181,7 +181,7 @@ def _blows_up(expression: sp.Expr, x: sp.Symbol, end: sp.Expr, inwards: int) -> 
     with mp.workdps(8 * int(depths[-1])):
         for depth in depths:
             distance = mp.mpf(10) ** -depth
-            at = -inwards / distance if end.is_infinite else value_of(end) + inwards * distance
+            at = beside(end, inwards, distance)
             sizes.append(mp.re(function(at)) * (1 / distance if end.is_infinite else distance))
             if len(sizes) > 1 and not (sizes[-2] and sizes[-1] / sizes[-2] >= 1 - 1e-6):
                 return False

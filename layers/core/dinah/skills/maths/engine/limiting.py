@@ -109,8 +109,7 @@ class Approach:
         if not (self._at.is_infinite or self._at == 0):
             return False
         distances = (mp.mpf(10) ** -depth for depth in (10**4, 10**5))
-        points = (-self._sign / each if self._at.is_infinite else self._sign * each for each in distances)
-        near, nearer = (abs(self._function(each) - target) for each in points)
+        near, nearer = (abs(self._function(beside(self._at, self._sign, each)) - target) for each in distances)
         return bool(0 < nearer < min(near, 1e-12))
 
     def _overflows(self) -> bool:
@@ -138,8 +137,7 @@ class Approach:
         if (depth, offset) not in self._known:
             with mp.workdps(int(40 + 12 * depth)):  # (sin x - x + …)/x^9 cancels nine digits for each of x's
                 distance = mp.mpf(offset) * mp.mpf(10) ** -depth * mp.sqrt(2) / 2
-                at = -self._sign / distance if self._at.is_infinite else value_of(self._at) + self._sign * distance
-                self._known[depth, offset] = self._function(at)
+                self._known[depth, offset] = self._function(beside(self._at, self._sign, distance))
         return self._known[depth, offset]
 
 
@@ -160,8 +158,13 @@ def _has_extreme_number(expression: sp.Expr) -> bool:
     return any(size and max(size, 1 / size) > 10 ** _DEPTHS[2] for size in sizes)
 
 
+def beside(point: sp.Expr, sign: int, distance: Any) -> Any:
+    """The number that far above the point if `sign` is 1, or below if -1. Next to infinity it is ±1/distance."""
+    return -sign / distance if point.is_infinite else value_of(point) + sign * distance
+
+
 def nearing(point: sp.Expr, sign: int, t: sp.Symbol) -> sp.Expr:
-    """What tends to the point as t grows: from above if `sign` is 1, from below if -1."""
+    """`beside` as a formula, at a distance of 1/t."""
     return -sign * t if point.is_infinite else point + sign / t
 
 
