@@ -6,7 +6,9 @@ import pytest
 
 from dinah.discord.registration import registration
 from dinah.domain.clock import Deadline
+from dinah.domain.metrics import Metric
 from dinah.domain.turns import Turn
+from dinah.skills.club.records import HOUR
 from dinah.skills.club.refresh import refresh_all
 from tests.fakes.discord import STRANGER
 from tests.fakes.models import failure, tool_calls
@@ -167,3 +169,22 @@ def test_only_the_features_in_use_are_registered(make_bot, discord, settings, pr
     names = {command["name"] for command in discord.commands}
     assert (present - names, absent & names) == (set(), set())
     assert discord.commands[0]["description_localizations"] == {"pt-BR": "Diga alguma coisa"}
+
+
+def test_a_club_is_stale_from_its_third_missed_refresh_until_the_next_good_one(make_bot, club, clock):
+    bot = make_bot(**club)
+    sent = bot.watch_metrics()
+    bot.round()  # not tried yet
+    refresh_all(bot.services.bench, Deadline.after(100, clock))
+    clock.skip(2.5 * HOUR)
+    bot.round()
+    assert sent(Metric.STALE_CLUBS) == []
+
+    clock.skip(HOUR)
+    bot.round()
+    assert sent(Metric.STALE_CLUBS) == [1]
+
+    refresh_all(bot.services.bench, Deadline.after(100, clock))
+    clock.skip(HOUR)
+    bot.round()
+    assert sent(Metric.STALE_CLUBS) == [1]

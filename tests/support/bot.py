@@ -108,6 +108,12 @@ class Bot:
         self.settle()
         return self.discord.messages[before:]
 
+    def watch_metrics(self):
+        """A function that gives a metric's values, of those sent from now on."""
+        sent = []
+        self.services.measure = lambda metric, value: sent.append((metric, value))
+        return lambda metric: [value for each, value in sent if each is metric]
+
     def close(self):
         self.queue.close()
         self.rest.close()
