@@ -204,7 +204,8 @@ def _at_end(antiderivative: sp.Expr, x: sp.Symbol, end: sp.Expr, side: str) -> s
         is_of_powers = not antiderivative.atoms(sp.Function)  # x^(1/100) has no jump, though it looks like one
         if is_of_powers or agree(precise(antiderivative, [x])(near), value_of(value), 5, floor=1):
             return value
-    return attempt(lambda: side_limits(antiderivative, x, end, side, real=False)[side], 0.25)
+    # A large share, because each method inside gets only a share of it.
+    return attempt(lambda: side_limits(antiderivative, x, end, side, real=False)[side], 0.5)
 
 
 def _is_unbroken(antiderivative: sp.Expr, x: sp.Symbol, low: Any, high: Any) -> bool:

@@ -1,27 +1,44 @@
-"""Gives one method part of the time, so that another can be tried when it hangs or gives up."""
+"""Gives one method part of the time, so that another can be tried when it hangs or gives up.
+
+A share is counted in processor time: a method that only waits for a core, as beside a local model, is not hanging.
+"""
 
 import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 Value = TypeVar("Value")
 
-_REPEAT_SECONDS = 0.2  # in case a library swallows the first alarm
-_ends: list[float] = []
+_REPEAT_SECONDS = 0.2  # an alarm may come before the processor time is used, or be swallowed by a library
+_MOST_OF_THE_CLOCK = 2 / 3  # however busy the machine, the next method gets the rest
+_SECONDS_WITH_NO_END = 60
 
 
 class OutOfTime(BaseException):
     """Not an Exception, which SymPy would catch in many places."""
 
 
+class _End(NamedTuple):
+    clock: float
+    processor: float
+
+    @property
+    def seconds_left(self) -> float:
+        return min(self.clock - time.monotonic(), self.processor - time.process_time())
+
+
+_ends: list[_End] = []
+
+
 @contextmanager
-def at_most(seconds: float) -> Iterator[None]:
+def at_most(seconds: float, processor_seconds: float | None = None) -> Iterator[None]:
     signal.signal(signal.SIGALRM, _ring)
     depth = len(_ends)
     try:
-        _ends.append(min([time.monotonic() + seconds, *_ends]))
+        working = seconds if processor_seconds is None else processor_seconds
+        _ends.append(_End(time.monotonic() + seconds, time.process_time() + working))
         _wind()
         yield
     finally:
@@ -31,20 +48,24 @@ def at_most(seconds: float) -> Iterator[None]:
 
 def attempt(method: Callable[[], Value], share: float = 0.35) -> Value | None:
     """What the method gives within that share of the time left, or None."""
+    on_the_clock = _ends[-1].clock - time.monotonic() if _ends else _SECONDS_WITH_NO_END
     try:
-        with at_most(share * (_ends[-1] - time.monotonic() if _ends else 60)):
+        with at_most(_MOST_OF_THE_CLOCK * on_the_clock, share * _seconds_left()):
             return method()
     except (OutOfTime, Exception):  # SymPy has many ways of giving up
-        if _ends and time.monotonic() >= _ends[-1]:
+        if _seconds_left() <= 0:
             raise OutOfTime from None
         return None
 
 
+def _seconds_left() -> float:
+    return min((each.seconds_left for each in _ends), default=_SECONDS_WITH_NO_END)
+
+
 def _wind() -> None:
-    seconds = max(_ends[-1] - time.monotonic(), 0.001) if _ends else 0
-    signal.setitimer(signal.ITIMER_REAL, seconds, _REPEAT_SECONDS)
+    signal.setitimer(signal.ITIMER_REAL, max(_seconds_left(), 0.001) if _ends else 0, _REPEAT_SECONDS)
 
 
 def _ring(_signal: int, _frame: object) -> None:
-    if _ends and time.monotonic() >= _ends[-1]:
+    if _seconds_left() <= 0:
         raise OutOfTime
