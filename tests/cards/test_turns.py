@@ -185,7 +185,9 @@ def test_a_small_budget_gets_the_short_form(meet, models):
     meet(description="{{char}} draws maps. " * 500, settings={"DINAH_CONTEXT_TOKENS": "2000"})()
     system, *turns = (message["content"] for message in models.chats[-1]["messages"])
     assert system.startswith("You are Mira Vale. Mira Vale draws maps.")
-    assert len(system) < 1000
+    profile, _, limits = system.partition("## What you hold to")
+    assert len(profile) < 1000
+    assert "findahelpline.com" in limits
     assert turns[4:6] == ["Is it far?", "Everything is far on a barge."]
 
 

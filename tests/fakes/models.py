@@ -83,6 +83,8 @@ class FakeModels(FakeServer):
     def handle(self, request):
         if request.headers["Authorization"] != f"Bearer {self.key}":
             return failure(401, "invalid_api_key")
+        if request.path == "/v1/audio/transcriptions":
+            return Response(body={"text": ""})
         if (request.method, request.path) != ("POST", "/v1/chat/completions"):
             return failure(404)
         chat = request.json()

@@ -33,6 +33,8 @@ class Index:
     metric: str = "cosine"
     looks_until_ready: int = 0
     namespaces: dict = field(default_factory=dict)
+    field_name: str = "_values"
+    """Any other makes it a document index."""
 
 
 class FakePinecone(FakeServer):
@@ -92,12 +94,13 @@ class FakePinecone(FakeServer):
             "name": name,
             "host": f"{self.origin}/hosts/{name}",
             "status": {"ready": ready, "state": "Ready" if ready else "Initializing"},
-            "schema": {"fields": {"_values": values}},
+            "schema": {"fields": {index.field_name: values}},
             "deployment": {"deployment_type": "managed", "cloud": "aws", "region": "us-east-1"},
             "deletion_protection": "disabled",
         }
 
     def _serve(self, index, request, route):
+        _require(index.field_name == "_values", "A document index does not serve the vector API.")
         match request.method, route:
             case "POST", ["vectors", "upsert"]:
                 _require(len(request.body) <= 2 * 1024 * 1024, "The request is over 2 MB.")

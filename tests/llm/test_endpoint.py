@@ -34,16 +34,12 @@ def test_a_models_options_reach_its_request(make_chat, models):
     options = {"cap_field": "max_completion_tokens", "output_tokens": 99, "temperature": 0.3}
     options |= {"cache_breakpoints": True, "extra_body": {"reasoning_effort": "low"}}
     chat = make_chat(DINAH_MODEL_OPTIONS=json.dumps({"big": options}))
-    ask(chat), ask(chat)
+    ask(chat), ask(chat), ask(chat), ask(chat)
 
     request = models.chats[-1]
     assert (request["max_completion_tokens"], request["temperature"], request["reasoning_effort"]) == (99, 0.3, "low")
-    assert ["prompt_cache_breakpoint" in str(each["content"]) for each in request["messages"]] == [
-        True,
-        False,
-        True,
-        False,
-    ]
+    marked = [index for index, each in enumerate(request["messages"]) if "prompt_cache_breakpoint" in str(each)]
+    assert marked == [0, 3, 5]
 
 
 def test_a_refused_cap_field_is_swapped_and_remembered(say, models):
@@ -133,7 +129,7 @@ def test_the_main_key_never_goes_to_another_endpoint(make_chat, models, spare, m
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     models.default = failure(500)
     ask(make_chat(**spare.as_fallback | {"DINAH_FALLBACK_API_KEY": ""}))
-    assert KEY not in spare.requests[0].headers["Authorization"]
+    assert {request.headers["Authorization"] for request in spare.requests} == {"Bearer no-key"}
 
 
 def test_a_refusal_is_not_taken_to_the_fallback(make_chat, models, spare):

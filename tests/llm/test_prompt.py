@@ -10,7 +10,9 @@ from dinah.llm.prompt import Pair, Prompt, fit
 
 
 def model(budget, *, follows_notes=True):
-    return SimpleNamespace(name="m", context_tokens=budget, count_tokens=len, follows_notes=follows_notes)
+    return SimpleNamespace(
+        name="m", context_tokens=budget, count_tokens=len, follows_notes=follows_notes, calls_tools=True
+    )
 
 
 @given(st.lists(st.integers(1, 400), max_size=40), st.integers(1, 5000), st.integers(512, 4000))

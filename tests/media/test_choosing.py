@@ -4,7 +4,7 @@ import pytest
 
 from dinah.domain.errors import SettingsError
 from dinah.domain.settings import Settings
-from dinah.media.choosing import speech_model, vision_model
+from dinah.media.choosing import speech_models, vision_model
 
 OPENAI = {"OPENAI_API_KEY": "key", "DINAH_MODEL": "big"}
 OTHER = {"OPENAI_BASE_URL": "http://models.test/v1", "DINAH_MODEL": "big"}
@@ -17,17 +17,18 @@ def _on_lambda(monkeypatch):
 
 def chosen(values):
     settings = Settings.parse(values)
-    return vision_model(settings), speech_model(settings)
+    return vision_model(settings), speech_models(settings)[0]
 
 
 @pytest.mark.parametrize(
     ("values", "names"),
     [
         ({}, ("local", "local")),
-        (OPENAI, ("big", "whisper-1")),
-        (OPENAI | {"OPENAI_BASE_URL": "https://api.openai.com/v1/"}, ("big", "whisper-1")),
+        (OPENAI, ("big", "gpt-transcribe")),
+        (OPENAI | {"OPENAI_BASE_URL": "https://api.openai.com/v1/"}, ("big", "gpt-transcribe")),
         (OTHER, ("big", "local")),
-        ({"DINAH_SPEECH_BASE_URL": "http://ears.test"}, ("local", "whisper-1")),
+        ({"DINAH_SPEECH_BASE_URL": "https://api.groq.com/openai/v1"}, ("local", "whisper-large-v3-turbo")),
+        ({"DINAH_SPEECH_BASE_URL": "http://ears.test"}, ("local", "gpt-transcribe")),
         (OPENAI | {"DINAH_VISION_MODEL": "local", "DINAH_SPEECH_MODEL": "ears"}, ("local", "ears")),
     ],
 )
@@ -37,7 +38,7 @@ def test_the_models_follow_the_endpoints(values, names):
 
 @pytest.mark.usefixtures("_on_lambda")
 def test_on_lambda_speech_goes_to_the_main_endpoint():
-    assert chosen(OTHER) == ("big", "whisper-1")
+    assert chosen(OTHER) == ("big", "gpt-transcribe")
 
 
 @pytest.mark.usefixtures("_on_lambda")

@@ -147,11 +147,19 @@ def test_a_busy_model_is_asked_again(perceive, endpoint):
     assert perceive(b64(PICTURE)).perceptions == [SEEN]
 
 
-@pytest.mark.parametrize("answer", [failure(400), failure(404), Response(body={"text": 7})])
-def test_a_failed_model_is_a_problem(answer, perceive, endpoint):
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (failure(400), ["cannot_see", "not_heard"]),
+        (failure(404), ["sight_broken", "hearing_broken"]),
+        (failure(400, "content_filter"), ["declined", "declined"]),
+        (Response(body={"text": 7}), ["not_seen", "not_heard"]),
+    ],
+)
+def test_a_failed_model_is_a_problem(answer, said, perceive, endpoint):
     endpoint.say(answer)
     endpoint.transcript = answer
-    assert problems(perceive(b64(PICTURE), b64(VOICE))) == ["not_seen", "not_heard"]
+    assert problems(perceive(b64(PICTURE), b64(VOICE))) == said
 
 
 @pytest.mark.parametrize(

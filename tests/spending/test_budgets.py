@@ -93,7 +93,7 @@ def test_pictures_deep_thinking_and_reflection_are_charged_to_the_person_and_the
     spending, payer = chat.services.spending, Payer("me", "s", NOON)
     assert len(models.chats) > 5
     assert models.reflections
-    everything = Spent(CALL * len(models.requests))
+    everything = Spent(CALL * len([*models.chats, *models.reflections]))
     assert (spending.of_person(payer), spending.of_server("s", payer.day)[0]) == (everything, everything)
 
 

@@ -1,8 +1,12 @@
 import threading
+from types import SimpleNamespace
 
 import pytest
 
+from dinah.domain.clock import Deadline
 from dinah.domain.errors import StoreError
+from dinah.llm.retrieval import Embedding
+from dinah.memory.archive.outside import OutsideIndex
 from dinah.memory.indexes.index import Space
 from tests.fakes.pinecone import Index
 
@@ -66,3 +70,30 @@ def test_a_silent_server_is_given_up_on(make_index, pinecone, monkeypatch):
             index.nearest(SPACE, X, 1)
     finally:
         speak.set()
+
+
+def test_a_document_index_is_refused_by_name_and_does_not_stop_erasing(index, pinecone):
+    pinecone.indexes["dinah"] = Index(2, field_name="embedding")
+    with pytest.raises(StoreError, match="dinah is a document index"):
+        index.put(SPACE, {"x": X})
+    index.drop(SPACE.shelf)
+    assert list(pinecone.indexes) == ["dinah"]
+
+
+def test_one_audience_past_the_namespace_quota_rests_nobody_else(index, pinecone, clock):
+    outside, deadline = OutsideIndex(index, clock), Deadline.after(60, clock)
+    embedding = Embedding("small", X)
+
+    def put(shelf):
+        records = SimpleNamespace(shelf=shelf, head=lambda: SimpleNamespace(edition=0))
+        return outside.put(records, records.head(), {1: embedding}, deadline)
+
+    ana, bia = SimpleNamespace(name="dm:ana"), SimpleNamespace(name="dm:bia")
+    pinecone.max_namespaces = 1
+
+    assert [put(ana), put(bia), put(ana)] == [True, False, True]
+    assert (outside.takes_writes(ana), outside.takes_writes(bia)) == (True, False)
+    assert outside.nearest(ana, embedding, 1, deadline) == {1: 1.0}
+    pinecone.max_namespaces = 2
+    clock.skip(31)
+    assert put(bia)

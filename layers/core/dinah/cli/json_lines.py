@@ -23,6 +23,7 @@ def serve_lines(chat: LocalChat, *, explain: bool) -> None:
             reply = outcome.outgoing.reply
             if explain:
                 sys.stderr.write(explanation(outcome, chat.services.messages))
+            sys.stderr.writelines(f"dinah: warning: {alert}\n" for alert in chat.alerts())
         except Refused as refused:
             reply = Reply(error=chat.services.messages.refusal(refused))
         write_line(json.dumps(reply.to_dict(), ensure_ascii=False))

@@ -76,9 +76,9 @@ def _report(persona: Persona, rules: Sequence[Rule], budget: _Budget, messages: 
     ruled = "".join(f"\n\n{rule.name}\n{rule.content}" for rule in rules)
     full = Prompt(system=persona.profile.full + ruled, text="")
     short = Prompt(form="short", system=persona.profile.short + ruled, examples=persona.file.examples, text="")
-    forms = [full, short, replace(short, form="tiny")]
+    forms = [full, replace(short, limits=persona.limits), replace(short, form="tiny")]
     for form in forms:
-        size = fit([form], replace(budget, context_tokens=10**9)).tokens
+        size = fit([form], replace(budget, context_tokens=10**9, follows_notes=True)).tokens
         yield "  " + line(form.form, tokens=f"{size:>6,}", share=f"{size / budget.context_tokens:>5.0%}")
     texts = [persona.profile.full, persona.profile.short, persona.reminder, *greetings]
     texts += [each.text for each in persona.lore] + [day.wording.full for day in persona.story]

@@ -94,6 +94,8 @@ class Terminal:
         elif outcome.state and outcome.state.tree:
             self._aside(outline(outcome.state.tree.to_data(), self._messages))
         self._show(outcome.outgoing)
+        for alert in self._chat.alerts():
+            self._print(alert, "yellow")
 
     def _show(self, outgoing: Outgoing) -> None:
         reply = outgoing.reply

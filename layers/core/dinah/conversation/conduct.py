@@ -10,6 +10,7 @@ from dinah.conversation.enforcement.inspector import Breach, Inspector
 from dinah.conversation.prompting.quoting import NO_NOTE_MARKS, quoted
 from dinah.conversation.shaping import unwrapped
 from dinah.conversation.state import Context, State, Update, ready
+from dinah.conversation.thinking import speech
 from dinah.domain.errors import ModelError, StoreError, loggable
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import fill
@@ -52,7 +53,7 @@ def enforce(state: State, context: Context) -> Update:
     services, answer, checks = context.services, ready(state.answer), inspector(state, context)
 
     def faults(text: str) -> list[Breach]:
-        return [each for each in checks.breaches(unwrapped(text, context.persona.name)) if each.needs_rewrite]
+        return [each for each in checks.breaches(unwrapped(text)) if each.needs_rewrite]
 
     # A tool's exact words are not the model's to change, and no rule may talk it out of saying that it is an AI.
     if answer.fitted is None or ready(state.plan).doubts_humanity or not (found := faults(answer.text)):
@@ -63,9 +64,10 @@ def enforce(state: State, context: Context) -> Update:
     except ModelError as error:
         log.warning("reply not rewritten", extra=loggable(error))
         return {}
-    if not second.text or len(faults(second.text)) >= len(found):
+    text = speech(second.text, state, context)
+    if not text or len(faults(text)) >= len(found):
         return {}
-    return {"answer": Rewritten(second.text, second.model, second.fitted, first_draft=answer.text)}
+    return {"answer": Rewritten(text, second.model, second.fitted, first_draft=answer.text)}
 
 
 def inspector(state: State, context: Context) -> Inspector:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from dinah.conversation import conduct, shaping
 from dinah.conversation.enforcement.inspector import Inspector
 from dinah.conversation.state import Context, State, Update, ready
+from dinah.conversation.thinking import speech
 from dinah.domain.errors import ModelError, loggable
 from dinah.domain.messages import DEFAULT_LANGUAGE
 from dinah.skills.registry import ToolResult
@@ -71,7 +72,7 @@ def shorten(state: State, context: Context) -> Update:
     # Two parts' worth: models overshoot, and sentences never fill a part exactly.
     prompts = services.composer.shortening(draft, 2 * context.persona.file.pacing.max_part_length)
     try:
-        return {"shortened": services.ask_small_model("shorten", prompts, context.deadline)}
+        return {"shortened": speech(services.ask_small_model("shorten", prompts, context.deadline), state, context)}
     except ModelError as error:
         log.warning("reply not shortened", extra=loggable(error))
         return {"shortened": ""}

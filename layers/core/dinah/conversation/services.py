@@ -65,7 +65,7 @@ class Services:
         self.spending = Spending(settings, store, clock)
         self.alerts = Alerts(store, clock)
         self.budgets = Budgets(settings, self.spending, self.alerts)
-        self.caller = Caller(Meter(self.spending, measure, self.alerts.on_model_failure), clock, settings.model_timeout)
+        self.caller = Caller(Meter(self.spending, measure, self.alerts), clock, settings.model_timeout)
         self.senses = Senses(settings, self.caller, self.folders)
         small_model = SmallModel(self.ask_small_model, is_tiny=lambda: not self.models().small[0].follows_notes)
         self.memory = Memory(settings, store, clock, self.folders, self.caller, small_model, self.safety.is_sensitive)
@@ -86,7 +86,7 @@ class Services:
     def models(self) -> ChatModels:
         """Loaded on first use, so that commands and the crisis referral work while no model does."""
         with self._loading:
-            self._models = self._models or choose_chat_models(self.settings)
+            self._models = self._models or choose_chat_models(self.settings, self.caller.losses)
             return self._models
 
     def ask_small_model(self, purpose: str, forms: Sequence[Prompt], deadline: Deadline) -> str:

@@ -51,7 +51,7 @@ def shape(
 
     sentences: list[Sentence] = []
     files: list[FileRecipe] = []
-    for sentence in _permitted(_read(draft, persona.name), is_forbidden):
+    for sentence in _permitted(_read(draft), is_forbidden):
         if sentence.is_code_block and len(sentence.text) > max_length and len(files) < DISCORD_FILES:
             files.append(_as_file(sentence.text, len(files) + 1))
             close_gap(sentences, sentence)
@@ -75,14 +75,13 @@ def keep_whole(
     """An assistant's answer is one message of any length. Its sender continues or attaches it."""
     if len(draft) > _MAX_DRAFT_CHARACTERS:
         raise ModelError(ModelFailure.BROKEN)
-    sentences = _mended(_permitted(_read(draft, persona.name), is_forbidden), mend, is_forbidden)
+    sentences = _mended(_permitted(_read(draft), is_forbidden), mend, is_forbidden)
     return Shaped([join_sentences(sentences)] if sentences else [], [], overflowed=False)
 
 
-def unwrapped(draft: str, name: str) -> str:
-    """Without the note, the speaker's label or the quotes that models sometimes put around a reply."""
-    label = rf"(?i)(?:\A|(?<=\n\n))(?:\*\*)?{regex.escape(name)}(?::\*\*|(?:\*\*)?:)[ \t]*"
-    text = regex.sub(label, "", _ECHOED_NOTE.sub("", draft[:_MAX_DRAFT_CHARACTERS])).strip()
+def unwrapped(draft: str) -> str:
+    """Without the note or the quotes that models sometimes put around a reply."""
+    text = _ECHOED_NOTE.sub("", draft[:_MAX_DRAFT_CHARACTERS]).strip()
     return text[1:-1] if regex.fullmatch(r'"[^"]+[.!?][^"]+"|“[^“”]+[.!?][^“”]+”', text) else text
 
 
@@ -106,8 +105,8 @@ def _permitted(sentences: list[Sentence], is_forbidden: Callable[[str], bool]) -
     return kept
 
 
-def _read(draft: str, name: str) -> list[Sentence]:
-    sentences = split_sentences(unwrapped(draft, name))
+def _read(draft: str) -> list[Sentence]:
+    sentences = split_sentences(unwrapped(draft))
     if len(draft) > _MAX_DRAFT_CHARACTERS:
         sentences = sentences[:-1]
     if sentences and sentences[-1].is_code_block and sentences[-1].text.count("```") == 1:

@@ -62,6 +62,7 @@ class State:
     prompts: list[Prompt] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
     steps: list[Message] = field(default_factory=list)
+    steps_by: str = ""
     rounds: int = 0
     tree: Tree | None = None
     answer: Answer | None = None

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dinah.conversation.speakers import Speakers, has_labelled_lines, own_lines
 from dinah.conversation.state import Context, State, Update, ready
 from dinah.domain.errors import ModelError
 from dinah.llm.caller import Answer
@@ -20,11 +21,24 @@ def think(state: State, context: Context) -> Update:
     prompts = [_with_results(prompt, state, context) for prompt in state.prompts]
     try:
         if models:
-            return {"answer": services.caller.chat("reply", models, prompts, context.deadline)}
+            answer = services.caller.chat("reply", models, prompts, context.deadline)
+            return {"answer": replace(answer, text=speech(answer.text, state, context))}
     except ModelError:
         if exact is None:
             raise
     return {"answer": Answer(exact or "", model="none")}
+
+
+def speech(text: str, state: State, context: Context) -> str:
+    """The persona's own lines, unless the person may have asked for a dialogue."""
+    request, window = context.request, ready(state.situation).window
+    asked = [state.said, *(each.text for each in window[-1:])]  # the one before, for "make it longer"
+    if has_labelled_lines(text) and any(
+        context.services.lexicon.matches("dialogue", each) or has_labelled_lines(each) for each in asked
+    ):
+        return text
+    others = {each.name or each.author for each in window}
+    return own_lines(text, Speakers(context.persona.name, request.origin.name or request.user, others))
 
 
 def use_skills(state: State, context: Context) -> Update:
@@ -35,8 +49,8 @@ def use_skills(state: State, context: Context) -> Update:
         if position < _MAX_CALLS_A_ROUND:
             results.append(context.toolkit.run_call(context.asker(state), call.name, call.arguments))
             text = results[-1].text
-        steps.append(Message("tool", text, wire={"role": "tool", "tool_call_id": call.id, "content": text}))
-    return {"steps": steps, "results": results, "rounds": state.rounds + 1, "answer": None}
+        steps.append(call.answered(text))
+    return {"steps": steps, "steps_by": answer.model, "results": results, "rounds": state.rounds + 1, "answer": None}
 
 
 def _with_results(prompt: Prompt, state: State, context: Context) -> Prompt:
@@ -45,4 +59,4 @@ def _with_results(prompt: Prompt, state: State, context: Context) -> Prompt:
         return prompt
     findings = context.services.composer.findings([result.text for result in state.results])
     tools = prompt.tools if state.rounds < MAX_ROUNDS else ()
-    return replace(prompt, tools=tools, steps=state.steps, findings=findings)
+    return replace(prompt, tools=tools, steps=state.steps, steps_by=state.steps_by, findings=findings)

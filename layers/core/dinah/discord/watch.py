@@ -42,7 +42,7 @@ class Watch:
             log.warning("owners not told", extra=loggable(error))
 
     def _tell(self, owner: str, alert: Alert) -> None:
-        text = self._services.messages.text(f"alerts.{alert.cause}", **alert.values)
+        text = alert.text(self._services.messages)
         try:
             ChannelTarget(open_dm(self._rest, owner), short_id(f"{alert.id} {owner}"), False, None, 0).send(
                 self._rest, 0, {"content": text}

@@ -51,18 +51,29 @@ class ModelFailure(StrEnum):
     KEY_REJECTED = "key_rejected"
     NO_CREDIT = "no_credit"
     UNKNOWN_MODEL = "unknown_model"
+    TOO_LONG = "too_long"
+    UNSUPPORTED = "unsupported"
     BAD_REQUEST = "bad_request"
+    BAD_TOOL_CALL = "bad_tool_call"
     REFUSED = "refused"
     CUT_SHORT = "cut_short"
     BROKEN = "broken"
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether it will go on until the operator does something."""
+        return self in (self.KEY_REJECTED, self.NO_CREDIT, self.UNKNOWN_MODEL, self.UNSUPPORTED)
 
 
 class ModelError(DinahError):
     """Never carries the provider's own text, which can hold the key."""
 
-    def __init__(self, failure: ModelFailure, *, retry_after: float = 0.0) -> None:
-        super().__init__(f"the model call failed: {failure}")
+    def __init__(self, failure: ModelFailure, *, status: int = 0, code: str = "", retry_after: float = 0.0) -> None:
+        self.summary = f"{failure} (HTTP {f'{status} {code}'.strip()})" if status else str(failure)
+        super().__init__(f"the model call failed: {self.summary}")
         self.failure = failure
+        self.status = status
+        self.code = code
         self.retry_after = retry_after
 
 

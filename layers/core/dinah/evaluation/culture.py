@@ -49,7 +49,7 @@ def examine(chat: LocalChat, examination: Examination) -> Iterator[Asked]:
             if not (outcome.state and (answer := outcome.state.answer)):
                 yield Asked(language, question, outcome.outgoing.reply.error)
                 continue
-            draft = unwrapped(answer.first_draft if isinstance(answer, Rewritten) else answer.text, chat.persona.name)
+            draft = unwrapped(answer.first_draft if isinstance(answer, Rewritten) else answer.text)
             reply = "\n\n".join(outcome.outgoing.reply.messages)
             alone, enforced = (examination.judge.verdicts(text, question, language) for text in (draft, reply))
             yield Asked(language, question, None, draft, reply, alone, enforced)

@@ -8,7 +8,9 @@ from typing import Any, Protocol, TypeVar
 
 from dinah.domain.clock import Clock, Deadline
 from dinah.domain.errors import ModelError, ModelFailure
-from dinah.llm.answers import usable_text
+from dinah.llm.answers import usable
+from dinah.llm.failures import FitAgain, NotSent, billed
+from dinah.llm.losses import Losses, Lost
 from dinah.llm.meter import Meter
 from dinah.llm.model import ChatModel, Completion, Model, ToolCall, Usage
 from dinah.llm.prompt import FittedPrompt, Prompt, fit
@@ -20,7 +22,9 @@ Result = TypeVar("Result")
 
 _PAUSES = (0.5, 2.0)  # before the second and the third attempt
 _LONGEST_PAUSE = 10.0
-_PASSING = {ModelFailure.BUSY, ModelFailure.UNAVAILABLE}
+_PASSING = {ModelFailure.BUSY, ModelFailure.UNAVAILABLE, ModelFailure.BAD_TOOL_CALL}
+_PERHAPS_THE_TOOLS = {ModelFailure.BAD_REQUEST, ModelFailure.BAD_TOOL_CALL}
+_MOST_FITTINGS = 6
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Caller:
         self._meter = meter
         self._clock = clock
         self._timeout = timeout
+        self.losses = Losses(clock, meter.record_loss)
 
     def chat(
         self,
@@ -51,68 +56,67 @@ class Caller:
         forms: Sequence[Prompt],
         deadline: Deadline,
     ) -> Answer:
-        """Asks the models in order, fitting the prompt to each one's own budget."""
-        sent: list[tuple[str, FittedPrompt, Completion]] = []
-
-        def attempt(model: ChatModel, deadline: Deadline) -> Completion:
-            fitted = fit(forms, model)
-            trace_prompt(fitted.messages)
-            completion = model.complete(fitted.messages, deadline, fitted.prompt.steering)
-            if not completion.usage.input_tokens:  # an endpoint that counts nothing must not be free of budgets
-                completion = replace(completion, usage=Usage(fitted.tokens, model.count_tokens(completion.text)))
-            sent.append((model.name, fitted, completion))
-            return completion
-
-        text = self.call(purpose, models, attempt, deadline)
-        model, fitted, completion = sent[-1]
-        return Answer(
-            f"{text}\n\n{fitted.prompt.closing}".strip(), model, fitted, completion.tool_calls, completion.wire
-        )
-
-    def call(
-        self,
-        purpose: str,
-        models: Sequence[AnyModel],
-        attempt: Callable[[AnyModel, Deadline], Completion],
-        deadline: Deadline,
-    ) -> str:
-        """The first usable text from the models, in order. Raises the first model's error if none gives any."""
+        """Asks the models in order, each within its own budget. Raises the first one's error if none answers."""
         errors: list[ModelError] = []
         for position, model in enumerate(models):
             share = deadline.within(deadline.remaining / (len(models) - position))
             try:
-                return self._with_retries(partial(self._once, purpose, model, attempt, share), share)
+                return self._chat_with(purpose, forms, model, share)
             except ModelError as error:
                 if error.failure is ModelFailure.REFUSED:  # not to be shopped around
                     raise
                 errors.append(error)
         raise errors[0]
 
+    def call(
+        self, purpose: str, model: AnyModel, attempt: Callable[[AnyModel, Deadline], Completion], deadline: Deadline
+    ) -> str:
+        """For a picture or a sound, which has no prompt to fit."""
+        return self._with_retries(partial(self._once, purpose, model, attempt, deadline), deadline).text
+
+    def _chat_with(self, purpose: str, forms: Sequence[Prompt], model: ChatModel, deadline: Deadline) -> Answer:
+        """Fits the prompt anew whenever the model has shown a limit. If its tools fail, this one call goes without."""
+        tools_failed: ModelError | None = None
+        for fittings_left in reversed(range(_MOST_FITTINGS)):
+            fitted = fit(forms, model, with_tools=tools_failed is None)
+            once = partial(self._once, purpose, model, partial(_complete, fitted), deadline, fitted.prompt.tools)
+            try:
+                done = self._with_retries(once, deadline)
+                break
+            except ModelError as error:
+                if fitted.prompt.tools and error.failure in _PERHAPS_THE_TOOLS and fittings_left:
+                    tools_failed = error
+                elif not (isinstance(error, FitAgain) and fittings_left):
+                    raise
+        if tools_failed:
+            self.losses.note(Lost.TOOL_CALL, model.name, tools_failed.summary)
+        return Answer(f"{done.text}\n\n{fitted.prompt.closing}".strip(), model.name, fitted, done.tool_calls, done.wire)
+
     def compute(
         self, purpose: str, model: SearchModel, attempt: Callable[[Deadline], tuple[Result, Usage]], deadline: Deadline
     ) -> Result:
         """One attempt at vectors or scores, which a turn can do without: so there is no retry and no fallback."""
-        started, usage, failure = self._clock.monotonic(), Usage(), None
+        started, usage, failed = self._clock.monotonic(), Usage(), None
         try:
             result, usage = attempt(deadline.within(self._timeout))
         except ModelError as error:
-            failure = error.failure
+            usage, failed = billed(error), error
             raise
         finally:
             seconds = self._clock.monotonic() - started
             if model.is_billed:
-                self._meter.record(purpose, model.name, usage, seconds, failure)
+                self._meter.record(purpose, model.name, usage, seconds, failed)
             else:  # its receipt would be all that it cost
-                call = {"purpose": purpose, "model": model.name, "seconds": round(seconds, 3), "failure": failure}
-                log.debug("model call", extra=call)
+                call = {"purpose": purpose, "model": model.name, "seconds": round(seconds, 3)}
+                log.debug("model call", extra=call | {"failure": failed and failed.failure})
         return result
 
-    def _with_retries(self, once: Callable[[], str], deadline: Deadline) -> str:
+    def _with_retries(self, once: Callable[[], Completion], deadline: Deadline) -> Completion:
         for usual_pause in _PAUSES:
             try:
                 return once()
             except ModelError as error:
-                pause = max(usual_pause, error.retry_after)
+                pause = 0 if error.failure is ModelFailure.BAD_TOOL_CALL else max(usual_pause, error.retry_after)
                 if error.failure not in _PASSING or pause > min(_LONGEST_PAUSE, deadline.remaining - 1):
                     raise
                 self._clock.sleep(pause)
@@ -124,18 +128,30 @@ class Caller:
         model: AnyModel,
         attempt: Callable[[AnyModel, Deadline], Completion],
         deadline: Deadline,
-    ) -> str:
+        tools: Sequence[dict[str, Any]] = (),
+    ) -> Completion:
         if not deadline.remaining:
             raise ModelError(ModelFailure.TIMEOUT)
-        started, usage = self._clock.monotonic(), Usage()
+        started, usage = self._clock.monotonic(), None
         try:
             with traced_call(purpose, model.name) as trace:
                 completion = attempt(model, deadline.within(self._timeout))
                 trace(completion)
             usage = completion.usage
-            text = usable_text(completion)
+            completion = usable(completion, tools)
+        except NotSent:
+            raise
         except ModelError as error:
-            self._meter.record(purpose, model.name, usage, self._clock.monotonic() - started, error.failure)
+            self._meter.record(purpose, model.name, usage or billed(error), self._clock.monotonic() - started, error)
             raise
         self._meter.record(purpose, model.name, usage, self._clock.monotonic() - started, None)
-        return text
+        return completion
+
+
+def _complete(fitted: FittedPrompt, model: ChatModel, deadline: Deadline) -> Completion:
+    trace_prompt(fitted.messages)
+    completion = model.complete(fitted.messages, deadline, fitted.prompt.steering)
+    if completion.usage.input_tokens:
+        return completion
+    # An endpoint that counts nothing must not be free of budgets.
+    return replace(completion, usage=Usage(fitted.tokens, model.count_tokens(completion.text)))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from dinah.domain.errors import SettingsError
 from dinah.domain.settings import EMBEDDED, ModelOptions, Settings
+from dinah.llm.losses import Losses
 from dinah.llm.model import ChatModel
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ class ChatModels:
     small: Sequence[ChatModel]
 
 
-def choose_chat_models(settings: Settings) -> ChatModels:
+def choose_chat_models(settings: Settings, losses: Losses) -> ChatModels:
     @cache
     def model(name: str, *, own_endpoint: bool = False) -> ChatModel:
         if name == EMBEDDED:
@@ -33,7 +34,7 @@ def choose_chat_models(settings: Settings) -> ChatModels:
         endpoint = (
             Endpoint(settings.fallback_base_url, settings.fallback_api_key) if own_endpoint else main_endpoint(settings)
         )
-        return EndpointChat(endpoint, name, options_for(name, settings))
+        return EndpointChat(endpoint, name, options_for(name, settings), losses)
 
     reply = (settings.has_endpoint and settings.model) or EMBEDDED
     small = (settings.has_endpoint and settings.small_model) or reply

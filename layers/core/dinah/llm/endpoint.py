@@ -1,8 +1,7 @@
-"""An OpenAI-compatible endpoint: the connection, and what its failures mean."""
+"""The connection to an OpenAI-compatible endpoint."""
 
 import json
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -13,37 +12,16 @@ from pydantic import SecretStr
 
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
+from dinah.llm.failures import named_failure, raise_if_failed
+from dinah.llm.providers import OPENAI_URL, provider_at
 
-OPENAI_URL = "https://api.openai.com/v1"
-MAX_ANSWER_BYTES = 2_000_000
-
-_BY_STATUS = {
-    401: ModelFailure.KEY_REJECTED,
-    402: ModelFailure.NO_CREDIT,
-    403: ModelFailure.KEY_REJECTED,
-    404: ModelFailure.UNKNOWN_MODEL,
-    408: ModelFailure.UNAVAILABLE,
-    409: ModelFailure.UNAVAILABLE,
-    429: ModelFailure.BUSY,
-}
-_BY_CODE = {
-    "insufficient_quota": ModelFailure.NO_CREDIT,
-    "invalid_api_key": ModelFailure.KEY_REJECTED,
-    "model_not_found": ModelFailure.UNKNOWN_MODEL,
-    "content_filter": ModelFailure.REFUSED,
-    "content_policy_violation": ModelFailure.REFUSED,
-}
-
-
-class UnsupportedParameter(ModelError):
-    def __init__(self, parameter: object) -> None:
-        super().__init__(ModelFailure.BAD_REQUEST)
-        self.parameter = parameter
+MAX_ANSWER_BYTES = 8_000_000  # a batch of the widest embeddings, indented as OpenAI sends them, is about half
 
 
 class Endpoint:
     def __init__(self, base_url: str | None, api_key: SecretStr | None) -> None:
         self.base_url = base_url or OPENAI_URL
+        self.provider = provider_at(self.base_url)
         # Both are always passed, or the SDK would read the environment and send one endpoint's key to another.
         key = api_key.get_secret_value() if api_key else "no-key"
         self._client = openai.OpenAI(base_url=self.base_url, api_key=key, max_retries=0)
@@ -58,15 +36,24 @@ class Endpoint:
             with send(self._client.with_options(timeout=deadline.remaining).with_streaming_response) as response:
                 body = _read_json(response, deadline)
         except openai.APIStatusError as error:
-            raise _failure(error.status_code, error.body, error.response.headers) from None
+            raise named_failure(error.status_code, error.body, error.response.headers) from None
         except (openai.APITimeoutError, httpx2.TimeoutException):
             raise ModelError(ModelFailure.TIMEOUT) from None
         except (openai.APIConnectionError, httpx2.HTTPError):
             raise ModelError(ModelFailure.UNAVAILABLE) from None
-        if problem := body.get("error"):  # some gateways send it with a 200
-            code = problem.get("code") if isinstance(problem, dict) else None
-            raise _failure(code if isinstance(code, int) else 502, problem, {})
+        raise_if_failed(body)
         return body
+
+    def ask_server(self, path: str, deadline: Deadline, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        """From the server's own API, which lies beside /v1. Empty if it has no such thing. Raises ModelError."""
+        url, client = self.base_url.removesuffix("/v1") + path, self._client.with_options(timeout=deadline.remaining)
+        try:
+            answer = client.post(url, cast_to=object, body=body) if body else client.get(url, cast_to=object)
+        except (openai.APIStatusError, ValueError):
+            return {}
+        except openai.APIConnectionError:
+            raise ModelError(ModelFailure.UNAVAILABLE) from None
+        return answer if isinstance(answer, dict) else {}
 
 
 def _read_json(response: openai.APIResponse[Any], deadline: Deadline) -> dict[str, Any]:
@@ -85,22 +72,3 @@ def _read_json(response: openai.APIResponse[Any], deadline: Deadline) -> dict[st
     if not isinstance(body, dict):
         raise ModelError(ModelFailure.BROKEN)
     return body
-
-
-def _failure(status: int, problem: object, headers: Mapping[str, str]) -> ModelError:
-    details = problem if isinstance(problem, dict) else {}
-    if details.get("code") == "unsupported_parameter":
-        return UnsupportedParameter(details.get("param"))
-    if status in (400, 404, 422, 500) and "tool" in str(details.get("message", problem)).lower():
-        return UnsupportedParameter("tools")  # Ollama, vLLM, llama.cpp and OpenRouter each say so in their own way
-    named = _BY_CODE.get(str(details.get("code"))) or _BY_CODE.get(str(details.get("type")))
-    usual = ModelFailure.UNAVAILABLE if status >= 500 else ModelFailure.BAD_REQUEST
-    return ModelError(named or _BY_STATUS.get(status, usual), retry_after=_retry_after(headers))
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    try:
-        seconds = float(headers.get("retry-after", 0))
-    except ValueError:  # the date form, which no model endpoint is known to send
-        return 0.0
-    return seconds if math.isfinite(seconds) else 0.0

@@ -6,21 +6,27 @@ import re
 import struct
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 from dinah.domain.batching import batches
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
+from dinah.llm.chat_api import read_usage
 from dinah.llm.endpoint import Endpoint
+from dinah.llm.failures import EndpointError
 from dinah.llm.model import Usage
+from dinah.llm.providers import USUAL_EMBEDDER
 
-_USUAL = "text-embedding-3-small"
-_AT_HOST = {"api.openai.com": _USUAL, "openrouter.ai": f"openai/{_USUAL}"}  # OpenRouter's /models lists none
 _EMBEDS = re.compile(r"embed|minilm|mpnet|\b(?:bge|e5|gte)\b", re.IGNORECASE)
-_BATCH = 24  # 4,096 numbers each, written out in full, still fit in one answer
+_BATCH = 24
 _GUESSES = 3
 _SURELY_SHORT = 240
-NOT_OFFERED = {ModelFailure.UNKNOWN_MODEL, ModelFailure.BAD_REQUEST, ModelFailure.KEY_REJECTED, ModelFailure.BROKEN}
+NOT_OFFERED = {
+    ModelFailure.UNKNOWN_MODEL,
+    ModelFailure.BAD_REQUEST,
+    ModelFailure.KEY_REJECTED,
+    ModelFailure.BROKEN,
+    ModelFailure.UNSUPPORTED,
+}
 
 
 class EndpointEmbedder:
@@ -33,23 +39,30 @@ class EndpointEmbedder:
     def embed(self, texts: Sequence[str], deadline: Deadline) -> tuple[list[list[float]], Usage]:
         vectors: list[list[float]] = []
         tokens = 0
-        for batch in batches(texts, _BATCH):
-            body = self._request(batch, deadline)
-            try:
+        try:
+            for batch in batches(texts, _BATCH):
+                body = self._request(batch, deadline)
+                tokens += read_usage(body).input_tokens
                 rows = sorted(body["data"], key=lambda row: row.get("index") or 0)
                 vectors += [_vector(row["embedding"]) for row in rows]
-                tokens += int((body.get("usage") or {}).get("prompt_tokens") or 0)
-            except (AttributeError, LookupError, TypeError, ValueError, struct.error):
-                raise ModelError(ModelFailure.BROKEN) from None
-        if len(vectors) != len(texts) or len({len(vector) for vector in vectors}) > 1:
-            raise ModelError(ModelFailure.BROKEN)
-        return vectors, Usage(tokens)
+            if len(vectors) == len(texts) and len({len(vector) for vector in vectors}) <= 1:
+                return vectors, Usage(tokens)
+            failed = EndpointError(ModelFailure.BROKEN)
+        except (AttributeError, LookupError, TypeError, ValueError, struct.error):
+            failed = EndpointError(ModelFailure.BROKEN)
+        except ModelError as error:
+            failed = EndpointError(error.failure, status=error.status, code=error.code)
+        failed.usage = Usage(tokens)  # the batches before it are billed
+        raise failed
 
     def _request(self, texts: list[str], deadline: Deadline) -> dict[str, Any]:
         try:
             return self._send(texts, deadline)
         except ModelError as error:
-            if error.failure is not ModelFailure.BAD_REQUEST or max(map(len, texts)) <= _SURELY_SHORT:
+            if (
+                error.failure not in (ModelFailure.BAD_REQUEST, ModelFailure.TOO_LONG)
+                or max(map(len, texts)) <= _SURELY_SHORT
+            ):
                 raise
         # Some servers refuse a long text rather than cut it, and that one line would hold up all the others.
         return self._send([text[:_SURELY_SHORT] for text in texts], deadline)
@@ -63,7 +76,7 @@ class EndpointEmbedder:
 
 def likely_embedders(endpoint: Endpoint, deadline: Deadline) -> list[EndpointEmbedder]:
     """Those worth a try, in an order that is the same in every process. Raises ModelError."""
-    if known := _AT_HOST.get(urlsplit(endpoint.base_url).hostname or ""):
+    if known := endpoint.provider.embedder:
         return [EndpointEmbedder(endpoint, known)]
     try:
         listed = endpoint.request(lambda api: api.models.list(), deadline).get("data")
@@ -72,8 +85,8 @@ def likely_embedders(endpoint: Endpoint, deadline: Deadline) -> list[EndpointEmb
             raise
         listed = None
     ids = [str(each.get("id")) for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
-    names = sorted(filter(_EMBEDS.search, ids), key=lambda name: (_USUAL not in name, "rerank" in name, name))
-    return [EndpointEmbedder(endpoint, name) for name in dict.fromkeys([*names[:_GUESSES], _USUAL])]
+    names = sorted(filter(_EMBEDS.search, ids), key=lambda name: (USUAL_EMBEDDER not in name, "rerank" in name, name))
+    return [EndpointEmbedder(endpoint, name) for name in dict.fromkeys([*names[:_GUESSES], USUAL_EMBEDDER])]
 
 
 def _vector(sent: str | list[float]) -> list[float]:

@@ -4,8 +4,10 @@ from typing import Any
 
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import ModelError, ModelFailure
+from dinah.llm.chat_api import read_usage
 from dinah.llm.endpoint import Endpoint
-from dinah.llm.model import Completion, Usage
+from dinah.llm.model import Completion
+from dinah.llm.providers import TRANSCRIBES_WITHOUT_SEGMENTS
 from dinah.llm.transcripts import is_invented
 
 
@@ -13,7 +15,7 @@ class EndpointSpeech:
     def __init__(self, endpoint: Endpoint, name: str) -> None:
         self.name = name
         self._endpoint = endpoint
-        self._refuses_verbose = False
+        self._refuses_verbose = bool(TRANSCRIBES_WITHOUT_SEGMENTS.search(name))
 
     def transcribe(self, audio: bytes, extension: str, deadline: Deadline) -> Completion:
         """One attempt. The text is empty when nobody speaks. Raises ModelError."""
@@ -37,7 +39,7 @@ class EndpointSpeech:
         }
         body = self._endpoint.request(lambda api: api.audio.transcriptions.create(**request), deadline)
         try:
-            return Completion(_spoken(body).strip(), _usage(body.get("usage") or {}))
+            return Completion(_spoken(body).strip(), read_usage(body))
         except (AttributeError, LookupError, TypeError, ValueError):
             raise ModelError(ModelFailure.BROKEN) from None
 
@@ -51,7 +53,3 @@ def _spoken(body: dict[str, Any]) -> str:
     ]
     text: str = body["text"] if len(kept) == len(segments) else "".join(each["text"] for each in kept)
     return text
-
-
-def _usage(usage: dict[str, Any]) -> Usage:
-    return Usage(int(usage.get("input_tokens") or 0), int(usage.get("output_tokens") or 0))

@@ -1,11 +1,12 @@
 """The one meter that every model call passes."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import asdict
+from typing import Protocol
 
-from dinah.domain.errors import ModelFailure, StoreError, loggable
+from dinah.domain.errors import ModelError, StoreError, loggable
 from dinah.domain.metrics import Measure, Metric, unmeasured
+from dinah.llm.losses import Loss
 from dinah.llm.model import Usage
 from dinah.llm.spending import Spending
 
@@ -14,27 +15,36 @@ log = logging.getLogger(__name__)
 _UNREPORTED = Usage(input_tokens=1000)  # for an answer that came with no count, as transcriptions often do
 
 
-class Meter:
-    """Logs each attempt, and counts it for whoever is being charged."""
+class Owners(Protocol):
+    def on_model_failure(self, purpose: str, model: str, error: ModelError) -> None: ...
 
-    def __init__(
-        self,
-        spending: Spending,
-        measure: Measure = unmeasured,
-        on_failure: Callable[[str, ModelFailure], None] | None = None,
-    ) -> None:
+    def on_loss(self, loss: Loss) -> None: ...
+
+
+class Meter:
+    """Logs each attempt, counts it for whoever is being charged, and passes trouble on to the owners."""
+
+    def __init__(self, spending: Spending, measure: Measure = unmeasured, owners: Owners | None = None) -> None:
         self._spending = spending
         self._measure = measure
-        self._on_failure = on_failure
+        self._owners = owners
 
-    def record(self, purpose: str, model: str, usage: Usage, seconds: float, failure: ModelFailure | None) -> None:
-        usage = _UNREPORTED if usage == Usage() and failure is None else usage
-        call = {"purpose": purpose, "model": model, "seconds": round(seconds, 3), "failure": failure}
-        log.log(logging.WARNING if failure else logging.INFO, "model call", extra=call | asdict(usage))
+    def record(self, purpose: str, model: str, usage: Usage, seconds: float, error: ModelError | None) -> None:
+        usage = _UNREPORTED if usage == Usage() and error is None else usage
+        call = {"purpose": purpose, "model": model, "seconds": round(seconds, 3), "failure": error and error.failure}
+        answered = {"status": error.status, "code": error.code} if error and error.status else {}
+        log.log(logging.WARNING if error else logging.INFO, "model call", extra=call | answered | asdict(usage))
         self._measure(Metric.TOKENS, usage.input_tokens + usage.output_tokens)
         try:
             self._spending.add(model, usage)
-            if failure and self._on_failure:
-                self._on_failure(purpose, failure)
-        except StoreError as error:  # the answer is paid for: don't lose it over its receipt
-            log.warning("usage not counted", extra=loggable(error))
+            if error and self._owners:
+                self._owners.on_model_failure(purpose, model, error)
+        except StoreError as failed:  # the answer is paid for: don't lose it over its receipt
+            log.warning("usage not counted", extra=loggable(failed))
+
+    def record_loss(self, loss: Loss) -> None:
+        try:
+            if self._owners:
+                self._owners.on_loss(loss)
+        except StoreError as error:
+            log.warning("alert not raised", extra=loggable(error))

@@ -40,6 +40,17 @@ class ToolCall:
     name: str
     arguments: str
 
+    def answered(self, result: str) -> Message:
+        return Message("tool", result, wire={"role": "tool", "tool_call_id": self.id, "content": result})
+
+
+def calling_message(text: str, calls: Sequence[ToolCall]) -> dict[str, Any]:
+    listed = [
+        {"id": each.id, "type": "function", "function": {"name": each.name, "arguments": each.arguments}}
+        for each in calls
+    ]
+    return {"role": "assistant", "content": text or None, "tool_calls": listed}
+
 
 @dataclass(frozen=True)
 class Completion:

@@ -1,7 +1,7 @@
 """A prompt before it meets a model, and how it is fitted to that model's context budget."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from dinah.llm.model import ChatModel, Message, Steering
 TOKENS_PER_MESSAGE = 5  # the chat template's own marks
 _BLOCK_SIZES = (16, 8, 4, 2, 1)
 _GAP = " […] "
+_SHARE_FOR_LIMITS = 0.35
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Prompt:
 
     form: str = "full"
     system: str
+    limits: Sequence[str] = ()
+    """For a system message that leaves the persona's limits out: their wordings, the fullest first."""
     examples: Sequence[Pair] = ()
     opening: str = ""
     """What changes rarely. It leads the first user turn after the examples."""
@@ -45,6 +48,8 @@ class Prompt:
     tools: Sequence[dict[str, Any]] = ()
     steps: Sequence[Message] = ()
     """This turn's tool calls and their results. They follow the text."""
+    steps_by: str = ""
+    """The model that made those calls. Another provider would not take them as its own."""
     findings: str = ""
     """The same results as a note, used instead of `steps` when there are no tools to offer."""
     closing: str = ""
@@ -60,33 +65,44 @@ class FittedPrompt:
     """The middle of the text had to be left out."""
 
 
-def fit(forms: Sequence[Prompt], model: ChatModel) -> FittedPrompt:
+def fit(forms: Sequence[Prompt], model: ChatModel, *, with_tools: bool = True) -> FittedPrompt:
     """The first form that suits the model's budget: one system message, then user and assistant in turn."""
-    prompt = _richest_form([_within_reach(form, model) for form in forms], model)
+    prompt = _richest_form(forms, model, with_tools=with_tools)
     room = _room(prompt, model)
     if room < model.context_tokens // 10:
         raise SettingsError(
             f"The persona leaves no room for a message in {model.name}'s budget of {model.context_tokens} "
-            "tokens. Raise DINAH_CONTEXT_TOKENS, or give the persona a shorter short.md."
+            "tokens. Raise DINAH_CONTEXT_TOKENS or the server's context, or give the persona a shorter short.md."
         )
     text = _clip(prompt.text, room, model)
     messages = _assemble(prompt, _recent(prompt, room - model.count_tokens(text), model), text)
     return FittedPrompt(prompt, messages, _size(messages, model), clipped=text != prompt.text)
 
 
-def _within_reach(prompt: Prompt, model: ChatModel) -> Prompt:
-    if prompt.tools and model.calls_tools:
-        return replace(prompt, steering=replace(prompt.steering, tools=prompt.tools))
-    return replace(prompt, tools=(), steps=(), note=_join(prompt.findings, prompt.note))
-
-
-def _richest_form(forms: Sequence[Prompt], model: ChatModel) -> Prompt:
-    for form in forms[:-1] if model.follows_notes else ():
-        # The system message is judged by itself, with a wide margin, so that it is the same on every turn.
-        system_fits = model.count_tokens(form.system) <= model.context_tokens * 0.6
-        if system_fits and _room(form, model) >= model.context_tokens // 10:
+def _richest_form(forms: Sequence[Prompt], model: ChatModel, *, with_tools: bool) -> Prompt:
+    for form in _by_richness(forms, model, with_tools=with_tools) if model.follows_notes else ():
+        if _room(form, model) >= model.context_tokens // 10:
             return form
-    return forms[-1]
+    return _without_tools(forms[-1])
+
+
+def _by_richness(forms: Sequence[Prompt], model: ChatModel, *, with_tools: bool) -> Iterator[Prompt]:
+    """After the first, a form gives up its tools and then its memories before the next one is tried."""
+    for position, form in enumerate(forms):
+        # The system message is judged by itself, with a wide margin, so that it is the same on every turn.
+        if position < len(forms) - 1 and model.count_tokens(form.system) > model.context_tokens * 0.6:
+            continue
+        fitting = (each for each in form.limits if model.count_tokens(each) <= model.context_tokens * _SHARE_FOR_LIMITS)
+        form = replace(form, system=_join(form.system, next(fitting, "")))
+        has_tools = form.tools and with_tools and model.calls_tools and form.steps_by in ("", model.name)
+        yield replace(form, steering=replace(form.steering, tools=form.tools)) if has_tools else _without_tools(form)
+        if position:
+            yield _without_tools(form)
+            yield replace(_without_tools(form), memories=None, opening="", examples=())
+
+
+def _without_tools(prompt: Prompt) -> Prompt:
+    return replace(prompt, tools=(), steps=(), note=_join(prompt.findings, prompt.note))
 
 
 def _room(prompt: Prompt, model: ChatModel) -> int:

@@ -13,7 +13,9 @@ from dinah.domain.errors import ModelError, SettingsError, loggable
 from dinah.domain.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
 from dinah.llm.choosing import main_endpoint
+from dinah.llm.losses import Lost
 from dinah.llm.model import Usage
+from dinah.llm.providers import provider_at
 
 if TYPE_CHECKING:
     from dinah.llm.embedded.reranker import EmbeddedReranker
@@ -96,6 +98,8 @@ class RetrievalModels:
         self._clock = clock
         runs_here = not settings.of_a_stack and find_spec("ctranslate2") is not None
         self._name = _embedding_model(settings, runs_here=runs_here)
+        # That a guess at a name is not served is no loss.
+        self._providers_own, self._has_embedded = provider_at(settings.openai_base_url).embedder, False
         reranks = runs_here and OFF not in (self._name, settings.local_rerank_model.lower())
         self._embedder = _Lazy("embedder", None if self._name == OFF else self._load_embedder, clock)
         self._reranker = _Lazy("reranker", self._load_reranker if reranks else None, clock)
@@ -119,10 +123,13 @@ class RetrievalModels:
             vectors = self._embed(model, texts, deadline.within(_SECONDS + _SECONDS_A_TEXT * (len(texts) - 1)))
         except ModelError as error:
             self._embedder.rest.failed(error)
+            if error.failure.is_lasting and (self._name or self._has_embedded or model.name == self._providers_own):
+                self._caller.losses.note(Lost.EMBEDDINGS, model.name, error.summary)
             if self._name is None:  # it was a guess, and the endpoint may offer another by then
                 self._embedder.unload()
             return None
         self._embedder.rest.worked()
+        self._has_embedded = True
         return [Embedding(model.name, unit(vector)) for vector in vectors]
 
     def can_rerank(self, deadline: Deadline) -> bool:

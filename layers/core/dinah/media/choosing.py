@@ -1,12 +1,11 @@
 """Settles which vision and speech model the settings mean, without loading either."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
-from urllib.parse import urlsplit
 
 from dinah.domain.errors import SettingsError
 from dinah.domain.settings import EMBEDDED, OFF, Settings
-
-_HOSTED_WHISPER = "whisper-1"
+from dinah.llm.providers import OPENAI, TRANSCRIBERS_TO_TRY, provider_at
 
 
 def vision_model(settings: Settings) -> str:
@@ -21,29 +20,29 @@ def vision_model(settings: Settings) -> str:
     return name
 
 
-def speech_model(settings: Settings) -> str:
-    """A name at the speech endpoint or else the main one, EMBEDDED or OFF."""
+def speech_models(settings: Settings) -> Sequence[str]:
+    """Names to try in turn at the speech endpoint or else the main one, or only EMBEDDED, or only OFF."""
     runs_here = not settings.of_a_stack and _installed("ctranslate2") and _installed("av")
-    name = settings.speech_model or _usual_speech_model(settings, runs_here=runs_here)
+    if not (name := settings.speech_model):
+        return _usual_speech_models(settings, runs_here=runs_here)
     if name == EMBEDDED and not runs_here:
         raise _not_on_lambda("DINAH_SPEECH_MODEL", settings.local_speech_model)
     if name not in (EMBEDDED, OFF) and not (settings.has_endpoint or has_speech_endpoint(settings)):
         raise SettingsError("DINAH_SPEECH_MODEL has no endpoint: set DINAH_SPEECH_BASE_URL.")
-    return name
+    return [name]
 
 
 def has_speech_endpoint(settings: Settings) -> bool:
     return settings.speech_base_url is not None or settings.speech_api_key is not None
 
 
-def _usual_speech_model(settings: Settings, *, runs_here: bool) -> str:
-    base_url = settings.openai_base_url
-    is_openai = settings.has_endpoint and (not base_url or urlsplit(base_url).hostname == "api.openai.com")
-    if is_openai or has_speech_endpoint(settings):
-        return _HOSTED_WHISPER
-    if runs_here:  # most chat endpoints offer no transcription
-        return EMBEDDED
-    return _HOSTED_WHISPER if settings.has_endpoint else OFF
+def _usual_speech_models(settings: Settings, *, runs_here: bool) -> Sequence[str]:
+    is_apart = has_speech_endpoint(settings)
+    provider = provider_at(settings.speech_base_url if is_apart else settings.openai_base_url)
+    # Most chat endpoints offer no transcription.
+    if is_apart or (settings.has_endpoint and (provider is OPENAI or not runs_here)):
+        return [provider.transcriber] if provider.transcriber else TRANSCRIBERS_TO_TRY
+    return [EMBEDDED if runs_here else OFF]
 
 
 def _installed(module: str) -> bool:

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dinah.domain.clock import Deadline
-from dinah.domain.errors import Refused
+from dinah.domain.errors import ModelError, ModelFailure, Refused
 from dinah.domain.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
 from dinah.llm.choosing import main_endpoint
+from dinah.llm.losses import Lost
 from dinah.llm.model import Completion
 from dinah.llm.transcripts import has_speech
-from dinah.media.choosing import has_speech_endpoint, speech_model
+from dinah.media.choosing import has_speech_endpoint, speech_models
 from dinah.media.loading import Loader
 
 if TYPE_CHECKING:
@@ -23,17 +24,17 @@ class Hearing:
     def __init__(self, settings: Settings, caller: Caller) -> None:
         self._settings = settings
         self._caller = caller
-        self._name = speech_model(settings)
+        self._names = speech_models(settings)
         self._embedded = Loader(self._load_embedded)
 
     def transcribe(self, data: bytes, format_name: str, deadline: Deadline) -> str:
         """Raises Refused or ModelError."""
-        if self._name == OFF:
+        if OFF in self._names:
             raise Refused("media.sound_off")
         from dinah.media.sounds import check_sound
 
         check_sound(data, format_name)
-        if self._name == EMBEDDED:
+        if EMBEDDED in self._names:
             text = self._ask_embedded(data, deadline)
         else:
             text = self._ask_hosted(data, format_name, deadline)
@@ -42,28 +43,41 @@ class Hearing:
         return text
 
     def _ask_embedded(self, data: bytes, deadline: Deadline) -> str:
-        models = [self._embedded.get(deadline)]
+        embedded = self._embedded.get(deadline)
         return self._caller.call(
-            "speech", models, lambda model, limit: _never_empty(model.transcribe(data, limit)), deadline
+            "speech", embedded, lambda model, limit: _never_empty(model.transcribe(data, limit)), deadline
         )
 
     def _ask_hosted(self, data: bytes, format_name: str, deadline: Deadline) -> str:
-        return self._caller.call(
-            "speech",
-            [self._hosted],
-            lambda model, limit: _never_empty(model.transcribe(data, format_name, limit)),
-            deadline,
-        )
+        def attempt(model: "EndpointSpeech", limit: Deadline) -> Completion:
+            return _never_empty(model.transcribe(data, format_name, limit))
+
+        errors: list[ModelError] = []
+        for model in (tried := self._hosted):
+            try:
+                text = self._caller.call("speech", model, attempt, deadline)
+            except ModelError as error:
+                errors.append(error)
+                if error.failure is not ModelFailure.UNKNOWN_MODEL:
+                    break
+            else:
+                self._hosted = [model, *(each for each in tried if each is not model)]
+                return text
+        if not errors[-1].failure.is_lasting:
+            raise errors[-1]
+        self._caller.losses.note(Lost.SPEECH, tried[0].name, errors[-1].summary)
+        raise Refused("media.hearing_broken")
 
     @cached_property
-    def _hosted(self) -> "EndpointSpeech":
+    def _hosted(self) -> list["EndpointSpeech"]:
+        """The one that answered last comes first."""
         from dinah.llm.endpoint import Endpoint
         from dinah.llm.endpoint_speech import EndpointSpeech
 
         settings = self._settings
-        if has_speech_endpoint(settings):
-            return EndpointSpeech(Endpoint(settings.speech_base_url, settings.speech_api_key), self._name)
-        return EndpointSpeech(main_endpoint(settings), self._name)
+        is_apart = has_speech_endpoint(settings)
+        endpoint = Endpoint(settings.speech_base_url, settings.speech_api_key) if is_apart else main_endpoint(settings)
+        return [EndpointSpeech(endpoint, name) for name in self._names]
 
     def _load_embedded(self) -> "EmbeddedSpeech":
         from dinah.llm.embedded.speech import EmbeddedSpeech

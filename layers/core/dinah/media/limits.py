@@ -1,6 +1,7 @@
 """Limits on pictures and sound. docs/media.md lists them."""
 
 from dinah.domain.errors import Refused
+from dinah.domain.machine import function_megabytes
 
 MEGA = 1_000_000
 
@@ -15,10 +16,17 @@ MAX_DRAFT_PIXELS = 250 * MEGA
 MAX_PIXELS = {"jpeg": 52 * MEGA, "png": 52 * MEGA, "heic": 52 * MEGA}
 MAX_OTHER_PIXELS = 17 * MEGA
 MAX_SIDE = 65_535
+_FULL_MEGABYTES, _OTHER_MEGABYTES = 640, 200  # the function that those are for, and what it needs besides
 
 MAX_ABOUT_CHARACTERS = 1000
 MAX_DESCRIPTION_CHARACTERS = 2000
 MAX_TRANSCRIPT_CHARACTERS = 6000
+
+
+def within_memory(pixels: int) -> int:
+    """A limit on pixels, lowered for a smaller function."""
+    megabytes = min(function_megabytes() or _FULL_MEGABYTES, _FULL_MEGABYTES)
+    return pixels // MEGA * max(megabytes - _OTHER_MEGABYTES, 30) // (_FULL_MEGABYTES - _OTHER_MEGABYTES) * MEGA
 
 
 def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:

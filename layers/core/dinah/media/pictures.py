@@ -11,7 +11,7 @@ from PIL.PngImagePlugin import PngImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from dinah.domain.errors import Refused
-from dinah.media.limits import MAX_DRAFT_PIXELS, MAX_OTHER_PIXELS, MAX_PIXELS, MAX_SIDE, MEGA
+from dinah.media.limits import MAX_DRAFT_PIXELS, MAX_OTHER_PIXELS, MAX_PIXELS, MAX_SIDE, MEGA, within_memory
 
 LONGEST_SIDE = 1536  # a phone's screenshot is still legible
 
@@ -54,7 +54,7 @@ def _read(data: bytes, format_name: str) -> Image.Image:
     file = io.BytesIO(data)
     with _READERS[format_name](file) as whole:
         can_draft = format_name == "jpeg" and _is_one_scan(whole, data, file.tell())
-        limit = MAX_DRAFT_PIXELS if can_draft else MAX_PIXELS.get(format_name, MAX_OTHER_PIXELS)
+        limit = MAX_DRAFT_PIXELS if can_draft else within_memory(MAX_PIXELS.get(format_name, MAX_OTHER_PIXELS))
         if whole.mode == "CMYK" and not can_draft:  # four channels, where the limit allows for three
             limit = limit * 3 // 4
         _check_pixels(whole.size, limit)
@@ -69,7 +69,7 @@ def _read_heic(data: bytes) -> Image.Image:
     import pi_heif  # type: ignore[import-untyped]
 
     whole = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=True, remove_stride=False)
-    _check_pixels(whole.size, MAX_PIXELS["heic"])
+    _check_pixels(whole.size, within_memory(MAX_PIXELS["heic"]))
     pixels = memoryview(whole.data)  # decodes it, and turns it upright
 
     def strip(top: int, bottom: int) -> Image.Image:

@@ -70,6 +70,8 @@ class Senses:
         except ModelError as error:
             if error.failure is ModelFailure.TIMEOUT:
                 raise Refused("media.too_slow") from None
+            if error.failure is ModelFailure.REFUSED:
+                raise Refused("media.declined") from None
             raise Refused("media.not_seen" if found.kind == "image" else "media.not_heard") from None
 
     def _text(self, data: bytes, found: Format, about: str, deadline: Deadline) -> str:

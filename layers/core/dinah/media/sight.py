@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dinah.domain.clock import Deadline
-from dinah.domain.errors import Refused
+from dinah.domain.errors import ModelError, ModelFailure, Refused
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import fill
 from dinah.domain.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
 from dinah.llm.choosing import main_endpoint, options_for
+from dinah.llm.losses import Lost
 from dinah.media.choosing import vision_model
 from dinah.media.limits import MAX_ABOUT_CHARACTERS
 from dinah.media.loading import Loader
@@ -41,23 +42,34 @@ class Sight:
 
     def _ask_embedded(self, jpeg: bytes, deadline: Deadline) -> str:
         question = self._texts["embedded.question"]  # given their message, it would answer that instead
-        models = [self._embedded.get(deadline)]
-        return self._caller.call("vision", models, lambda model, limit: model.describe(jpeg, question, limit), deadline)
+        embedded = self._embedded.get(deadline)
+        return self._caller.call(
+            "vision", embedded, lambda model, limit: model.describe(jpeg, question, limit), deadline
+        )
 
     def _ask_hosted(self, jpeg: bytes, about: str, deadline: Deadline) -> str:
         question = self._texts["hosted.question"]
         if about:
             question += "\n\n" + fill(self._texts["hosted.about"], about=about)
         url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-        content = [{"type": "text", "text": question}, {"type": "image_url", "image_url": {"url": url}}]
-        messages = [{"role": "user", "content": content}]
-        return self._caller.call("vision", [self._hosted], lambda model, limit: model.send(messages, limit), deadline)
+        try:
+            return self._caller.call(
+                "vision", self._hosted, lambda model, limit: model.look(question, url, limit), deadline
+            )
+        except ModelError as error:
+            # The picture is a small JPEG of our own making, so a bad request is no fault of the file's.
+            is_blind = error.failure in (ModelFailure.UNSUPPORTED, ModelFailure.BAD_REQUEST)
+            if not (is_blind or error.failure.is_lasting):
+                raise
+            self._caller.losses.note(Lost.PICTURES, self._name, error.summary)
+            raise Refused("media.cannot_see" if is_blind else "media.sight_broken") from None
 
     @cached_property
     def _hosted(self) -> "EndpointChat":
         from dinah.llm.endpoint_chat import EndpointChat
 
-        return EndpointChat(main_endpoint(self._settings), self._name, options_for(self._name, self._settings))
+        options = options_for(self._name, self._settings)
+        return EndpointChat(main_endpoint(self._settings), self._name, options, self._caller.losses)
 
     def _load_embedded(self) -> "EmbeddedVision":
         from dinah.llm.embedded.vision import EmbeddedVision

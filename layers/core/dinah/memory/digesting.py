@@ -25,7 +25,13 @@ log = logging.getLogger(__name__)
 DRAW_EVERY = 4  # exchanges
 MAX_SUMMARY_CHARACTERS = 1500
 _SITTING_GAP = timedelta(minutes=30)
-_LASTING = {ModelFailure.REFUSED, ModelFailure.CUT_SHORT, ModelFailure.BROKEN, ModelFailure.BAD_REQUEST}
+_LASTING = {
+    ModelFailure.REFUSED,
+    ModelFailure.CUT_SHORT,
+    ModelFailure.BROKEN,
+    ModelFailure.BAD_REQUEST,
+    ModelFailure.TOO_LONG,
+}
 _MOST_DRAWN = 24
 _SUMMARY_BLOCK = 16  # as the prompt trims its history, so that the two change on the same turn
 _MOST_SUMMARISED = 64

@@ -58,10 +58,12 @@ class Library:
         if "persona.toml" not in files or not texts:
             folder = self._folders.find("personas", persona_id)
             raise SettingsError(f"{folder} needs a persona.toml with a name, and a profile/ folder with a .md file.")
+        limits = [path for path in self._markdown(persona_id, "profile") if "limits" in path.stem.lower()]
         return Persona(
             id=persona_id,
             file=_read_persona_file(files["persona.toml"]),
             profile=Wording("\n\n".join(texts), _text_of(files.get("short.md"))),
+            limits=("\n\n".join(map(_text_of, limits)),) if limits else (),
             story=_read_story(story),
             after=_text_of(story.get("after.md")),
             greetings=self._texts(persona_id, "greetings"),

@@ -101,6 +101,8 @@ class Persona:
     id: str
     file: PersonaFile
     profile: Wording
+    limits: tuple[str, ...] = ()
+    """What follows the short profile, for a model that can obey it: the fullest wording that there is room for."""
     story: tuple[StoryDay, ...] = ()
     after: str = ""
     greetings: tuple[str, ...] = ()

@@ -30,11 +30,16 @@ def prepared(written: Persona, words: Mapping[str, str]) -> Persona:
     full, short = settled(written.profile.full), for_anyone(written.profile.short or written.profile.full)
     if written.file.standard_limits:
         full, short = f"{full}\n\n{settled(words['limits.full'])}", f"{short}\n{settled(words['limits.short'])}"
+    # With no short.md, the short profile is the full one, and has its own limits already.
+    own = written.limits if written.profile.short else ()
+    standard = [words["limits.full"]] if written.file.standard_limits else []
+    limits = filter(None, ["\n\n".join([*own, *standard]), words["limits.brief"]])
     examples = [Pair(for_anyone(pair.user), for_anyone(pair.assistant)) for pair in written.file.examples]
     return replace(
         written,
         file=written.file.model_copy(update={"examples": examples}),
         profile=Wording(full, short),
+        limits=tuple(map(for_anyone, limits)),
         story=tuple(map(day, written.story)),
         after=settled(written.after),
         greetings=tuple(filter(None, map(settled, written.greetings))),

@@ -1,15 +1,18 @@
-"""What the owners should hear of. Each cause is told at most once a day."""
+"""What the owners should hear of. Each cause is told at most once a day, and a model's lack once a week."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict, ModelFailure
+from dinah.domain.errors import Conflict, ModelError, ModelFailure
+from dinah.domain.messages import Messages
+from dinah.llm.losses import Loss
 from dinah.storage.documents import Document
 from dinah.storage.store import DEPLOYMENT, Put, Record, Store
 
 _PARTITION = "alerts"
 _DAY_SECONDS = 24 * 3600
+_SIDE_JOBS = ("embed", "vision", "speech")  # what fails in these is told as a loss, with the setting to mend
 
 
 @dataclass(frozen=True)
@@ -19,15 +22,16 @@ class Alert:
     @property
     def cause(self) -> str:
         """Its text is under `[alerts]` in the message files."""
-        return self.record.key
+        return self.record.key.partition(" ")[0]
 
-    @property
-    def values(self) -> dict[str, str]:
-        return dict(self.record.data["values"])
+    def text(self, messages: Messages) -> str:
+        values = self.record.data["values"]
+        lines = [f"alerts.{self.cause}", *(["alerts.which_model"] if "failure" in values else [])]
+        return " ".join(messages.text(line, **values) for line in lines)
 
     @property
     def id(self) -> str:
-        return f"{self.cause} {self.record.expires_at}"
+        return f"{self.record.key} {self.record.expires_at}"
 
 
 class Alerts:
@@ -37,18 +41,22 @@ class Alerts:
         self.has_news = False
         """This process has raised one, and so need not wait for the hourly round."""
 
-    def raise_(self, cause: str, **values: str) -> None:
-        record = Document(_PARTITION, cause, DEPLOYMENT, DEPLOYMENT).read(self._store)
+    def raise_(self, cause: str, days: int = 1, /, **values: str) -> None:
+        key = f"{cause} {values.get('model', '')}".strip()
+        record = Document(_PARTITION, key, DEPLOYMENT, DEPLOYMENT).read(self._store)
         if not record.version:
-            expires_at = int(self._clock.now().timestamp()) + _DAY_SECONDS
+            expires_at = int(self._clock.now().timestamp()) + days * _DAY_SECONDS
             with suppress(Conflict):
                 self._store.write(Put(replace(record, data={"values": values, "told": False}, expires_at=expires_at)))
                 self.has_news = True
 
-    def on_model_failure(self, purpose: str, failure: ModelFailure) -> None:
-        # An endpoint without embeddings may refuse the key for those alone, and recall does without.
-        if failure is ModelFailure.NO_CREDIT or (failure is ModelFailure.KEY_REJECTED and "embed" not in purpose):
-            self.raise_(failure)
+    def on_model_failure(self, purpose: str, model: str, error: ModelError) -> None:
+        stops_chat = error.failure in (ModelFailure.KEY_REJECTED, ModelFailure.UNKNOWN_MODEL)
+        if error.failure is ModelFailure.NO_CREDIT or (stops_chat and purpose not in _SIDE_JOBS):
+            self.raise_(error.failure, model=model, failure=error.summary)
+
+    def on_loss(self, loss: Loss) -> None:
+        self.raise_(loss.what, 7, model=loss.model, detail=loss.detail)
 
     def untold(self) -> list[Alert]:
         self.has_news = False

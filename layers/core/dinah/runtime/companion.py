@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
@@ -76,6 +77,15 @@ class LocalChat:
             return replace(outcome, outgoing=self.with_files_saved(outcome.outgoing, turn.event_id))
         except StoreError as error:
             return Outcome(failed_turn(self.services, str(error), turn.text))
+
+    def alerts(self) -> list[str]:
+        """What this process has found that its owner, who is at the terminal, has not been told."""
+        alerts, told = self.services.alerts, []
+        with suppress(StoreError):
+            for alert in alerts.untold() if alerts.has_news else ():
+                told.append(alert.text(self.services.messages))
+                alerts.mark_told(alert)
+        return told
 
     def with_files_saved(self, outgoing: Outgoing, event_id: str) -> Outgoing:
         paths = []

@@ -101,6 +101,8 @@ class Toolkit:
             given = json.loads(arguments or "{}")
         except (ValueError, RecursionError):
             return self._mistake(name, "invalid", faults="not JSON.")
+        if isinstance(given, dict):  # models write null for an argument that they mean to leave out
+            given = {argument: value for argument, value in given.items() if value is not None}
         return self._run(asker, self._by_name[name], given)
 
     def _run(self, asker: Asker, tool: Tool, given: object) -> ToolResult:

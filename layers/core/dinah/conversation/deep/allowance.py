@@ -11,6 +11,7 @@ from dinah.domain.errors import ModelError, ModelFailure
 from dinah.domain.settings import Settings
 from dinah.llm.caller import Answer, Caller
 from dinah.llm.choosing import options_for
+from dinah.llm.failures import billed
 from dinah.llm.model import ChatModel, Completion, Message, Steering
 from dinah.llm.prompt import TOKENS_PER_MESSAGE, Prompt
 
@@ -82,13 +83,19 @@ def output_tokens(model: ChatModel, settings: Settings) -> int:
 class _CappedModel:
     def __init__(self, model: ChatModel, most_output: int, allowance: Allowance, share: Share) -> None:
         self.name = model.name
-        self.context_tokens = min(model.context_tokens, share.context_tokens)
         self.follows_notes = model.follows_notes
-        self.calls_tools = model.calls_tools
         self._model = model
         self._most_output = most_output
         self._allowance = allowance
         self._share = share
+
+    @property
+    def context_tokens(self) -> int:
+        return min(self._model.context_tokens, self._share.context_tokens)
+
+    @property
+    def calls_tools(self) -> bool:
+        return self._model.calls_tools
 
     def count_tokens(self, text: str) -> int:
         return self._model.count_tokens(text)
@@ -102,7 +109,7 @@ class _CappedModel:
             completion = self._model.complete(messages, deadline, steering)
         except ModelError as error:
             if error.failure not in _PERHAPS_BILLED:
-                self._allowance.settle(booked, 0)
+                self._allowance.settle(booked, billed(error).input_tokens + billed(error).output_tokens)
             raise
         reported = completion.usage.input_tokens + completion.usage.output_tokens
         self._allowance.settle(booked, reported or prompt_tokens + self.count_tokens(completion.text))

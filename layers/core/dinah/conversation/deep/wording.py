@@ -54,13 +54,15 @@ class Wording:
         rich = replace(
             short,
             system=f"{short.system}\n\n{system}",
+            limits=(),
             examples=(),
             history=short.history[-_EXCHANGES:],
             history_start=0,
             note=join_lines(short.note, task),
             tools=tools,
         )
-        return [rich, replace(rich, system=system), replace(rich, system=system, opening="", note=task, tools=())]
+        bare = replace(rich, system=system)
+        return [rich, bare, replace(bare, opening="", memories=None, note=task, tools=())]
 
     def _tiny_branch(self, angle: str, earlier: Sequence[Branch]) -> Prompt:
         """It is steered by the words that it is made to start with."""

@@ -6,7 +6,7 @@ from dinah.conversation.language.phrases import Notation, Phrase
 from dinah.domain.errors import SettingsError
 from dinah.domain.files import read_toml
 
-_RULES = ("crisis", "doubt", "forbidden", "distress", "excitement", "company", "goodbye", "private")
+_RULES = ("crisis", "doubt", "forbidden", "distress", "excitement", "company", "goodbye", "private", "dialogue")
 _KEYS = {
     "language": {"letters", "common"},
     "topics": {"subjects", "markers", "modifiers", "heads", "links", "endings", "not_nouns", "stop"},

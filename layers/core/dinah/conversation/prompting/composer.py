@@ -61,17 +61,19 @@ class PromptComposer:
             bare,
             form="short",
             system=f"{persona.profile.short or persona.profile.full}\n\n{knowledge.guidelines}".strip(),
+            limits=persona.limits,
             examples=persona.file.examples,
             opening=join_lines(
                 draft.opening(_RECAPS_IN_SHORT_FORM, knowledge.briefing(_BRIEFING_IN_SHORT_FORM)),
                 recalled.summary(memory),
             ),
-            note=join_lines(recalled.note(memory), note),
+            memories=lambda _pairs_shown: recalled.note(memory),
+            note=note,
         )
         tiny = draft.tiny(short)
         # It is led astray by memories that nobody asked for.
         tiny = replace(tiny, note=join_lines(tiny.note, recalled.tiny(said) if asks(said) else ""))
-        return [replace(full, tools=knowledge.tools), short, tiny]
+        return [replace(full, tools=knowledge.tools), replace(short, tools=knowledge.tools), tiny]
 
     def said(self, request: Request, perceptions: Sequence[Perception]) -> str:
         """A message as the dialogue keeps it, with its pictures and sounds as text."""

@@ -65,6 +65,7 @@ class Draft:
             short,
             form="tiny",
             opening="",
+            memories=None,
             history=history,
             history_start=0,
             note=self._character.tiny_note(self.request.text),

@@ -42,6 +42,14 @@ from dinah.domain.settings.spending import SpendingSettings
 from dinah.domain.settings.thinking import ThinkingSettings
 
 
+def _in_home(name: str) -> Path:
+    """In the current folder for an account that has no home, as in many containers."""
+    try:
+        return Path.home() / name
+    except RuntimeError:
+        return Path(name).absolute()
+
+
 class ModelOptions(BaseModel):
     """How one model at an endpoint differs from the rest."""
 
@@ -52,7 +60,7 @@ class ModelOptions(BaseModel):
     cap_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     temperature: float | None = Field(default=None, ge=0, le=2)
     tools: bool = True
-    cache_breakpoints: bool = False
+    cache_breakpoints: bool | None = None
     extra_body: dict[str, Any] = {}
 
 
@@ -60,7 +68,7 @@ class Settings(MemorySettings, ThinkingSettings, CampusSettings, SpendingSetting
     of_a_stack: ClassVar[bool] = False
     """True for a stack's settings read on another machine, whose embedded models must then go unused."""
 
-    home: UserPath = Path("~/.dinah")
+    home: UserPath = Field(default_factory=lambda: _in_home(".dinah"))
     store: SecretStr | None = None
     persona: Annotated[str, AfterValidator(str.lower)] = "agatha"
     personas: Annotated[frozenset[Annotated[str, AfterValidator(str.lower)]], Listed] | None = None
@@ -78,7 +86,7 @@ class Settings(MemorySettings, ThinkingSettings, CampusSettings, SpendingSetting
     model_timeout: float = Field(default=45, gt=0, le=600)
     context_tokens: ContextTokens | None = None
     local_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
-    model_cache: UserPath = Path("~/.cache/dinah/models")
+    model_cache: UserPath = Field(default_factory=lambda: _in_home(".cache/dinah/models"))
 
     vision_model: ModelName | None = None
     local_vision_model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"

@@ -157,7 +157,7 @@ class Filer:
             self._seal(records)
             head = records.head()
         self._post(records, head)
-        index_is_up = not self._index or self._index.rest.is_over
+        index_is_up = not self._index or self._index.takes_writes(records.shelf)
         if head.gaps and index_is_up and self._models.can_embed(deadline):
             start, stop = head.gaps[-1]
             self._redo(records, max(start, (stop - 1) // pages.LINES * pages.LINES), stop, deadline, False, head)

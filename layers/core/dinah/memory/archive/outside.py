@@ -8,7 +8,7 @@ from dinah.domain.clock import Clock, Deadline
 from dinah.llm.retrieval import Embedding, Rest
 from dinah.memory.archive.lines import Shelf
 from dinah.memory.archive.records import LINE, Head, Records, number_of, numbered
-from dinah.memory.indexes.index import Space, VectorIndex
+from dinah.memory.indexes.index import NoRoom, Space, VectorIndex
 
 Result = TypeVar("Result")
 
@@ -19,7 +19,12 @@ _SECONDS_A_VECTOR = 0.1
 class OutsideIndex:
     def __init__(self, index: VectorIndex, clock: Clock) -> None:
         self._index = index
-        self.rest = Rest("vector index", clock)
+        self._clock = clock
+        self._rest = Rest("vector index", clock)
+        self._without_room: dict[str, Rest] = {}
+
+    def takes_writes(self, shelf: Shelf) -> bool:
+        return self._rest.is_over and self._without_room.get(shelf.name, self._rest).is_over
 
     def nearest(self, shelf: Shelf, embedding: Embedding, limit: int, deadline: Deadline) -> dict[int, float]:
         def ask() -> dict[int, float]:
@@ -35,12 +40,16 @@ class OutsideIndex:
             space = _space(records.shelf, next(iter(embeddings.values())))
             try:
                 self._index.put(space, {str(number): each.vector for number, each in embeddings.items()})
+            except NoRoom as error:  # no reason to rest it for everybody else
+                rest = self._without_room.setdefault(space.shelf, Rest("vector index, for one audience", self._clock))
+                rest.failed(error)
+                return False
             finally:
                 self._take_back_the_removed(records, head, embeddings)
             return True
 
         within = deadline.within(_SECONDS + _SECONDS_A_VECTOR * len(embeddings))
-        return not embeddings or bool(self._trying(send, within))
+        return not embeddings or (self.takes_writes(records.shelf) and bool(self._trying(send, within)))
 
     def remove(self, shelf: Shelf, numbers: Collection[int]) -> None:
         """Raises StoreError, as `drop` does: forgetting must not pass for done."""
@@ -61,14 +70,14 @@ class OutsideIndex:
             self.remove(records.shelf, set(numbers) - {number_of(record) for record in kept.values()})
 
     def _trying(self, call: Callable[[], Result], deadline: Deadline) -> Result | None:
-        if not self.rest.is_over or not deadline.remaining:
+        if not self._rest.is_over or not deadline.remaining:
             return None
         try:
             result = in_background(call).result(deadline.remaining)  # not every index's client takes a timeout
         except Exception as error:
-            self.rest.failed(error)
+            self._rest.failed(error)
             return None
-        self.rest.worked()
+        self._rest.worked()
         return result
 
 

@@ -4,7 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from dinah.domain.errors import StoreError
+
 Vector = Sequence[float]
+
+
+class NoRoom(StoreError):
+    """The index takes no new space. Those that it has still work."""
 
 
 @dataclass(frozen=True)

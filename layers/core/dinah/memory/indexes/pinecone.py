@@ -4,6 +4,7 @@ An index there has one dimension for life, so vectors of another go to a second 
 Its ids and namespaces are short ASCII, so they are digests, and the real id travels as metadata.
 """
 
+import re
 import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -17,7 +18,7 @@ from pinecone.models.indexes.index import IndexModel
 from dinah.domain.batching import batches
 from dinah.domain.errors import StoreError
 from dinah.memory.indexes.common import check_vector, check_vectors, digest, name_in_shelf
-from dinah.memory.indexes.index import Space, Vector
+from dinah.memory.indexes.index import NoRoom, Space, Vector
 
 _REQUEST_SECONDS = 5
 _CREATION_SECONDS = 30
@@ -26,6 +27,7 @@ _MAX_BATCH = 1000
 _MAX_TOP_K = 10_000
 _REQUEST_BYTES = 2_000_000
 _NUMBER_BYTES, _ID_BYTES = 25, 3200  # the most that each takes as JSON
+_NAMESPACE_QUOTA = re.compile(r"(?:max|too many|limit|quota).*namespaces?|namespaces?.*(?:limit|quota)", re.IGNORECASE)
 _REMEDIES = {
     401: "Check PINECONE_API_KEY.",
     403: "Check the key's permissions, and the plan's limits on indexes and namespaces.",
@@ -49,7 +51,12 @@ class PineconeIndex:
             for ids in batches(vectors, size):
                 index = self._find(space.dimensions) or self._create(space.dimensions)
                 rows = [(digest(id_), [*map(float, vectors[id_])], {"id": id_}) for id_ in ids]
-                index.upsert(vectors=rows, namespace=_namespace(space))
+                try:
+                    index.upsert(vectors=rows, namespace=_namespace(space))
+                except ApiError as error:
+                    if error.status_code in (400, 403, 429) and _NAMESPACE_QUOTA.search(str(error)):
+                        raise NoRoom("Pinecone takes no more namespaces. Check the plan's limits.") from None
+                    raise
 
     def nearest(self, space: Space, vector: Vector, limit: int) -> list[tuple[str, float]]:
         check_vector(space, vector)
@@ -86,7 +93,16 @@ class PineconeIndex:
         """The index for vectors of that size, if it is there and ready."""
         if known := self._by_dimensions.get(dimensions):
             return known
-        fitting = [each for each in self._ours() if each.dimension == dimensions]
+        named = (self._name, f"{self._name}-{dimensions}d")
+        listed = list(self._client.indexes.list())
+        fitting = [each for each in self._ours(listed) if each.dimension == dimensions]
+        if not fitting and (
+            other := next((each for each in listed if each.name in named and _holds_documents(each)), None)
+        ):
+            raise StoreError(
+                f"The Pinecone index {other.name} is a document index, which takes no vectors. "
+                "Set PINECONE_INDEX to a new name, and Dinah makes the index itself."
+            )
         if not fitting or not (described := max(fitting, key=lambda each: each.name)).status.ready:
             return None
         if described.metric not in ("cosine", "dotproduct"):
@@ -114,11 +130,12 @@ class PineconeIndex:
                 return index
         raise StoreError(f"The Pinecone index {self._name} is not ready yet.")
 
-    def _ours(self) -> list[IndexModel]:
+    def _ours(self, listed: list[IndexModel] | None = None) -> list[IndexModel]:
         return [
             each
-            for each in self._client.indexes.list()
-            if (dimensions := getattr(each, "dimension", None))
+            for each in (self._client.indexes.list() if listed is None else listed)
+            if not _holds_documents(each)
+            and (dimensions := getattr(each, "dimension", None))
             and each.name in (self._name, f"{self._name}-{dimensions}d")
         ]
 
@@ -148,6 +165,11 @@ class PineconeIndex:
             cause = f"HTTP {status}" if status else type(error).__name__
             remedy = _REMEDIES.get(status, "Check PINECONE_INDEX, PINECONE_URL and Pinecone's status.")
             raise StoreError(f"Pinecone cannot be used ({cause}). {remedy}") from None
+
+
+def _holds_documents(index: IndexModel) -> bool:
+    """A vector index has only fields of these reserved names."""
+    return not {"_values", "_sparse_values"} & set(index.schema.fields)
 
 
 def _namespace(space: Space) -> str:

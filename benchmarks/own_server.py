@@ -1,0 +1,57 @@
+"""Agatha against a real Ollama or llama.cpp at DINAH_BENCH_SERVER: whether each prompt fits, and what it holds."""
+
+import logging
+import os
+import tempfile
+from contextlib import closing
+
+from benchmarks.measuring import print_table
+from dinah.domain.settings import Settings
+from dinah.domain.turns import Turn
+from dinah.runtime.companion import LocalChat
+from dinah.runtime.local import open_services
+
+TURNS = 12
+_FILLER = "I spent the afternoon at the allotment, tying up the beans and arguing with a neighbour about slugs. " * 9
+_MUST_HOLD = ("You are Agatha", "never say that you are human", "findahelpline.com")
+
+
+class _Calls(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.counts: list[int] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if vars(record).get("purpose") == "reply":
+            self.counts.append(vars(record)["input_tokens"])
+
+
+def main() -> None:
+    calls, rows = _Calls(), []
+    logging.getLogger("dinah.llm.meter").addHandler(calls)
+    logging.getLogger("dinah.llm.meter").setLevel(logging.INFO)
+    with tempfile.TemporaryDirectory() as home:
+        given = {"OPENAI_BASE_URL": os.environ["DINAH_BENCH_SERVER"], "DINAH_MODEL": os.environ["DINAH_BENCH_MODEL"]}
+        given |= {"DINAH_HOME": home, "DINAH_MODEL_TIMEOUT": "300", "DINAH_EMBEDDING_MODEL": "none"}
+        with closing(LocalChat(open_services(Settings.parse(given)), "agatha")) as chat:
+            for turn in range(1, TURNS + 1):
+                calls.counts.clear()
+                outcome = chat.answer(Turn(text=(text := f"{_FILLER}That was day {turn}.")))
+                if not (outcome.state and outcome.state.answer and (fitted := outcome.state.answer.fitted)):
+                    rows.append(
+                        [str(turn), "", ", ".join(map(str, calls.counts)), "", str(outcome.outgoing.reply.error)]
+                    )
+                    continue
+                prompt = "\n".join(each.content for each in fitted.messages)
+                holds = "yes" if all(words in prompt for words in (*_MUST_HOLD, text)) else "NO"
+                rows.append(
+                    [str(turn), str(fitted.tokens), ", ".join(map(str, calls.counts)), fitted.prompt.form, holds]
+                )
+            alerts = chat.alerts()
+    columns = ["Turn", "Estimated", "Counted by the server", "Form", "Holds her name, limits and the message"]
+    print_table("Tokens in each prompt. The server's own log says whether it cut one", columns, rows)
+    print(*alerts, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

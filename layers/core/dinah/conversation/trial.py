@@ -1,0 +1,77 @@
+"""Tries the chat models on the default persona's real prompt, with its tools. No turn is stored, and no tool is run."""
+
+from dataclasses import dataclass, replace
+
+from dinah.conversation import nodes
+from dinah.conversation.request import Origin, read_turn
+from dinah.conversation.services import Services
+from dinah.conversation.state import Context, State
+from dinah.domain.clock import Deadline
+from dinah.domain.errors import ModelError, ModelFailure, SettingsError
+from dinah.domain.turns import Turn
+from dinah.llm.model import ChatModel, Message
+from dinah.llm.prompt import Prompt
+
+_REMEDIES = {
+    ModelFailure.TIMEOUT: "did not answer in time. Try again, or raise DINAH_MODEL_TIMEOUT",
+    ModelFailure.UNAVAILABLE: "could not be reached. Check {base_url}",
+    ModelFailure.BUSY: "is over its rate limit, or overloaded. Try again in a minute",
+    ModelFailure.KEY_REJECTED: "was refused its key. Check {key}",
+    ModelFailure.NO_CREDIT: "has no credit left. Top it up with the provider",
+    ModelFailure.UNKNOWN_MODEL: "was not found. Check its name, and {base_url}, which usually ends in /v1",
+    ModelFailure.TOO_LONG: "refused even a short prompt as too long. Give it a context of 4,096 tokens or more",
+    ModelFailure.REFUSED: "declined the persona's prompt. Check the persona's profile, or choose another model",
+    ModelFailure.CUT_SHORT: "ran out of room for its answer. Raise `output_tokens` in DINAH_MODEL_OPTIONS",
+}
+_OTHER_REMEDY = "gave no usable answer. Check {base_url} and DINAH_MODEL_OPTIONS"
+
+
+@dataclass(frozen=True)
+class Tried:
+    model: str
+    reply: str
+
+
+def try_models(services: Services) -> list[Tried]:
+    """The main model comes first. Raises SettingsError, which names the remedy."""
+    settings, models = services.settings, services.models()
+    prompts, tried = _prompts(services), []
+    for model in dict.fromkeys([*models.reply, *models.small]):
+        try:
+            tried.append(Tried(model.name, _reply(services, model, prompts)))
+        except ModelError as error:
+            is_apart = model in models.reply[1:] and (settings.fallback_base_url or settings.fallback_api_key)
+            prefix = "DINAH_FALLBACK" if is_apart else "OPENAI"
+            remedy = _REMEDIES.get(error.failure, _OTHER_REMEDY)
+            remedy = remedy.format(base_url=f"{prefix}_BASE_URL", key=f"{prefix}_API_KEY")
+            raise SettingsError(f"The model {model.name} {remedy}. The failure: {error.summary}.") from None
+    return tried
+
+
+def _prompts(services: Services) -> list[Prompt]:
+    persona, words = services.library.persona(services.settings.persona), services.folders.table("tasks", "trial.toml")
+    turn = Turn(text=words["with_tools" if persona.file.skills else "text"], user="dinah-trial")
+    request = read_turn(turn, Origin(persona=persona.id), services.clock.now())
+    context, state = Context(services, request, persona, _deadline(services)), State()
+    for step in (nodes.perceive, nodes.recall, nodes.compose):
+        state = replace(state, **step(state, context))
+    return state.prompts
+
+
+def _reply(services: Services, model: ChatModel, prompts: list[Prompt]) -> str:
+    """If it calls a tool, it is also given a result: some providers refuse only that second request."""
+    answer = services.caller.chat("trial", [model], prompts, _deadline(services))
+    if not answer.tool_calls:
+        return answer.text
+    result = services.folders.table("tasks", "trial.toml")["result"]
+    steps = [
+        Message("assistant", answer.text, wire=answer.wire),
+        *(call.answered(result) for call in answer.tool_calls),
+    ]
+    return services.caller.chat(
+        "trial", [model], [replace(each, steps=steps) for each in prompts], _deadline(services)
+    ).text
+
+
+def _deadline(services: Services) -> Deadline:
+    return Deadline.after(2 * services.settings.model_timeout, services.clock)  # a server may have to load the model
