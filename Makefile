@@ -45,7 +45,7 @@ bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
 dev: .venv/.dev-installed
 
 # The emulator runs functions on its own interpreter, which therefore has to be Lambda's.
-tools: dev .venv/sam/.installed
+tools: dev .venv/sam/.installed .venv/plain/.installed
 	@$(MAKE) --no-print-directory .venv/emulator/.installed \
 		|| echo "The tests that need the AWS emulator will be skipped: see the message above."
 	@$(BIN)/python -m infra.postgres >/dev/null || true
@@ -78,6 +78,13 @@ $(UV):
 
 .venv/.dev-installed: requirements/dev.txt .venv/.installed
 	$(UV) pip install --quiet --python .venv -r $<
+	@touch $@
+
+# What `make install` gives a user, and nothing else. The tests run `dinah` from here.
+.venv/plain/.installed: requirements/run.txt pyproject.toml | $(UV)
+	$(UV) venv --quiet --clear --python $(BIN)/python $(@D)
+	$(UV) pip install --quiet --compile-bytecode --python $(@D) -r $<
+	$(UV) pip install --quiet --python $(@D) --no-deps --editable .
 	@touch $@
 
 .venv/sam/.installed: requirements/sam.txt | $(UV)

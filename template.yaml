@@ -67,10 +67,15 @@ Parameters:
     MaxValue: 1000
   WorkerMemory:
     Type: Number
-    Description: In MB. The worker mostly waits, and is billed by its size; the largest pictures need the least allowed.
+    Description: In MB. The worker mostly waits, and is billed by its size; the largest pictures need 640.
     Default: 640
-    MinValue: 640
+    MinValue: 512
     MaxValue: 3008
+  MaxMemory:
+    Type: Number
+    Description: The most MB that any function gets. Some new accounts refuse a function over 512.
+    Default: 3008
+    AllowedValues: [512, 3008]
   PacingWorkflow:
     Type: String
     Description: What times a reply's later parts. EXPRESS saves about USD 0.08 for 1,000 replies, and keeps no history.
@@ -105,9 +110,15 @@ Parameters:
     Type: String
     Description: Change it only for a proxy.
     Default: https://vjudge.net
+  SettingsVersion:
+    Type: String
+    Description: Leave it. With it, `dinah setup` changes the secrets and the functions together.
+    Default: ""
+    AllowedPattern: "[0-9a-f]*"
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasLittleMemory: !Equals [!Ref MaxMemory, 512]
   UsesPostgres: !Equals [!Ref Postgres, "true"]
   UsesPinecone: !Equals [!Ref Pinecone, "true"]
 
@@ -229,7 +240,7 @@ Resources:
       CodeUri: functions/webhook
       Layers: [!Ref WebhookLayer, !Ref CoreLayer]
       Role: !GetAtt WebhookRole.Arn
-      MemorySize: 1024 # for the processor time that comes with it: Discord allows 3 s
+      MemorySize: !If [HasLittleMemory, 512, 1024] # for the processor time that comes with it: Discord allows 3 s
       Timeout: 10
       LoggingConfig: { LogGroup: !Ref WebhookLogs }
       Environment:
@@ -300,6 +311,7 @@ Resources:
           DINAH_STORE: !If [UsesPostgres, in-ssm, !Sub "dynamodb://${Table}"]
           DINAH_QUEUE_URL: !Ref Queue
           DINAH_SECRETS_PATH: !Sub /dinah/${AWS::StackName}
+          DINAH_SETTINGS_VERSION: !Ref SettingsVersion
           DINAH_MODEL: !Ref Model
           OPENAI_BASE_URL: !Ref ModelBaseUrl
           DINAH_PERSONA: !Ref Persona
@@ -363,6 +375,13 @@ Resources:
       MessageRetentionPeriod: 1209600
       SqsManagedSseEnabled: true
 
+  # `dinah doctor` waits here for the worker's answer to a self-test.
+  SelfTestAnswers:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 300
+      SqsManagedSseEnabled: true
+
   WorkerFunction:
     Type: AWS::Serverless::Function
     DependsOn: CultureSync # so that a broken rule stops a deploy before the worker changes
@@ -375,18 +394,20 @@ Resources:
         - !If [UsesPostgres, !Ref PostgresLayer, !Ref AWS::NoValue]
         - !If [UsesPinecone, !Ref PineconeLayer, !Ref AWS::NoValue]
       Role: !GetAtt WorkerRole.Arn
-      MemorySize: !Ref WorkerMemory
+      MemorySize: !If [HasLittleMemory, 512, !Ref WorkerMemory]
       Timeout: 270 # for a deep turn; any other job stops at 95
       LoggingConfig: { LogGroup: !Ref WorkerLogs }
       Environment:
         Variables:
           DINAH_STORE: !If [UsesPostgres, in-ssm, !Sub "dynamodb://${Table}"]
           DINAH_QUEUE_URL: !Ref Queue
+          DINAH_ANSWERS_URL: !Ref SelfTestAnswers
           DINAH_STACK: !Ref AWS::StackName
           DINAH_STATE_MACHINE: !Ref Pacing
           DINAH_STATE_MACHINE_OF_THREE: !Ref PacingOfThree
           DINAH_RELEASE: !Ref CoreLayer
           DINAH_SECRETS_PATH: !Sub /dinah/${AWS::StackName}
+          DINAH_SETTINGS_VERSION: !Ref SettingsVersion
           DINAH_MODEL: !Ref Model
           OPENAI_BASE_URL: !Ref ModelBaseUrl
           DINAH_PERSONA: !Ref Persona
@@ -444,6 +465,9 @@ Resources:
                   - sqs:GetQueueAttributes
                 Resource: !GetAtt Queue.Arn
               - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: !GetAtt SelfTestAnswers.Arn
+              - Effect: Allow
                 Action:
                   - dynamodb:GetItem
                   - dynamodb:BatchGetItem
@@ -476,7 +500,7 @@ Resources:
       CodeUri: functions/maths
       Layers: [!Ref MathsLayer, !Ref CoreLayer]
       Role: !GetAtt MathsRole.Arn
-      MemorySize: 1769 # one whole core
+      MemorySize: !If [HasLittleMemory, 512, 1769] # one whole core
       Timeout: 30
       LoggingConfig: { LogGroup: !Ref MathsLogs }
 
@@ -508,13 +532,14 @@ Resources:
       CodeUri: functions/refresh
       Layers: [!Ref WorkerLayer, !Ref CoreLayer, !If [UsesPostgres, !Ref PostgresLayer, !Ref AWS::NoValue]]
       Role: !GetAtt RefreshRole.Arn
-      MemorySize: 1024
+      MemorySize: !If [HasLittleMemory, 512, 1024]
       Timeout: 900
       LoggingConfig: { LogGroup: !Ref RefreshLogs }
       Environment:
         Variables:
           DINAH_STORE: !If [UsesPostgres, in-ssm, !Sub "dynamodb://${Table}"]
           DINAH_SECRETS_PATH: !Sub /dinah/${AWS::StackName}
+          DINAH_SETTINGS_VERSION: !Ref SettingsVersion
           DINAH_REFRESH_MINUTES: !Ref RefreshMinutes
           DINAH_VJUDGE_GROUP: !Ref VjudgeGroup
           DINAH_VJUDGE_IGNORE_ROBOTS: !Ref VjudgeIgnoreRobots
@@ -551,7 +576,9 @@ Resources:
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: [ssm:GetParameter]
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/DINAH_STORE
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/DINAH_STORE
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/staged/*/DINAH_STORE
 
   # A run that meets its time limit starts the next. Inside the role, this would be a circular reference.
   RefreshGoesOn:
@@ -591,6 +618,7 @@ Resources:
         Variables:
           DINAH_STORE: !If [UsesPostgres, in-ssm, !Sub "dynamodb://${Table}"]
           DINAH_SECRETS_PATH: !Sub /dinah/${AWS::StackName}
+          DINAH_SETTINGS_VERSION: !Ref SettingsVersion
 
   CultureLogs:
     Type: AWS::Logs::LogGroup
@@ -620,7 +648,9 @@ Resources:
                     dynamodb:LeadingKeys: [agent_culture, culture, culture_versions]
               - Effect: Allow
                 Action: [ssm:GetParameter]
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/DINAH_STORE
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/DINAH_STORE
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/staged/*/DINAH_STORE
 
   # One for each number of parts: a state that chose between them would be billed for every reply.
   Pacing:
@@ -678,6 +708,37 @@ Resources:
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{ Name: QueueName, Value: !GetAtt DeadLetters.QueueName }]
       Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  # These two need nothing of the worker, which can't report that it is dead.
+  WaitingJobAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A job has waited for 6 minutes, so the worker may be dead. Run `dinah doctor --stack` with this stack's name.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{ Name: QueueName, Value: !GetAtt Queue.QueueName }]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 360 # over the longest job, and over a failing job's five tries
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  WorkerCrashAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The worker failed to start, timed out or ran out of memory. Run `dinah doctor --stack` with this stack's name.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{ Name: FunctionName, Value: !Ref WorkerFunction }]
+      Statistic: Sum
       Period: 300
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold

@@ -39,6 +39,8 @@ def _install(layer: Path, target: Path, python: Path) -> None:
     )
     shutil.rmtree(target / "bin", ignore_errors=True)
     (target / ".lock").unlink(missing_ok=True)
+    for tests in sorted(target.glob("*/**/tests/"), reverse=True):  # the libraries' own: 50 MiB in the maths layer
+        shutil.rmtree(tests)
     for service in (target / "botocore/data").glob("*/"):  # some 400 APIs that are never called
         if service.name not in _AWS_SERVICES:
             shutil.rmtree(service)

@@ -91,7 +91,8 @@ def test_on_aws_logins_are_secrets_below_the_settings(campus, aws, make_alisa, m
     for stdin in ("old\nold\n", LOGIN):
         campus("login", "--user", STRANGER, stdin=stdin)
     ssm = boto3.client("ssm")
-    history = ssm.get_parameter_history(Name=f"/dinah/campus-test/campus/{STRANGER}/sigaa")["Parameters"]
+    (stored,) = ssm.get_parameters_by_path(Path=f"/dinah/campus-test/campus/{STRANGER}")["Parameters"]
+    history = ssm.get_parameter_history(Name=stored["Name"])["Parameters"]
     assert [each["Type"] for each in history] == ["SecureString"]
     assert ssm.get_parameters_by_path(Path="/dinah/campus-test")["Parameters"] == []
     assert campus("logins").stdout == f"{STRANGER}  sigaa\n"

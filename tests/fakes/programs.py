@@ -16,15 +16,19 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-# Every function does nothing, except that CloudFormation waits for a custom resource's answer.
+# Every function does nothing but give the answers that CloudFormation and the self-test wait for.
 _HANDLER = """
-import json, urllib.request
+import json, os, urllib.request
 
 def handle(event, context):
     if "ResponseURL" in event:
         answer = {name: event[name] for name in ("StackId", "RequestId", "LogicalResourceId")}
         body = json.dumps(answer | {"Status": "SUCCESS", "PhysicalResourceId": "nothing"}).encode()
         urllib.request.urlopen(urllib.request.Request(event["ResponseURL"], body, method="PUT"))
+    for record in event.get("Records", []):
+        import boto3
+        answer = {"id": json.loads(record["body"])["id"], "faults": {}, "reply": "Hello."}
+        boto3.client("sqs").send_message(QueueUrl=os.environ["DINAH_ANSWERS_URL"], MessageBody=json.dumps(answer))
 """
 
 
@@ -42,6 +46,9 @@ class Programs:
 
     def fail_once(self, program, command):
         (self.folder / f"fail-{program}-{command}").touch()
+
+    def run_during(self, program, command, script):
+        (self.folder / f"during-{program}-{command}").write_text(script)
 
     def calls(self, program=None):
         log = self.folder / "calls"
@@ -103,6 +110,7 @@ def _docker(folder, arguments):
             sys.stdout.write("aarch64\n")
         case "build":
             assert Path(_option(arguments, "--file")).is_file()
+            assert _option(arguments, "--platform") == "linux/arm64"
         case "login":
             assert "--password-stdin" in arguments
             assert sys.stdin.read()
@@ -121,6 +129,8 @@ def _main(folder, program, *arguments):
     folder = Path(folder)
     with (folder / "calls").open("a") as log:
         log.write(json.dumps({"program": program, "arguments": arguments, "variables": list(os.environ)}) + "\n")
+    if (during := folder / f"during-{program}-{arguments[0]}").exists():
+        subprocess.run([sys.executable, during, *arguments], check=True)
     if (failure := folder / f"fail-{program}-{arguments[0]}").exists():
         failure.unlink()
         sys.exit(f"{program} failed, as the test asked")

@@ -36,6 +36,8 @@ def dinah(monkeypatch, discord, models):
     """Runs a command in this process, on a machine that has the token and a model. `said` is all that it printed."""
     for name, value in (discord.settings | models.settings | {"DINAH_VJUDGE_URL": "http://127.0.0.1:9"}).items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setenv("DINAH_SPEECH_MODEL", "ears")
+    models.default = "Hello. That is red."
     monkeypatch.setattr(Clock, "sleep", lambda _clock, _seconds: None)
     offer_stack_option(app)
 
@@ -95,6 +97,18 @@ class Cloud:
         found = boto3.client("ssm").get_parameters_by_path(Path=f"/dinah/{self.name}", WithDecryption=True)
         return {each["Name"].rpartition("/")[2]: each[field] for each in found["Parameters"]}
 
+    def bill_alerts(self):
+        budgets, account = boto3.client("budgets"), {"AccountId": boto3.client("sts").get_caller_identity()["Account"]}
+        listed = budgets.describe_budgets(**account).get("Budgets", [])
+        ours = account | {"BudgetName": f"dinah-{self.name}"}
+        return [
+            (float(budget["BudgetLimit"]["Amount"]), subscriber["Address"])
+            for budget in listed
+            if budget["BudgetName"] == ours["BudgetName"]
+            for each in budgets.describe_notifications_for_budget(**ours)["Notifications"]
+            for subscriber in budgets.describe_subscribers_for_notification(**ours, Notification=each)["Subscribers"]
+        ]
+
     def reach(self, address):
         """The stack has no code, so the webhook's own app answers for it, with the stack's key."""
         assert address == self.output("InteractionsUrl")
@@ -108,7 +122,7 @@ def cloud(aws, dinah, discord, models, tmp_path, monkeypatch):
     cloud = Cloud(dinah, Programs(tmp_path / "programs"))
     monkeypatch.setenv("PATH", cloud.programs.path)
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")  # so that a change is undone
-    for name in set(models.settings) - {"OPENAI_BASE_URL", "OPENAI_API_KEY", "DINAH_MODEL"}:
+    for name in {*models.settings, "DINAH_SPEECH_MODEL"} - {"OPENAI_BASE_URL", "OPENAI_API_KEY", "DINAH_MODEL"}:
         monkeypatch.delenv(name)
     monkeypatch.setattr("botocore.session.create_loader", _one_loader)
     monkeypatch.setattr("dinah.cli.setting_up.Template", _one_template)

@@ -7,7 +7,9 @@ from dinah.cli.main import app
 from dinah.discord.relay_status import record_heartbeat
 from dinah.discord.relayed import Heartbeat
 from dinah.domain.clock import Clock
+from tests.fakes import providers
 from tests.fakes.models import KEY, failure
+from tests.fakes.pinecone import FakePinecone
 from tests.fakes.server import Response
 from tests.fakes.vjudge import FakeVjudge
 
@@ -25,7 +27,7 @@ def unwell(findings):
 def test_a_sound_bot_passes_every_check(dinah):
     result = dinah("doctor")
     assert result.exit_code == 0
-    assert [line.split()[0] for line in result.said.splitlines()] == ["ok"] * 10
+    assert [line.split()[0] for line in result.said.splitlines()] == ["ok"] * 13
 
 
 @pytest.mark.parametrize(
@@ -72,6 +74,54 @@ def test_the_fallback_and_the_embedder_are_tried_too(doctor, models, monkeypatch
     vector = Response(body={"data": [{"index": 0, "embedding": [0.6, 0.8]}]})
     models.handle = lambda request: vector if "embed" in request.path else usual(request)
     assert unwell(doctor()) == {}
+
+
+def test_the_model_gets_the_real_prompt_and_a_tools_result(doctor, monkeypatch):
+    with providers.Gemini() as gemini:
+        _use(gemini, monkeypatch, DINAH_PERSONA="alisa")
+        gemini.say(gemini.call())
+        assert doctor()["model"] == "ok: It answers the prompt of alisa (gemini-3.5-flash)."
+    assert "Obliterator" in gemini.chats[0]["messages"][0]["content"]
+    assert [gemini.chats[1]["messages"][-1]["role"], len(gemini.chats[1]["tools"]) > 5] == ["tool", True]
+
+
+def _use(fake, monkeypatch, **settings):
+    for name, value in (fake.settings | settings).items():
+        monkeypatch.setenv(name, value)
+
+
+def test_what_a_model_lacks_is_found_with_its_remedy(doctor, monkeypatch):
+    with providers.Ollama() as ollama:
+        _use(ollama, monkeypatch)
+        ollama.capabilities = ["completion"]
+        findings = doctor()
+        assert findings["model"].startswith("note: qwen3:8b takes only about 4,096 tokens")
+        assert findings["vision"].startswith("note: Pictures can't be read with qwen3:8b")
+        _use(ollama, monkeypatch, DINAH_PERSONA="alisa", DINAH_VISION_MODEL="qwen3:8b")
+        findings = doctor()
+        assert findings["model"].startswith("fault: qwen3:8b takes no tools")
+        assert findings["vision"].startswith("fault")
+    with providers.OpenAi() as openai:
+        _use(openai, monkeypatch, DINAH_SPEECH_MODEL="whisper-1")
+        assert doctor()["speech"].startswith("fault: Voice messages can't be read with whisper-1")
+
+
+def test_a_model_that_answers_without_seeing_is_a_note(doctor, models):
+    models.default = "A cat on a sofa."
+    assert "may not see" in unwell(doctor())["vision"]
+
+
+def test_the_vector_index_is_really_used(doctor, models, monkeypatch):
+    with FakePinecone() as pinecone:
+        _use(pinecone, monkeypatch)
+        assert "there is no embedder" in doctor()["vector index"]
+        monkeypatch.setenv("DINAH_EMBEDDING_MODEL", "vectors")
+        usual, vector = models.handle, Response(body={"data": [{"index": 0, "embedding": [0.6, 0.8]}]})
+        models.handle = lambda request: vector if "embed" in request.path else usual(request)
+        assert doctor()["vector index"].startswith("ok")
+        assert pinecone.indexes["dinah"].namespaces == {}
+        pinecone.indexes["dinah"].field_name = "embedding"
+        assert "dinah is a document index" in doctor()["vector index"]
 
 
 def test_a_changed_translation_makes_a_command_outdated(doctor, discord):

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import ANY
 
 import boto3
 import pytest
@@ -55,27 +56,46 @@ def test_from_flags_to_an_invite_link_and_a_second_run_keeps_it_all(cloud, disco
     assert set(cloud.ssm("Version").values()) == {1}
     assert len(discord.calls("PATCH", "/applications/@me")) == 1
     assert "dinah relay" in said
+    assert "It works. The reply: Hello." in said
+    assert "No alarm will reach you" in said
     assert "zoe" in doctor("--stack", cloud.name)["prompts"]
 
     assert "no persona called 'zoe'" in cloud.setup("--set", "DINAH_PROMPTS=").said
     cloud.deploy("--set", "DINAH_PROMPTS=", "--set", "Persona=", "--set", "DINAH_REFUSAL=")
-    assert cloud.parameters() == parameters | {"Persona": "agatha"}
+    assert cloud.parameters() == parameters | {"Persona": "agatha", "SettingsVersion": ANY}
     assert set(cloud.ssm()) == {"DISCORD_TOKEN", "OPENAI_API_KEY"}
     assert "zoe" not in doctor("--stack", cloud.name)["prompts"]
 
 
 def test_it_asks_for_what_is_missing_and_states_the_relays_price(cloud, discord, models, monkeypatch):
     forget(monkeypatch)
-    answers = ["wrong", TOKEN, models.url, KEY, "big", "y", "nobody", "alisa", "y", "n"]
+    answers = [
+        "wrong",
+        TOKEN,
+        models.url,
+        KEY,
+        "big",
+        "y",
+        "nobody",
+        "alisa",
+        "no-address",
+        "me@example.org",
+        "ten",
+        "$25",
+        "y",
+        "n",
+    ]
 
     declined = cloud.setup(answers=[*answers, "n"])
     assert declined.exit_code == 1
-    assert all(words in declined.said for words in ("rejected DISCORD_TOKEN", "no persona called", "USD 9.00 a month"))
+    assert all(words in declined.said for words in ("rejected DISCORD_TOKEN", "no persona called", "USD 12.65 a month"))
     assert_untouched(cloud, discord)
 
     assert "dinah relay" in cloud.deploy(answers=[*answers, "y"])
     assert cloud.parameters().items() >= {"Persona": "alisa", "VjudgeUrl": "http://127.0.0.1:9"}.items()
     assert cloud.ssm() == {"DISCORD_TOKEN": TOKEN, "OPENAI_API_KEY": KEY}
+    assert cloud.parameters()["AlarmEmail"] == "me@example.org"
+    assert cloud.bill_alerts() == [(25, "me@example.org")] * 2
     assert "leaderboard" in {command["name"] for command in discord.commands}
 
 
@@ -94,6 +114,8 @@ def test_it_asks_for_what_is_missing_and_states_the_relays_price(cloud, discord,
         ("DINAH_HOME=/tmp", "no effect on AWS"),
         ("LogRetentionDays=2", "must be one of 1, 3"),
         ("DINAH_PROMPTS=nowhere", "must be a folder"),
+        ("DINAH_REFUSAL=Sorry, {{user}}", "which SSM refuses"),
+        ("SettingsVersion=1", "the stack sets it itself"),
         ("DINAH_SMALL_MODEL", "DINAH_SMALL_MODEL is missing"),
         (f"DISCORD_PUBLIC_KEY={'ab' * 32}", "not that of the token's application"),
         (f"DINAH_MODEL={'x' * 4097}", "limit of 4,096 bytes"),
@@ -157,7 +179,7 @@ def test_somebody_elses_stack_is_left_alone(cloud):
 def test_this_machines_key_goes_to_no_other_endpoint(cloud):
     with FakeModels() as other:
         assert cloud.setup("--set", f"OPENAI_BASE_URL={other.url}", "--set", "DINAH_MODEL=big").exit_code == 1
-    assert [request.headers["Authorization"] for request in other.requests] == ["Bearer no-key"]
+    assert {request.headers["Authorization"] for request in other.requests} == {"Bearer no-key"}
 
 
 def test_a_key_left_by_an_earlier_stack_is_not_sent_to_this_machines_endpoint(cloud, models):
@@ -195,13 +217,15 @@ def test_a_run_that_fails_midway_is_finished_by_the_next_and_breaks_no_running_s
 
 
 def test_the_relay_goes_to_fargate_is_built_once_and_can_be_taken_away(cloud, doctor):
-    assert "USD 9.00" in cloud.deploy("--relay", "aws", "--set", "DINAH_JOIN_SECONDS=4")
+    assert "USD 12.65" in cloud.deploy("--relay", "aws", "--set", "DINAH_JOIN_SECONDS=4")
 
     relay = cloud.parameters("-relay")
     (push,) = (call["arguments"] for call in cloud.programs.calls("docker") if call["arguments"][0] == "push")
     expected = {"Image": push[1], "Architecture": "ARM64", "JoinSeconds": "4", "EventsUrl": cloud.output("EventsUrl")}
     assert relay.items() >= expected.items()
-    assert relay["Subnets"].startswith("subnet-")
+    subnets = boto3.client("ec2").describe_subnets(SubnetIds=relay["Subnets"].split(","))["Subnets"]
+    assert "use1-az3" not in [each["AvailabilityZoneId"] for each in subnets] != []
+    assert boto3.client("iam").list_roles(PathPrefix="/aws-service-role/ecs.amazonaws.com/")["Roles"]
     assert "aws logs tail" in doctor("--stack", cloud.name)["relay"]
 
     token = {"Name": f"/dinah/{cloud.name}/DISCORD_TOKEN", "Type": "SecureString", "Overwrite": True}
@@ -239,7 +263,9 @@ def test_commands_with_stack_use_its_settings_secrets_and_store(cloud, dinah, do
     assert "my cat is Tom" in dinah("memory", "search", "--user", "ana", "--stack", cloud.name, answers=["cat"]).said
 
     findings = doctor("--stack", cloud.name)
-    assert [name for name, text in findings.items() if not text.startswith("ok") and name != "embedder"] == []
+    assert [
+        name for name, text in findings.items() if not text.startswith("ok") and name not in ("embedder", "alarms")
+    ] == []
     discord.commands.pop()
     discord.application["interactions_endpoint_url"] = "https://old.example/interactions"
     Path("mine/personas/zoe/short.md").write_text("Zoe.")

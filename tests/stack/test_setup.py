@@ -7,13 +7,19 @@ import subprocess
 import time
 
 import boto3
+import pytest
 import yaml
 
 from dinah.discord.incoming import AcceptedMessage
 from dinah.discord.relayed import RelayedMessage
 from dinah.discord.targets import ChannelTarget
+from dinah.domain.clock import Clock
+from dinah.domain.errors import SettingsError
+from dinah.operating import stacks
+from dinah.operating.account import Account
+from dinah.operating.self_test import SelfTest
 from tests.fakes.discord import DM_CHANNEL, OWNER, TOKEN, FakeDiscord, snowflake
-from tests.fakes.models import KEY
+from tests.fakes.models import KEY, failure
 from tests.fakes.portal import FakePortal
 from tests.fakes.programs import Programs
 from tests.support.emulator import OWN_PROMPTS, PACKAGED, SAM, Stack, sam, sam_environment
@@ -46,8 +52,12 @@ def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_
         programs = Programs(tmp_path / "programs")
         programs.use_real_sam(SAM, _without_libraries(built, tmp_path / "light"))
         machine = sam_environment(tmp_path) | {"PATH": programs.path, "DINAH_PROMPTS": "mine"}
-        result = run_dinah("setup", "--stack", "kept", "--yes", "--set", 'DINAH_MODEL=new "big" one', settings=machine)
+        models.key = machine["OPENAI_API_KEY"] = "sk-next"
+        flags = ["--set", 'DINAH_MODEL=new "big" one', "--set", "OPENAI_API_KEY", "--set", "MaxMemory=512"]
+        models.say("Checked.", "Hello from Lambda.")
+        result = run_dinah("setup", "--stack", "kept", "--yes", *flags, settings=machine)
         assert result.returncode == 0, result.stdout + result.stderr
+        assert "It works. The reply: Hello from Lambda." in result.stdout
         assert stack.ids["HttpApi"] in discord.application["interactions_endpoint_url"]
         assert [secret for secret in (TOKEN, KEY) if secret in result.stdout + result.stderr] == []
 
@@ -60,12 +70,34 @@ def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_
 
         examined = run_dinah("doctor", "--stack", "kept")
         assert examined.returncode == 0, examined.stdout
+        _assert_that_the_self_test_names_each_fault(stack, models)
         assert discord.violations == []
 
     sam("delete", "--stack-name", "kept", "--no-prompts", "--region", "us-east-1", folder=tmp_path)
     functions = boto3.client("lambda").list_functions()["Functions"]
     assert stack.ids["WorkerFunction"] not in [each["FunctionName"] for each in functions]
     assert "My cat is Tom." in str(boto3.client("dynamodb").scan(TableName=stack.ids["Table"])["Items"])
+
+
+def _assert_that_the_self_test_names_each_fault(stack, models):
+    client, worker = boto3.client("lambda"), stack.ids["WorkerFunction"]
+    self_test = SelfTest(stacks.Stack(Account(), stack.name), Clock())
+
+    models.say(failure(402))
+    with pytest.raises(SettingsError, match=r"Inside Lambda, model: .* has no credit left"):
+        self_test.run()
+
+    (trigger,) = client.list_event_source_mappings(FunctionName=worker)["EventSourceMappings"]
+    client.update_event_source_mapping(UUID=trigger["UUID"], Enabled=False)
+    with pytest.raises(SettingsError, match=r"^The queue's trigger is disabled"):
+        self_test.run()
+
+    client.update_event_source_mapping(UUID=trigger["UUID"], Enabled=True)
+    client.update_function_configuration(FunctionName=worker, Handler="gone.handle")
+    examined = run_dinah("doctor", "--stack", stack.name)
+    assert examined.returncode == 1
+    assert "The worker function's handler is broken" in examined.stdout
+    assert "trigger" not in examined.stdout
 
 
 def _bury_a_dm(stack, text):

@@ -12,9 +12,11 @@ import yaml
 from dinah.discord.worker import TOO_OLD_SECONDS
 from dinah.domain.jobs import MAX_RECEIPTS, Job
 from dinah.domain.metrics import Metric
+from dinah.operating.shipping import MAX_BYTES as MAX_PROMPT_BYTES
 from dinah.runtime.cloud_metrics import CloudMetrics
 from dinah.runtime.step_functions import execution_input
-from dinah.skills.maths.limits import MAX_MEMORY_BYTES, MAX_SECONDS
+from dinah.skills.maths.limits import MAX_SECONDS, memory_cap
+from tests.support.imports import unmet_imports
 from tests.support.processes import ROOT
 
 
@@ -49,7 +51,30 @@ def layers_of(function):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_a_function_with_its_layers_fits_lambda(built, function):
     files = [path for part in (function, *layers_of(function)) for path in (built / part).rglob("*") if path.is_file()]
-    assert sum(path.stat().st_size for path in files) < 250 * 2**20
+    assert sum(path.stat().st_size for path in files) + MAX_PROMPT_BYTES < 250 * 2**20
+
+
+# They are loaded only on a laptop, or only in a function that has their layer.
+EMBEDDED = (
+    "dinah.llm.embedded",
+    "dinah.memory.indexes.chroma",
+    "dinah.memory.indexes.faiss",
+    "dinah.skills.campus.chromium",
+)
+ENGINE, PINECONE = "dinah.skills.maths.engine.__main__", "dinah.memory.indexes.pinecone"
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_every_import_that_a_function_can_reach_is_in_its_own_layers(built, function):
+    handler = (built / function / "handler.py").read_text()
+    modules = {*re.findall(r"from (dinah[\w.]+) import", handler), *([ENGINE] if function == "MathsFunction" else [])}
+    layers = layers_of(function)
+    environment = {"PYTHONPATH": ":".join(str(built / layer / "python") for layer in layers)}
+    elsewhere = [*EMBEDDED, *([] if "PineconeLayer" in layers else [PINECONE])]
+    python = [ROOT / ".venv/emulator/bin/python", "-S"]
+
+    assert modules
+    assert unmet_imports(python, modules, never_loaded=elsewhere, environment=environment) == []
 
 
 def test_every_module_is_precompiled_for_lambdas_python(built):
@@ -91,9 +116,21 @@ def test_the_maths_function_has_no_setting_and_may_only_log():
     assert {action.partition(":")[0] for action, _ in grants("MathsRole")} == {"logs"}
 
 
-def test_the_maths_child_meets_its_caps_before_the_function_meets_lambdas():
+def memory_sizes(function):
+    """With MaxMemory=512, and without."""
+    size = properties(function)["MemorySize"]
+    return re.findall(r"value='(\d+|WorkerMemory)'", size) if isinstance(size, str) else [str(size)] * 2
+
+
+def test_one_parameter_caps_every_functions_memory():
+    assert {memory_sizes(function)[0] for function in FUNCTIONS} == {"512"}
+
+
+@pytest.mark.parametrize("megabytes", memory_sizes("MathsFunction"))
+def test_the_maths_child_meets_its_caps_before_the_function_meets_lambdas(monkeypatch, megabytes):
+    monkeypatch.setenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", megabytes)
     assert properties("MathsFunction")["Timeout"] > MAX_SECONDS + 5
-    assert properties("MathsFunction")["MemorySize"] * 2**20 > 1.25 * MAX_MEMORY_BYTES
+    assert int(megabytes) * 2**20 > 1.25 * memory_cap()
 
 
 def test_secrets_are_read_under_the_stacks_own_name_only():
@@ -102,7 +139,8 @@ def test_secrets_are_read_under_the_stacks_own_name_only():
     for role in ("WorkerRole", "EventsRole"):
         assert all(re.search(r"/dinah/\$\{AWS::StackName\}(/\*)?$", arn) for arn in reads.pop(role))
     assert reads.keys() == {"RefreshRole", "CultureRole"}
-    assert all(arn.endswith("/dinah/${AWS::StackName}/DINAH_STORE") for arn in reads.values())
+    only_the_store = r"/dinah/\$\{AWS::StackName\}/(staged/\*/)?DINAH_STORE$"
+    assert all(re.search(only_the_store, arn) for arns in reads.values() for arn in arns)
 
 
 def test_the_events_function_may_not_read_campus_logins():
@@ -129,6 +167,16 @@ def test_every_alarm_writes_to_the_operators_address():
     assert {tuple(properties(alarm)["AlarmActions"]) for alarm in alarms} == {("Ref Alarms",)}
     subscription = {"TopicArn": "Ref Alarms", "Protocol": "email", "Endpoint": "Ref AlarmEmail"}
     assert properties("AlarmSubscription") == subscription
+
+
+def test_a_dead_worker_raises_an_alarm_within_ten_minutes_and_a_slow_one_does_not():
+    waiting, crash = properties("WaitingJobAlarm"), properties("WorkerCrashAlarm")
+    assert waiting["Dimensions"] == [{"Name": "QueueName", "Value": "GetAtt Queue.QueueName"}]
+    assert waiting["MetricName"] == "ApproximateAgeOfOldestMessage"
+    assert properties("WorkerFunction")["Timeout"] < waiting["Threshold"]
+    assert waiting["Threshold"] + waiting["Period"] * (waiting["EvaluationPeriods"] + 2) <= 600  # 2: the metric's lag
+    assert (crash["Namespace"], crash["MetricName"], crash["Threshold"]) == ("AWS/Lambda", "Errors", 1)
+    assert crash["Dimensions"] == [{"Name": "FunctionName", "Value": "Ref WorkerFunction"}]
 
 
 def test_one_dead_letter_raises_an_alarm():

@@ -1,4 +1,7 @@
-"""Starts MiniStack, on its own interpreter, with one gap in its IAM checks closed and each layer unpacked once."""
+"""Starts MiniStack, on its own interpreter, with one gap in its IAM checks closed and each layer unpacked once.
+
+A stack whose name starts with "small" is held to the memory cap of a new account.
+"""
 
 import json
 import tempfile
@@ -8,6 +11,7 @@ from pathlib import Path
 
 from ministack.app import main
 from ministack.core import iam_actions
+from ministack.services.cloudformation import provisioners
 
 _usual_arn, _usual_extraction = iam_actions.extract_resource_arn, zipfile.ZipFile.extractall
 _unpacked, _unpacking = {}, threading.Lock()
@@ -34,5 +38,15 @@ def _extract(archive, path):
     return None
 
 
+def _create_function(logical_id, properties, stack):
+    if stack.startswith("small") and int(properties["MemorySize"]) > 512:
+        raise ValueError(
+            "Resource handler returned message: \"'MemorySize' value failed to satisfy constraint: "
+            'Member must have value less than or equal to 512 (Service: Lambda, Status Code: 400)"'
+        )
+    return provisioners._lambda_create(logical_id, properties, stack)
+
+
+provisioners._RESOURCE_HANDLERS["AWS::Lambda::Function"]["create"] = _create_function
 iam_actions.extract_resource_arn, zipfile.ZipFile.extractall = _resource_arn, _extract
 main()

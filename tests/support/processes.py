@@ -3,12 +3,12 @@
 import os
 import socket
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-DINAH = str(Path(sys.executable).with_name("dinah"))
+PLAIN = ROOT / ".venv/plain/bin"  # `make tools` puts there only what a user gets
+DINAH = str(PLAIN / "dinah")
 
 
 def free_port():

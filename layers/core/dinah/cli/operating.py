@@ -13,6 +13,7 @@ app.add_typer(dead_letters, name="dead-letters")
 
 Ids = Annotated[list[str] | None, typer.Argument(help="As `list` shows them.")]
 Every = Annotated[bool, typer.Option("--all", help="Every one.")]
+_BILL_HELP = "Write to AlarmEmail when the account's AWS bill for a month passes this. 0 removes the alert."
 _SET_HELP = (
     "A setting or a template parameter. NAME= resets it. NAME alone, which is how a secret is given, "
     "takes it from the environment or .env, or else asks."
@@ -27,12 +28,13 @@ def setup(
         bool, typer.Option("--from-env", help="Give it every setting of the environment and .env that applies on AWS.")
     ] = False,
     relay: Annotated[Relay | None, typer.Option(help="Where the relay for mentions and DMs runs.")] = None,
+    bill_alert: Annotated[int | None, typer.Option(metavar="USD", min=0, max=1_000_000, help=_BILL_HELP)] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Ask nothing.")] = False,
 ) -> None:
     """Deploy to AWS and connect Discord. Run it again to upgrade, or to change a setting."""
     from dinah.cli.setting_up import set_up
 
-    set_up(stack, given or [], relay, from_env=from_env, may_ask=not yes)
+    set_up(stack, given or [], relay, bill_alert, from_env=from_env, may_ask=not yes)
 
 
 @app.command()

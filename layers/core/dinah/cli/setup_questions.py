@@ -1,7 +1,9 @@
 """Gathers a stack's settings: what it has, then this machine's, then --set, and last the operator's answers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import typer
 
@@ -11,13 +13,15 @@ from dinah.domain.errors import SettingsError
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
 from dinah.domain.settings import Settings
-from dinah.operating.names import BASE_URL, FIELDS, KEY, MODEL, PROMPTS, SECRETS, TOKEN
+from dinah.llm.providers import OPENAI_URL
+from dinah.operating.names import BASE_URL, FIELDS, KEY, KEYS, MODEL, PROMPTS, SECRETS, TOKEN
 from dinah.operating.plan import Plan
+from dinah.operating.portal import Portal
 from dinah.operating.relaying import Relay
-from dinah.operating.trials import Portal
 from dinah.personas.library import Library
 
 _DISCORD_API, _PERSONA, _PUBLIC_KEY = "DINAH_DISCORD_API", "DINAH_PERSONA", "DISCORD_PUBLIC_KEY"
+_EMAIL = "AlarmEmail"
 
 
 class Questions:
@@ -26,6 +30,8 @@ class Questions:
         self._here = {name: value.strip() for name, value in here.items() if name in FIELDS and value.strip()}
         self._messages = Messages(PromptFolders())
         self._given: set[str] = set()
+        self._taken: set[str] = set()
+        self._reset: set[str] = set()
         self.prompts: str | None = self._here.get(PROMPTS)
         """None keeps those that are deployed, and an empty one ships none."""
 
@@ -36,8 +42,10 @@ class Questions:
         for name, value in self._here.items():
             if self._plan.applies(name):
                 self._plan.give(name, value)
-        for name in (BASE_URL, KEY) if self._here.keys() & {BASE_URL, KEY} else ():  # a key is for one endpoint
-            self._plan.give(name, self._here.get(name, ""))
+        for pair in KEYS.items():
+            for name in pair if self._here.keys() & pair else ():  # a key is for one endpoint
+                self._plan.give(name, self._here.get(name, ""))
+                self._taken.add(name)
 
     def take_flags(self, flags: Sequence[str]) -> None:
         for flag in flags:
@@ -55,6 +63,7 @@ class Questions:
             else:
                 self._plan.give(name, value)
                 self._given.add(name)
+                self._reset |= set() if value.strip() else {name}
 
     def find_application(self, clock: Clock) -> Portal:
         """Of the stack's token, or else of this machine's, or else of one that is asked for."""
@@ -94,6 +103,44 @@ class Questions:
         if not values.get(MODEL):
             self._plan.give(MODEL, self._ask(MODEL, self._messages.text("asking.model")))
 
+    def keep_keys_to_their_addresses(self) -> None:
+        """For an upgrade, before any key is tried: an old key goes to no new host, and a new key to no old one."""
+        values, before = self._plan.values, self._plan.before
+        for address, key in KEYS.items():
+            host, has_key = _host(values.get(address)), bool(values.get(key))
+            # A key alone, with no model, is only being handed over. With a model, it says that it is OpenAI's.
+            knows_its_host = key in self._here and self._here.keys() & {address, MODEL}
+            is_for_here = knows_its_host and values.get(key) == self._here[key] != before.get(key)
+            if is_for_here and host != _host(self._here.get(address)) and address not in self._given:
+                raise SettingsError(self.text("key_for_other", key=key, address=address, host=host))
+            is_key_chosen = key in self._given or (key in self._taken and address not in self._given)
+            if has_key and host != _host(before.get(address)) and not is_key_chosen:
+                if knows_its_host and host == _host(self._here.get(address)):
+                    self._plan.give(key, self._here[key])
+                elif self._may_ask:
+                    self._plan.give(key, self._ask(key, self.text("key_for", host=host), ""))
+                else:
+                    raise SettingsError(self.text("address_for_other", key=key, address=address, host=host))
+
+    def was_given(self, name: str) -> bool:
+        return name in self._given
+
+    def was_reset(self, name: str) -> bool:
+        return name in self._reset
+
+    def find_alarms(self, bill_alert: int | None, *, was_offered: bool) -> int | None:
+        """Settles where alarms go, and returns the bill to be warned of. None leaves that alert as it is."""
+        plan, offers = self._plan, self._may_ask and not was_offered
+        if not plan.parameter(_EMAIL) and (bill_alert or (offers and _EMAIL not in self._given)):
+            if not self._may_ask:
+                raise SettingsError(f"--bill-alert needs an address to write to. Add `--set {_EMAIL}=you@example.org`.")
+            self._ask(_EMAIL, self.text("alarms.email"), None if bill_alert else "", partial(plan.give, _EMAIL))
+        if not plan.parameter(_EMAIL):
+            typer.echo(self.text("alarms.none"))
+        elif bill_alert is None and offers:
+            return int(self._ask(_EMAIL, self.text("alarms.bill"), "10", _dollars).strip("$ ")) or None
+        return bill_alert
+
     def offer_the_rest(self) -> None:
         """For a new stack: this machine's other settings go only if the operator says so."""
         names = sorted(name for name in self._here if self._plan.applies(name) and not self._plan.values.get(name))
@@ -132,3 +179,12 @@ class Questions:
                 f"{name} is missing. Put it in the environment or .env, or leave out --yes to be asked."
             )
         return ask(question, default, check, secret=name in SECRETS)
+
+
+def _host(address: str | None) -> str:
+    return urlsplit(address or OPENAI_URL).netloc.rpartition("@")[2].lower()
+
+
+def _dollars(typed: str) -> None:
+    if not (amount := typed.strip("$ ")).isdecimal() or len(amount) > 6:
+        raise SettingsError("Give a whole number of dollars, or 0 for no alert.")

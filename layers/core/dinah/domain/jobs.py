@@ -24,11 +24,12 @@ class JobKind(StrEnum):
     REFLECT = "reflect"
     CHECK_IN = "check_in"
     ROUND = "round"  # the hourly look at check-ins and retention
+    SELF_TEST = "self_test"
 
     @property
     def is_upkeep(self) -> bool:
-        """Nobody is waiting for it."""
-        return self in (JobKind.REFLECT, JobKind.CHECK_IN, JobKind.ROUND)
+        """Nobody on Discord is waiting for it."""
+        return self in (JobKind.REFLECT, JobKind.CHECK_IN, JobKind.ROUND, JobKind.SELF_TEST)
 
     @property
     def waits_on_model(self) -> bool:
@@ -70,6 +71,11 @@ class Job:
     @classmethod
     def round(cls) -> "Job":
         return cls(JobKind.ROUND, f"round-{uuid.uuid4().hex}", "round", {})
+
+    @classmethod
+    def self_test(cls, until: float) -> "Job":
+        name = f"self-test-{uuid.uuid4().hex}"
+        return cls(JobKind.SELF_TEST, name, name, {"until": until})
 
     @classmethod
     def from_json(cls, text: str) -> "Job":

@@ -40,7 +40,7 @@ def explaining(purpose: str) -> Iterator[None]:
         yield
     except NoCredentialsError:
         raise SettingsError(
-            "No AWS credentials were found. Run `aws configure` or `aws sso login`, or set AWS_PROFILE."
+            "No AWS credentials were found. Run `aws login`, `aws sso login` or `aws configure`, or set AWS_PROFILE."
         ) from None
     except ProfileNotFound as error:
         raise SettingsError(f"{error}. Check AWS_PROFILE.") from None
@@ -50,5 +50,5 @@ def explaining(purpose: str) -> Iterator[None]:
         call = f" in {error.operation_name}" if isinstance(error, ClientError) else ""
         raise SettingsError(
             f"AWS failed to {purpose} ({error_code(error)}{call}). "
-            "Check that your credentials are current, and that they allow it."
+            "Check that your credentials are current (`aws login` renews them), and that they allow it."
         ) from None

@@ -1,23 +1,30 @@
 """What `dinah doctor` checks, in order. To add a check, write a function here and its texts in messages/setup/."""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from dinah.conversation.trial import try_models
 from dinah.discord.registration import registration
 from dinah.discord.relay_status import has_fallen_silent, last_heartbeat
-from dinah.domain.clock import Deadline
+from dinah.domain.errors import Refused
+from dinah.domain.folding import mentions
 from dinah.domain.settings import OFF, Settings, likely_mistakes
-from dinah.llm.retrieval import RetrievalModels
+from dinah.llm.losses import Lost
+from dinah.media.choosing import has_speech_endpoint, speech_models, vision_model
+from dinah.memory.indexes.index import Space
 from dinah.memory.indexes.opening import open_index
+from dinah.operating import samples
 from dinah.operating.dead_queues import open_dead_letters
 from dinah.operating.doctor import Check, Finding, Patient, Verdict
 from dinah.operating.fargate import relay_stack
 from dinah.operating.names import PROMPTS
 from dinah.operating.preflight import check_postgres_address
+from dinah.operating.quotas import SMALL_MEMORY, concurrency_quota, most_workers
 from dinah.operating.relaying import Relay, chosen_relay
+from dinah.operating.self_test import SelfTest
 from dinah.operating.shipping import check_prompts, shipped_files
-from dinah.operating.trials import try_models
 from dinah.skills.club.choices import default_group, groups_in_use
 from dinah.skills.club.freshness import stale_groups
 from dinah.skills.club.shelf import Shelf
@@ -52,7 +59,7 @@ def _stack(patient: Patient) -> Finding | None:
 def _settings(patient: Patient) -> Finding:
     default_group(patient.settings)
     open_index(patient.settings)
-    stored = patient.deployment.vault.values() | {"DINAH_MODEL": ""} if patient.deployment else patient.here
+    stored = patient.deployment.stored() | {"DINAH_MODEL": ""} if patient.deployment else patient.here
     mistakes = likely_mistakes(stored)
     return Finding(Verdict.NOTE, " ".join(mistakes)) if mistakes else patient.ok("settings.ok")
 
@@ -77,8 +84,13 @@ def _store(patient: Patient) -> Finding:
 
 @check("model", needs=("prompts",))
 def _model(patient: Patient) -> Finding:
-    names = ", ".join(try_models(patient.services))
-    return patient.ok("model.ok", names=names) if patient.settings.has_endpoint else patient.note("model.embedded")
+    names = ", ".join(each.model for each in try_models(patient.services))
+    if lacks := patient.lacks():
+        is_fault = any(cause in (Lost.TOOLS, Lost.TOOL_CALL) for cause in lacks)
+        return Finding(Verdict.FAULT if is_fault else Verdict.NOTE, "\n".join(lacks.values()))
+    if not patient.settings.has_endpoint:
+        return patient.note("model.embedded")
+    return patient.ok("model.ok", names=names, persona=patient.settings.persona)
 
 
 @check("embedder", needs=("prompts",))
@@ -86,11 +98,61 @@ def _embedder(patient: Patient) -> Finding:
     named = patient.settings.embedding_model
     if named and named.lower() == OFF:
         return patient.ok("embedder.off")
-    models = RetrievalModels(patient.settings, patient.services.caller, patient.clock)
-    models.prepare()
-    if found := models.embed(["."], Deadline.after(patient.settings.model_timeout, patient.clock)):
-        return patient.ok("embedder.ok", name=found[0].model)
+    if patient.embedding:
+        return patient.ok("embedder.ok", name=patient.embedding.model)
+    patient.lacks()  # said here, in other words
     return patient.fault("embedder.failed", name=named) if named else patient.note("embedder.none_found")
+
+
+@check("vision", needs=("model",))
+def _vision(patient: Patient) -> Finding:
+    if (name := vision_model(patient.settings)) == OFF:
+        return patient.ok("vision.off")
+    seen = patient.perceive(samples.picture())
+    if seen.problems:
+        return _unperceived(patient, "vision", name, seen.problems[0], is_expected=bool(patient.settings.vision_model))
+    if not mentions(seen.perceptions[0].text, [samples.COLOUR]):
+        return patient.note("vision.doubtful", name=name)
+    return patient.ok("vision.ok", name=name)
+
+
+@check("speech", needs=("model",))
+def _speech(patient: Patient) -> Finding:
+    if OFF in (names := speech_models(patient.settings)):
+        return patient.ok("speech.off")
+    problems = [
+        each for each in patient.perceive(samples.recording()).problems if each.message_key != "media.no_speech"
+    ]
+    is_expected = len(names) == 1 or has_speech_endpoint(patient.settings)
+    return (
+        _unperceived(patient, "speech", names[0], problems[0], is_expected=is_expected)
+        if problems
+        else patient.ok("speech.ok")
+    )
+
+
+def _unperceived(patient: Patient, sense: str, name: str, problem: Refused, *, is_expected: bool) -> Finding:
+    """That a provider lacks a sense which nobody named is a note: chat works without it."""
+    if lacks := patient.lacks():
+        return Finding(Verdict.FAULT if is_expected else Verdict.NOTE, "\n".join(lacks.values()))
+    return patient.fault(f"{sense}.failed", name=name, cause=f'"{patient.services.messages.refusal(problem)}"')
+
+
+@check("vector index", needs=("prompts",))
+def _vector_index(patient: Patient) -> Finding:
+    name = patient.settings.vector_index
+    if (index := open_index(patient.settings)) is None:
+        return patient.ok("index.own")
+    with closing(index):
+        if not (embedding := patient.embedding):
+            return patient.fault("index.unused", name=name)
+        space = Space("doctor", embedding.model, len(embedding.vector))
+        index.put(space, {"0": embedding.vector})
+        try:
+            index.nearest(space, embedding.vector, 1)  # Pinecone shows a write only after a while
+        finally:
+            index.drop(space.shelf)
+    return patient.ok("index.ok", name=name)
 
 
 @check("token", needs=("settings",))
@@ -119,6 +181,34 @@ def _address(patient: Patient) -> Finding:
     if address != patient.deployment.stack.outputs.get("InteractionsUrl"):
         return patient.fault("address.wrong", address=address) if address else patient.fault("address.unset")
     return patient.ok("address.ok", address=address)
+
+
+@check("self-test", needs=("stack",))
+def _self_test(patient: Patient) -> Finding | None:
+    if not patient.deployment:
+        return None
+    return patient.ok("self_test.ok", reply=SelfTest(patient.deployment.stack, patient.clock).run())
+
+
+@check("quotas", needs=("stack",))
+def _quotas(patient: Patient) -> Finding | None:
+    if not (deployment := patient.deployment):
+        return None
+    quota, workers = concurrency_quota(deployment.account), int(deployment.stack.parameters.get("MaxConcurrency", 0))
+    notes = []
+    if quota and workers > most_workers(quota):
+        notes.append(patient.note("quotas.concurrency", quota=quota, workers=workers, most=most_workers(quota)))
+    if deployment.stack.parameters.get("MaxMemory") == str(SMALL_MEMORY):
+        notes.append(patient.note("quotas.memory"))
+    return Finding(Verdict.NOTE, "\n".join(each.text for each in notes)) if notes else patient.ok("quotas.ok")
+
+
+@check("alarms", needs=("stack",))
+def _alarms(patient: Patient) -> Finding | None:
+    if not patient.deployment:
+        return None
+    email = patient.deployment.stack.parameters.get("AlarmEmail")
+    return patient.ok("alarms.ok", email=email) if email else patient.note("alarms.nobody")
 
 
 @check("relay", needs=("store",))

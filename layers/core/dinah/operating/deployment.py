@@ -14,10 +14,10 @@ from dinah.domain.errors import SettingsError
 from dinah.domain.files import SHIPPED_OVERLAY
 from dinah.domain.settings import Settings
 from dinah.operating.account import Account, explaining
-from dinah.operating.names import FIELDS, PATHS, PROMPTS, STORE, StackSettings
+from dinah.operating.names import FIELDS, PATHS, PROMPTS, SETTINGS_VERSION, STORE, StackSettings
 from dinah.operating.stacks import UNDER_REVIEW, Stack, checked_name
 from dinah.operating.vault import Vault
-from dinah.runtime.parameters import IN_SSM
+from dinah.storage.secrets import IN_SSM
 
 _IN_THE_LAYER = f"python/dinah/{SHIPPED_OVERLAY}/"
 
@@ -28,11 +28,19 @@ class Deployment:
         self.name = checked_name(name)
         self.account = account or Account()
         self.stack = Stack(self.account, name)
-        self.vault = Vault(self.account, name)
-        self.choices = Vault(self.account, name, "setup")
+        self.vault = Vault(self.account, f"/dinah/{name}")
+        self.choices = Vault(self.account, f"/dinah/{name}/setup")  # the functions do not read it
         self._folders = {setting: here[setting] for setting in PATHS if here.get(setting, "").strip()}
         if self.stack.status not in (None, UNDER_REVIEW) and "DiscordPublicKey" not in self.stack.parameters:
             raise SettingsError(f"The stack {name} is not one of Dinah's. Give another name with --stack.")
+
+    @property
+    def settings_version(self) -> str:
+        return self.stack.parameters.get(SETTINGS_VERSION, "") if self.stack.exists else ""
+
+    def stored(self) -> dict[str, str]:
+        """The settings in SSM, as the functions read them."""
+        return self.vault.in_force(self.settings_version)
 
     def require(self) -> None:
         if not self.stack.exists:
@@ -44,7 +52,7 @@ class Deployment:
     def settings(self, prompts: Path | None = None) -> Settings:
         """What the functions read. The prompts are this machine's DINAH_PROMPTS, or else those deployed."""
         self.require()
-        values = self._environment() | self.vault.values()
+        values = self._environment() | self.stored()
         if values.get(STORE) == IN_SSM:
             raise SettingsError(f"The stack has Postgres=true, and no address. Give it with `--set {STORE}`.")
         folder = prompts or self._folders.get(PROMPTS) or self.deployed_prompts()

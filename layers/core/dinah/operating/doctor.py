@@ -7,16 +7,20 @@ from enum import StrEnum
 from functools import cached_property
 
 from dinah.conversation.services import Services
-from dinah.domain.clock import Clock
+from dinah.domain.clock import Clock, Deadline
 from dinah.domain.errors import DinahError
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
 from dinah.domain.settings import Settings
+from dinah.llm.retrieval import Embedding, RetrievalModels
+from dinah.media.senses import Perceived
 from dinah.operating.deployment import Deployment
+from dinah.operating.portal import Portal
 from dinah.operating.scratch import scratch_services
-from dinah.operating.trials import Portal
 from dinah.storage.opening import open_store
 from dinah.storage.store import Store
+
+_DOWNLOAD_SECONDS = 600  # an embedded model may have to be fetched first
 
 
 class Verdict(StrEnum):
@@ -68,6 +72,24 @@ class Patient(ExitStack):
     @cached_property
     def portal(self) -> Portal:
         return Portal(self.settings, self.clock)
+
+    @cached_property
+    def embedding(self) -> Embedding | None:
+        models = RetrievalModels(self.settings, self.services.caller, self.clock)
+        models.prepare()
+        found = models.embed(["."], Deadline.after(self.settings.model_timeout, self.clock))
+        return found[0] if found else None
+
+    def perceive(self, source: str) -> Perceived:
+        deadline = Deadline.after(_DOWNLOAD_SECONDS, self.clock)
+        return self.services.senses.perceive([source], allow_paths=False, deadline=deadline)
+
+    def lacks(self) -> dict[str, str]:
+        """By cause, what the owners would have been told since this was last asked."""
+        untold = self.services.alerts.untold()
+        for alert in untold:
+            self.services.alerts.mark_told(alert)
+        return {alert.cause: alert.text(self._messages) for alert in untold}
 
     def ok(self, key: str, /, **values: object) -> Finding:
         return self.found(Verdict.OK, key, **values)

@@ -5,6 +5,9 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
+from botocore.exceptions import ClientError
+
+from dinah.domain.clock import Clock
 from dinah.domain.errors import SettingsError
 from dinah.domain.settings import Settings
 from dinah.operating.account import explaining
@@ -14,6 +17,9 @@ from dinah.operating.programs import Program, Sam
 from dinah.operating.stacks import UNDER_REVIEW, Stack
 
 _WITHOUT = "Or choose `--relay elsewhere`."
+_WITHOUT_ARM = {"use1-az3"}
+_PLATFORMS = {"ARM64": "linux/arm64", "X86_64": "linux/amd64"}
+_ROLE_SECONDS = 10  # for IAM to spread a new role
 _IN_THE_IMAGE = ("infra/relay/Dockerfile", "infra/relay/requirements.txt", "layers/core/dinah/**/*.py")
 
 
@@ -47,9 +53,10 @@ class Fargate:
             )
         self._architecture = "ARM64" if processor in ("aarch64", "arm64") else "X86_64"
         kept = {name: self._stack.parameters[name] for name in ("Vpc", "Subnets") if self._stack.exists}
-        self._network = kept or self._default_network()
+        self._network = self._usable(kept or self._default_network())
 
-    def deploy(self, deployment: Deployment, settings: Settings, sam: Sam) -> None:
+    def deploy(self, deployment: Deployment, settings: Settings, sam: Sam, clock: Clock) -> None:
+        self._make_service_role(clock)
         parameters = {
             "MainStack": deployment.name,
             "EventsUrl": deployment.stack.outputs["EventsUrl"],
@@ -63,6 +70,22 @@ class Fargate:
         self._stack.clear_failed_start()
         template = self._checkout / "infra/relay/template.yaml"
         sam.deploy(template, self._account, self._stack.name, parameters | self._network)
+
+    def _make_service_role(self, clock: Clock) -> None:
+        """ECS makes it along with an account's first cluster, but too late for that cluster's service."""
+        with explaining("make ECS's service role"), suppress(ClientError):  # it is there, or not ours to make
+            self._account.client("iam").create_service_linked_role(AWSServiceName="ecs.amazonaws.com")
+            clock.sleep(_ROLE_SECONDS)
+
+    def _usable(self, network: dict[str, str]) -> dict[str, str]:
+        if self._architecture != "ARM64":
+            return network
+        with explaining("look at the relay's subnets"):
+            subnets = self._account.client("ec2").describe_subnets(SubnetIds=network["Subnets"].split(","))["Subnets"]
+        usable = sorted(each["SubnetId"] for each in subnets if each.get("AvailabilityZoneId") not in _WITHOUT_ARM)
+        if not usable:
+            raise SettingsError(f"Fargate runs no ARM tasks in the zone of the relay's subnet. Add another. {_WITHOUT}")
+        return network | {"Subnets": ",".join(usable)}
 
     def _default_network(self) -> dict[str, str]:
         with explaining("find the default VPC"):
@@ -90,7 +113,9 @@ class Fargate:
     def _push(self, image: str, login: dict[str, str]) -> None:
         user, _, password = base64.b64decode(login["authorizationToken"]).decode().partition(":")
         registry = image.partition("/")[0]
-        self._docker.run("build", "--file", "infra/relay/Dockerfile", "--tag", image, ".", folder=self._checkout)
+        # Named, because DOCKER_DEFAULT_PLATFORM would otherwise build for another processor than the task's.
+        options = ("--platform", _PLATFORMS[self._architecture], "--file", "infra/relay/Dockerfile", "--tag", image)
+        self._docker.run("build", *options, ".", folder=self._checkout)
         self._docker.run("login", "--username", user, "--password-stdin", registry, secret_input=password)
         try:
             self._docker.run("push", image)

@@ -9,6 +9,13 @@ from dinah.domain.settings import Settings
 
 PROMPTS, STORE, TOKEN = "DINAH_PROMPTS", "DINAH_STORE", "DISCORD_TOKEN"
 KEY, BASE_URL, MODEL = "OPENAI_API_KEY", "OPENAI_BASE_URL", "DINAH_MODEL"
+SETTINGS_VERSION = "SettingsVersion"  # a parameter that is setup's own
+# Each address, with the key that is for it alone.
+KEYS = {
+    BASE_URL: KEY,
+    "DINAH_FALLBACK_BASE_URL": "DINAH_FALLBACK_API_KEY",
+    "DINAH_SPEECH_BASE_URL": "DINAH_SPEECH_API_KEY",
+}
 
 FIELDS = {str(field.alias): name for name, field in Settings.model_fields.items()}
 

@@ -1,13 +1,14 @@
 """The settings that a stack is to have, and where each goes: to a parameter, or to SSM."""
 
 import difflib
+import re
 from collections.abc import Mapping
 
 from dinah.domain.errors import SettingsError
 from dinah.domain.settings import Settings
-from dinah.operating.names import FIELDS, NOT_FOR_AWS, PROMPTS, STORE
+from dinah.operating.names import FIELDS, NOT_FOR_AWS, PROMPTS, SETTINGS_VERSION, STORE
 from dinah.operating.template import Switch, Template
-from dinah.runtime.parameters import IN_SSM
+from dinah.storage.secrets import IN_SSM
 
 MAX_VALUE_BYTES = 4096  # SSM's and CloudFormation's
 
@@ -24,6 +25,7 @@ class Plan:
             if parameters.get(switch.parameter) == "true":
                 self.values[name] = switch.when_on
         self.values |= self._stored  # SSM wins, as on Lambda
+        self.before = dict(self.values)
 
     def name_for(self, typed: str) -> str:
         """The setting or parameter that is meant, in any letter case. Raises SettingsError."""
@@ -33,7 +35,7 @@ class Plan:
             # It is not quoted: a secret may have been pasted in its place.
             hint = f"Did you mean {known[close[0]]}?" if close else "See docs/settings.md."
             raise SettingsError(f"--set was given a name that is no setting and no parameter. {hint}")
-        if name in self.template.own:
+        if name in self.template.own or name == SETTINGS_VERSION:
             raise SettingsError(f"{name} cannot be given: the stack sets it itself.")
         if name in NOT_FOR_AWS - {PROMPTS}:
             raise SettingsError(f"{name} has no effect on AWS.")
@@ -49,6 +51,8 @@ class Plan:
         if len(value.encode(errors="replace")) > MAX_VALUE_BYTES:
             raise SettingsError(f"{name} is over the limit of {MAX_VALUE_BYTES:,} bytes.")
         if name in FIELDS:
+            if name not in self.template.direct and re.search(r"\{\{.*\}\}", value, re.DOTALL):
+                raise SettingsError(f"{name} holds {{{{…}}}}, which SSM refuses. Put a space between the braces.")
             self.values[name] = value
             return
         self._parameters[name] = value = value or self.template.default(name)
@@ -57,10 +61,14 @@ class Plan:
             if switch.parameter == name and (value == "true") != self._is_on(setting, switch):
                 self.values[setting] = switch.when_on if value == "true" else ""
 
+    def parameter(self, name: str) -> str:
+        """One that gives no setting."""
+        return self._parameters.get(name, self.template.default(name))
+
     def parameters(self, settings: Settings) -> dict[str, str]:
         """Every parameter's value. `settings` are `values`, parsed: Dinah reads more spellings than AWS does."""
         template = self.template
-        chosen = {name: self._parameters.get(name, template.default(name)) for name in template.parameters}
+        chosen = {name: self.parameter(name) for name in template.parameters}
         for name, parameter in template.direct.items():
             chosen[parameter] = _spelt(settings, name) if self.values.get(name) else template.default(parameter)
         for name, switch in template.switches.items():

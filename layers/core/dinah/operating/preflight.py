@@ -1,25 +1,29 @@
 """Everything that can be found wrong with a stack's settings before anything is stored."""
 
 import ipaddress
-from collections.abc import Mapping
-from contextlib import closing
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
+from dinah.conversation.trial import try_models
 from dinah.domain.clock import Clock
 from dinah.domain.errors import SettingsError
 from dinah.domain.settings import Settings
-from dinah.llm.endpoint import OPENAI_URL
+from dinah.llm.providers import OPENAI_URL
 from dinah.memory.indexes.opening import open_index
 from dinah.operating.names import BASE_URL, FIELDS, PROMPTS, SECRETS, STORE, StackSettings
 from dinah.operating.scratch import scratch_services
 from dinah.operating.shipping import check_prompts
-from dinah.operating.trials import try_models
-from dinah.runtime.parameters import IN_SSM
 from dinah.skills.club.choices import default_group
 from dinah.storage.availability import is_postgres
-from dinah.storage.opening import open_store
-from dinah.storage.postgres_address import ALWAYS_TLS, connection_options
+from dinah.storage.opening import open_address
+from dinah.storage.postgres_address import ALWAYS_TLS, connection_options, public_authorities
+from dinah.storage.secrets import IN_SSM
+
+_FILE_OPTIONS = ("sslcert", "sslkey", "sslcrl", "sslcrldir", "passfile", "service")
+_ON_LAMBDA_TOO = ("/etc/pki/tls/", "/etc/pki/ca-trust/")  # Amazon Linux's own authorities
 
 
 def read_for_aws(values: Mapping[str, str], prompts: Path, aws_endpoint: str) -> Settings:
@@ -45,25 +49,53 @@ def read_for_aws(values: Mapping[str, str], prompts: Path, aws_endpoint: str) ->
 
 
 def check_postgres_address(settings: Settings) -> None:
-    """Refuses one that would work on this machine, and so pass every trial, but not on Lambda."""
+    """Refuses one that leans on this machine's account or files, and so would pass every trial and fail on Lambda."""
     if not (settings.store and is_postgres(address := settings.store.get_secret_value())):
         return
     options = connection_options(address)
     if options.get("sslmode") not in ALWAYS_TLS:
         raise SettingsError(f"{STORE}: on Lambda, Postgres must be reached over TLS. Add ?sslmode=require.")
-    certificate = Path(options.get("sslrootcert", "system"))
-    if certificate != Path("system") and (not certificate.is_absolute() or certificate.is_relative_to(Path.home())):
-        raise SettingsError(f"{STORE}: sslrootcert names a file of this machine, which Lambda does not have.")
+    authority = options.get("sslrootcert", "system")
+    own_files = [name for name in _FILE_OPTIONS if name in options]
+    if authority != "system" and not authority.startswith(_ON_LAMBDA_TOO):
+        own_files.append("sslrootcert")
+    if own_files:
+        raise SettingsError(f"{STORE}: {own_files[0]} names a file of this machine, which Lambda does not have.")
+    if options["sslmode"] == "verify-ca" and authority == "system":
+        raise SettingsError(
+            f"{STORE}: verify-ca needs an authority's file, which Lambda does not have. Use verify-full or require."
+        )
+    if not (options.get("user") and options.get("password")):
+        raise SettingsError(
+            f"{STORE}: put the user and the password in the address. Lambda has no PGUSER, PGPASSWORD or ~/.pgpass."
+        )
 
 
-def try_out(settings: Settings, clock: Clock) -> list[str]:
-    """The names of the models that answered."""
+def try_out(settings: Settings, clock: Clock) -> tuple[list[str], list[str]]:
+    """The names of the models that answered, and what they turned out to lack."""
     with scratch_services(settings) as services:
-        names = try_models(services)
+        names = [each.model for each in try_models(services)]
+        lacks = [alert.text(services.messages) for alert in services.alerts.untold()]
     if settings.store:
-        with closing(open_store(settings, clock)) as store:
+        with (
+            _as_on_lambda(settings.store.get_secret_value()) as address,
+            closing(open_address(address, clock)) as store,
+        ):
             store.counters("trial")
-    return names
+    return names, lacks
+
+
+@contextmanager
+def _as_on_lambda(address: str) -> Iterator[str]:
+    """libpq reads the PG variables and ~/.postgresql by itself, and no option stops it."""
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("PG") or name == "HOME"}
+    os.environ["HOME"] = os.devnull
+    authorities = urlencode(public_authorities(connection_options(address)), quote_via=quote)
+    try:
+        yield f"{address}&{authorities}" if authorities else address
+    finally:
+        del os.environ["HOME"]
+        os.environ.update(hidden)
 
 
 def _is_private(address: str) -> bool:

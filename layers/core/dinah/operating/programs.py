@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -60,6 +61,8 @@ class Sam:
 
     def __init__(self, checkout: Path, scratch: Path) -> None:
         self._checkout, self._scratch = checkout, scratch
+        if sys.platform == "win32":
+            raise SettingsError("The stack can't be built on Windows itself. Run `dinah setup` in WSL.")
         remedy = f"Run `make .venv/sam/.installed` in {checkout}, or install the AWS SAM CLI: {_SAM_GUIDE}"
         self._program = Program("sam", remedy, checkout / ".venv/sam/bin")
         Program("make", "SAM's build needs it.")

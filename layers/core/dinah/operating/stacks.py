@@ -2,10 +2,12 @@
 
 import re
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from botocore.exceptions import ClientError
 
+from dinah.domain.clock import Clock
 from dinah.domain.errors import SettingsError
 from dinah.operating.account import Account, explaining
 
@@ -54,17 +56,28 @@ class Stack:
     def resources_of(self, kind: str) -> list[str]:
         return [each["PhysicalResourceId"] for each in self._resources if each["ResourceType"] == kind]
 
-    def last_failure(self) -> str:
-        """The cause of the last deploy's failure, which is the earliest of its failed events."""
-        cause = "no cause is on record"
+    def failures(self) -> list[str]:
+        """What failed in the last deploy, the earliest first: that one is the cause."""
+        if self.status is None:
+            return []
         with explaining(f"read the events of {self.name}"):
-            events = self._client.describe_stack_events(StackName=self.name)["StackEvents"]
-        for event in events:  # newest first
-            if event["ResourceStatus"].endswith("_FAILED"):
-                cause = f"{event['LogicalResourceId']}: {event.get('ResourceStatusReason', '?').rstrip('.')}"
-            elif event.get("ResourceStatusReason") == "User Initiated":
-                break
-        return cause
+            pages = self._client.get_paginator("describe_stack_events").paginate(StackName=self.name)
+            newest_first = (event for page in pages for event in page["StackEvents"])
+            events = list(takewhile(lambda event: event.get("ResourceStatusReason") != "User Initiated", newest_first))
+        return [
+            f"{event['LogicalResourceId']}: {event.get('ResourceStatusReason', '?').rstrip('.')}"
+            for event in reversed(events)
+            if event["ResourceStatus"].endswith("_FAILED")
+        ]
+
+    def last_failure(self) -> str:
+        return next(iter(self.failures()), "no cause is on record")
+
+    def when_settled(self, clock: Clock) -> "Stack":
+        """Read anew, once no deploy or rollback is under way."""
+        while (stack := Stack(self.account, self.name)).is_changing:
+            clock.sleep(2)
+        return stack
 
     def clear_failed_start(self) -> None:
         """CloudFormation can only delete a stack whose first deploy was rolled back. It holds nothing."""

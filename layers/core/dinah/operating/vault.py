@@ -4,13 +4,34 @@ from collections.abc import Mapping
 from typing import Any
 
 from dinah.operating.account import Account, explaining
+from dinah.storage.secrets import CLEARED, STAGED, staged_path, with_staged
 
 
 class Vault:
-    def __init__(self, account: Account, stack: str, *below: str) -> None:
-        """The functions read only the top level."""
-        self.path = "/".join(["/dinah", stack, *below])
+    def __init__(self, account: Account, path: str) -> None:
+        self.path = path
+        self._account = account
         self._client = account.client("ssm")
+
+    def staged(self, version: str) -> "Vault":
+        return Vault(self._account, staged_path(self.path, version))
+
+    def in_force(self, version: str) -> dict[str, str]:
+        """What the functions of that version read."""
+        staged = self.staged(version).values() if version else {}
+        return with_staged(self.values(), staged)
+
+    def settle(self, version: str) -> None:
+        """Moves what is staged for that version up, and deletes all that is staged."""
+        if version:
+            self.change(
+                {name: "" if value == CLEARED else value for name, value in self.staged(version).values().items()}
+            )
+        with explaining(f"tidy {self.path} in SSM"):
+            pages = self._client.get_paginator("get_parameters_by_path")
+            found = pages.paginate(Path=f"{self.path}/{STAGED}", Recursive=True).build_full_result()
+            for each in found.get("Parameters", []):
+                self._client.delete_parameter(Name=each["Name"])
 
     def values(self) -> dict[str, str]:
         return {name: each["Value"] for name, each in self._entries().items()}

@@ -29,9 +29,9 @@ class Cloud:
         self.wired: Wired | None = None
         self.parameters = Parameters()
 
-    def wire(self) -> Wired:
+    def wire(self, *, afresh: bool = False) -> Wired:
         """The same parts as last time, unless a setting has changed. Raises SettingsError and StoreError."""
-        settings = self.parameters.settings(self.parameters.with_all())
+        settings = self.parameters.settings(self.parameters.with_all(afresh=afresh))
         if self.wired is None or self.wired.services.settings != settings:
             services = Services(
                 settings, open_store(settings, self.clock), self.clock, Random(), start_task, self.metrics

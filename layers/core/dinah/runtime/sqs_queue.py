@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
@@ -14,6 +15,7 @@ from dinah.domain.errors import QueueError
 from dinah.domain.jobs import Job
 
 _ATTEMPT_SECONDS = (0.8, 1.2)  # both fit in Discord's 3 s
+_ERROR_TYPE = re.compile(rb'"__type"\s*:\s*"(?:[\w.]*#)?([\w.]{1,80})"')
 
 
 class SqsQueue:
@@ -44,7 +46,7 @@ class SqsQueue:
         self._signer.add_auth(request)
         for seconds in _ATTEMPT_SECONDS:
             try:
-                outcome = f"HTTP {self._post(body, dict(request.headers.items()), seconds)}"
+                outcome = self._post(body, dict(request.headers.items()), seconds)
             except (OSError, http.client.HTTPException) as error:  # often a connection that died in a freeze
                 outcome = type(error).__name__
                 self._connection.close()
@@ -52,11 +54,11 @@ class SqsQueue:
                 return
         raise QueueError(f"SQS did not take the job ({outcome}).")
 
-    def _post(self, body: bytes, headers: dict[str, str], seconds: float) -> int:
+    def _post(self, body: bytes, headers: dict[str, str], seconds: float) -> str:
         self._connection.timeout = seconds
         if self._connection.sock:
             self._connection.sock.settimeout(seconds)
         self._connection.request("POST", "/", body, headers)
         response = self._connection.getresponse()
-        response.read()
-        return response.status
+        kind = _ERROR_TYPE.search(response.read())  # its message may quote the job
+        return f"HTTP {response.status}" + (f" {kind[1].decode()}" if kind and response.status != 200 else "")

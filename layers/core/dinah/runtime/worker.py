@@ -19,9 +19,10 @@ from dinah.discord.unconfigured import report_failure
 from dinah.discord.worker import Worker
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import SettingsError, StoreError, loggable
-from dinah.domain.jobs import MAX_RECEIPTS, Job, retry_delay
+from dinah.domain.jobs import MAX_RECEIPTS, Job, JobKind, retry_delay
 from dinah.domain.metrics import Metric
 from dinah.runtime.cloud import Cloud
+from dinah.runtime.self_test import answer_self_test
 from dinah.runtime.sqs_queue import SqsQueue
 from dinah.runtime.step_functions import StepFunctionsTimer
 from dinah.storage.aws import CLIENT_CONFIG
@@ -42,6 +43,8 @@ class WorkerFunction:
         gc.freeze()  # or the collector would walk through every library again in the middle of a turn
 
     def __call__(self, event: dict[str, Any], context: LambdaContext) -> Any:
+        if event.get("probe"):  # it has started, which is all that is asked
+            return None
         if "Records" not in event:  # the schedule. As a job it gets the same retries and logs as any other
             return self._queue.put(Job.round())
 
@@ -62,7 +65,9 @@ class WorkerFunction:
         try:
             job = Job.from_json(record.body)
             self._log.append_keys(event_id=job.event_id)
-            if worker := self._worker_for(job, receipt):
+            if job.kind is JobKind.SELF_TEST:
+                answer_self_test(job, self._cloud)
+            elif worker := self._worker_for(job, receipt):
                 seconds = min(seconds_left - _SECONDS_FOR_SENDING, _ORDINARY_JOB_SECONDS)
                 worker.handle(job, receipt, Deadline.after(seconds, self._cloud.clock))
         except Exception as error:

@@ -1,14 +1,10 @@
 """What can be used where Dinah is running."""
 
-import os
 import re
 from importlib.util import find_spec
 
 from dinah.domain.errors import SettingsError
-
-
-def on_lambda() -> bool:
-    return bool(os.environ.get("AWS_LAMBDA_FUNCTION_NAME"))
+from dinah.domain.machine import on_lambda
 
 
 def require_package(module: str, *, asked_by: str, install: str, parameter: str | None = None) -> None:

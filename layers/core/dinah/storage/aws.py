@@ -1,12 +1,38 @@
 """What every boto3 client of ours shares."""
 
+from collections.abc import Callable
+from typing import Any
+
 from botocore.config import Config
+from botocore.exceptions import ClientError
+
+from dinah.domain.clock import Deadline
 
 # boto3 waits a minute by default, and a turn has two in all.
 CLIENT_CONFIG = Config(connect_timeout=2, read_timeout=5, retries={"mode": "standard", "max_attempts": 3})
+NOT_STARTED = {
+    "TooManyRequestsException",
+    "ResourceNotReadyException",
+    "ResourceConflictException",
+    "CodeArtifactUserPendingException",
+}
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 2.0
 
 
 def error_code(error: Exception) -> str:
     """AWS's name for a failure, without its text, which may quote the request."""
     response = getattr(error, "response", None) or {}
     return str(response.get("Error", {}).get("Code") or type(error).__name__)
+
+
+def invoke_when_ready(client: Any, function: str, payload: Callable[[], str], patience: Deadline) -> Any:
+    """Tries again only while Lambda has not started the function: it has no room, or is waking an idle image."""
+    pause = _FIRST_PAUSE
+    while True:
+        try:
+            return client.invoke(FunctionName=function, Payload=payload())
+        except ClientError as error:
+            if error_code(error) not in NOT_STARTED or patience.remaining < pause:
+                raise
+        patience.clock.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)

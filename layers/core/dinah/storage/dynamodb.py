@@ -54,6 +54,7 @@ class DynamoDbStore:
             records += [_record(item) for item in found["Responses"].get(self._table, []) if self._is_live(item)]
             if left := found.get("UnprocessedKeys", {}).get(self._table):  # never all of them: that is an error
                 keys += left["Keys"]
+                self._clock.sleep(_THROTTLED_SECONDS)
         return records
 
     def query(

@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
+import certifi
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from dinah.domain.errors import SettingsError
-from dinah.storage.availability import on_lambda
+from dinah.domain.machine import on_lambda
 
 # A peer that has gone silent is given up on in seconds. The address may set these otherwise.
 _DEFAULTS = {
@@ -42,4 +43,12 @@ def connection_options(address: str) -> dict[str, Any]:
             "On Lambda, Postgres must be reached over TLS. "
             "Name a host in DINAH_STORE, and add ?sslmode=verify-full (or verify-ca, or require)."
         )
+    if on_lambda():
+        given |= public_authorities(given)
     return _DEFAULTS | given | {"client_encoding": "UTF8"}
+
+
+def public_authorities(options: dict[str, Any]) -> dict[str, str]:
+    """Lambda has no ~/.postgresql/root.crt, and the bundled libpq does not find the system's authorities there."""
+    wants_them = options.get("sslmode") == "verify-full" and options.get("sslrootcert", "system") == "system"
+    return {"sslrootcert": certifi.where()} if wants_them else {}

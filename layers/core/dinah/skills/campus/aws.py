@@ -1,6 +1,7 @@
 """The two parts that differ on AWS: logins are in SSM, and the browser is a function of its own."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,13 +17,17 @@ from dinah.skills.campus.browser import SECONDS_TO_CLOSE
 from dinah.skills.campus.errands import Errand, Visit
 from dinah.skills.campus.logins import Login
 from dinah.skills.campus.trouble import Site, Step, Trouble
-from dinah.storage.aws import CLIENT_CONFIG, error_code
+from dinah.storage.aws import CLIENT_CONFIG, NOT_STARTED, error_code, invoke_when_ready
 
 _COLD_START_SECONDS = 10
 
 
 class SsmLogins:
-    """At <path>/campus/<user>/<site>: a level below the settings, so that they are never read as such."""
+    """At <path>/campus/<user>/<site>.<time>: a level below the settings, so that they are never read as such.
+
+    Each gets a new name. Overwriting would leave the old password in the parameter's history, and SSM asks for
+    30 seconds before a deleted name is used again.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = f"{path}/campus"
@@ -31,25 +36,32 @@ class SsmLogins:
             self._client = session.client("ssm", config=CLIENT_CONFIG)
 
     def find(self, user: str, site: Site) -> Login | None:
-        name = self._name(user, site)
-        value = self._under(f"{self._path}/{user}", WithDecryption=True).get(name)
-        return None if value is None else Login.from_json(value, name)
+        stored = self._stored(user, site, WithDecryption=True)
+        return Login.from_json(stored[max(stored)], max(stored)) if stored else None
 
     def save(self, user: str, site: Site, login: Login) -> None:
-        self.remove(user, site)  # overwriting would leave the old password in the parameter's history
+        earlier, name = self._stored(user, site), f"{self._path}/{user}/{site}.{time.time_ns()}"
+        value = "{" + login.to_json()[1:].replace("{", "\\u007b")  # SSM refuses {{…}}, which a password may hold
         with self._explaining():
-            self._client.put_parameter(Name=self._name(user, site), Value=login.to_json(), Type="SecureString")
+            self._client.put_parameter(Name=name, Value=value, Type="SecureString")
+        self._delete(earlier)
 
     def remove(self, user: str, site: Site) -> bool:
-        with self._explaining():
-            return bool(self._client.delete_parameters(Names=[self._name(user, site)]).get("DeletedParameters"))
+        self._delete(stored := self._stored(user, site))
+        return bool(stored)
 
     def listed(self) -> list[tuple[str, str]]:
-        names = self._under(self._path, Recursive=True)
-        return sorted(name.removeprefix(f"{self._path}/").partition("/")[::2] for name in names)
+        names = (name.removeprefix(f"{self._path}/") for name in self._under(self._path, Recursive=True))
+        return sorted({name.partition(".")[0].partition("/")[::2] for name in names})
 
-    def _name(self, user: str, site: Site) -> str:
-        return f"{self._path}/{user}/{site}"
+    def _stored(self, user: str, site: Site, **options: bool) -> dict[str, str]:
+        found = self._under(f"{self._path}/{user}", **options)
+        return {name: value for name, value in found.items() if name.rpartition("/")[2].partition(".")[0] == site}
+
+    def _delete(self, names: Iterable[str]) -> None:
+        with self._explaining():
+            for name in names:
+                self._client.delete_parameters(Names=[name])
 
     def _under(self, path: str, **options: bool) -> dict[str, str]:
         """By path, which is the one right that the worker has."""
@@ -68,19 +80,25 @@ class SsmLogins:
 
 
 def visit_in_function(errand: Errand, deadline: Deadline, function: str) -> Visit:
-    """It is invoked once: a retry could send a wrong password again."""
+    """It runs once: a second run could send a wrong password again."""
     patience = deadline.remaining + SECONDS_TO_CLOSE + _COLD_START_SECONDS
     config = CLIENT_CONFIG.merge(Config(read_timeout=patience, retries={"total_max_attempts": 1}))
-    payload = errand.model_copy(update={"seconds": deadline.remaining}).model_dump_json()
+
+    def payload() -> str:
+        return errand.model_copy(update={"seconds": deadline.remaining}).model_dump_json()
+
     try:
-        answer = boto3.Session().client("lambda", config=config).invoke(FunctionName=function, Payload=payload)
+        client = boto3.Session().client("lambda", config=config)
+        answer = invoke_when_ready(client, function, payload, deadline.within(deadline.remaining / 2))
         if "FunctionError" in answer:
             return Visit(failure=(Trouble.NO_FUNCTION, Step.PASSWORD))
         return Visit.model_validate_json(answer["Payload"].read())
     except (ReadTimeoutError, AnswerLost, ValidationError):
         return Visit(failure=(Trouble.TIMEOUT, Step.PASSWORD))
     except ClientError as error:
-        may_have_run = error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500
+        may_have_run = (
+            error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500 and error_code(error) not in NOT_STARTED
+        )
         return Visit(failure=(Trouble.NO_FUNCTION, Step.PASSWORD if may_have_run else Step.BROWSER))
     except BotoCoreError:
         return Visit(failure=(Trouble.NO_FUNCTION, Step.BROWSER))

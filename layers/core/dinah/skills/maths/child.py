@@ -18,6 +18,7 @@ from typing import IO, Any, cast
 
 from dinah.domain.errors import Refused
 from dinah.skills.maths.exchange import refusal
+from dinah.skills.maths.limits import memory_cap
 
 log = logging.getLogger(__name__)
 
@@ -84,8 +85,8 @@ class _Child:
             "MPL_IGNORE_SYSTEM_FONTS": "1",
             "OPENBLAS_NUM_THREADS": "1",  # each thread's buffers count against the memory cap
         }
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "dinah.skills.maths.engine"],
+        self._process = subprocess.Popen(  # noqa: S603  (our own module, and a number)
+            [sys.executable, "-P", "-m", "dinah.skills.maths.engine", str(memory_cap())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # a warning may quote the formula

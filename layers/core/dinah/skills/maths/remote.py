@@ -10,9 +10,10 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ReadTimeoutError
 
+from dinah.domain.clock import Clock, Deadline
 from dinah.domain.errors import Refused
 from dinah.skills.maths.exchange import refusal
-from dinah.storage.aws import CLIENT_CONFIG, error_code
+from dinah.storage.aws import CLIENT_CONFIG, NOT_STARTED, error_code, invoke_when_ready
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +25,13 @@ class MathsFunction:
         self._name = name
 
     def ask(self, problem: dict[str, Any], seconds: float) -> dict[str, Any]:
-        payload = json.dumps({"problem": problem, "seconds": seconds})
+        deadline = Deadline.after(seconds, Clock())
+
+        def payload() -> str:
+            return json.dumps({"problem": problem, "seconds": deadline.remaining})
+
         try:
-            response = _client(math.ceil(seconds)).invoke(FunctionName=self._name, Payload=payload)
+            response = invoke_when_ready(_client(math.ceil(seconds)), self._name, payload, deadline.within(seconds / 2))
             if "FunctionError" not in response:
                 return cast(dict[str, Any], json.load(response["Payload"]))
             cause = response["FunctionError"]
@@ -35,11 +40,11 @@ class MathsFunction:
         except (BotoCoreError, ClientError) as error:
             cause = error_code(error)
         log.warning("maths function failed", extra={"error": cause})
-        return refusal(Refused("maths.unavailable"))
+        return refusal(Refused("maths.busy" if cause in NOT_STARTED else "maths.unavailable"))
 
 
 @cache
 def _client(seconds: int) -> Any:
-    """It never tries again: that would spend the time cap twice."""
+    """It does not try again by itself: that could spend the time cap twice."""
     config = Config(read_timeout=seconds + _SECONDS_FOR_THE_TRIP, retries={"total_max_attempts": 1})
     return boto3.Session().client("lambda", config=CLIENT_CONFIG.merge(config))  # the shared session isn't thread-safe

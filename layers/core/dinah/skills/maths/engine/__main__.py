@@ -1,4 +1,4 @@
-"""Answers a JSON line with a JSON line, until its input ends."""
+"""Answers a JSON line with a JSON line, until its input ends. Its argument is the bytes that it may use."""
 
 import json
 import resource
@@ -14,14 +14,14 @@ from dinah.domain.errors import Refused, loggable
 from dinah.skills.maths.engine import patience
 from dinah.skills.maths.engine.operations import work_out
 from dinah.skills.maths.exchange import Problem, refusal
-from dinah.skills.maths.limits import MAX_MEMORY_BYTES, MAX_SECONDS
+from dinah.skills.maths.limits import MAX_SECONDS
 
 _SECONDS_TO_ANSWER = 0.7  # before the parent kills this process
 
 
 def main() -> None:
     with suppress(ValueError, OSError):  # macOS has no such cap
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+        resource.setrlimit(resource.RLIMIT_AS, (int(sys.argv[1]), int(sys.argv[1])))
     sys.setrecursionlimit(3000)
     sys.set_int_max_str_digits(0)
     answers, sys.stdout = sys.stdout, sys.stderr

@@ -1,52 +1,22 @@
-"""Trying the models and Discord's application, for `dinah setup` and `dinah doctor` alike."""
+"""Discord's application, as `dinah setup` and `dinah doctor` see it."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from dinah.conversation.services import Services
 from dinah.discord.application import Application
 from dinah.discord.rest import Rest
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.errors import DiscordError, ModelError, ModelFailure, SettingsError
+from dinah.domain.clock import Clock
+from dinah.domain.errors import DiscordError, SettingsError
 from dinah.domain.settings import Settings, require_token
-from dinah.llm.model import Steering
-from dinah.llm.prompt import Prompt
 
 _INVALID_BODY = 50035
 _VERIFYING_PAUSES = (2.0, 5.0)
-_REMEDIES = {
-    ModelFailure.TIMEOUT: "did not answer in time. Try again, or raise DINAH_MODEL_TIMEOUT",
-    ModelFailure.UNAVAILABLE: "could not be reached. Check {base_url}",
-    ModelFailure.BUSY: "is over its rate limit. Try again in a minute",
-    ModelFailure.KEY_REJECTED: "was refused its key. Check {key}",
-    ModelFailure.NO_CREDIT: "has no credit left. Top it up with the provider",
-    ModelFailure.UNKNOWN_MODEL: "was not found. Check its name, and {base_url}, which usually ends in /v1",
-}
-_OTHER_REMEDY = "gave no usable answer. Check {base_url} and DINAH_MODEL_OPTIONS"
 # What Discord adds to a registered command, or fills in with a default, is no difference.
 _COMPARED = (
     *("type", "name", "name_localizations", "description", "description_localizations", "contexts"),
     *("integration_types", "default_member_permissions", "options", "required", "choices", "value", "autocomplete"),
     *("min_value", "max_value", "min_length", "max_length"),
 )
-
-
-def try_models(services: Services) -> list[str]:
-    """Asks each chat model for a word, and returns their names. Raises SettingsError."""
-    settings, models = services.settings, services.models()
-    words = services.folders.table("tasks", "trial.toml")
-    prompt = Prompt(system=words["system"], text=words["text"], steering=Steering(sentences=1))
-    distinct = list(dict.fromkeys([*models.reply, *models.small]))
-    for model in distinct:
-        try:
-            services.caller.chat("trial", [model], [prompt], Deadline.after(settings.model_timeout, services.clock))
-        except ModelError as error:
-            is_apart = model in models.reply[1:] and (settings.fallback_base_url or settings.fallback_api_key)
-            prefix = "DINAH_FALLBACK" if is_apart else "OPENAI"
-            remedy = _REMEDIES.get(error.failure, _OTHER_REMEDY)
-            remedy = remedy.format(base_url=f"{prefix}_BASE_URL", key=f"{prefix}_API_KEY")
-            raise SettingsError(f"The model {model.name} {remedy}.") from None
-    return [model.name for model in distinct]
 
 
 class Portal:
