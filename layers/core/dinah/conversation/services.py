@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from dinah.conversation.adaptation.adapter import Adapter
+from dinah.conversation.crisis.detector import Detector
 from dinah.conversation.language.lexicon import Lexicon
 from dinah.conversation.outbox import Outbox
 from dinah.conversation.prompting.composer import PromptComposer
@@ -57,7 +58,7 @@ class Services:
         self.casting = Casting(settings, self.library, store)
         self.composer = PromptComposer(self.folders, self.library)
         self.lexicon = Lexicon(self.folders)
-        self.safety = Safety(self.lexicon)
+        self.safety = Safety(self.lexicon, Detector(self.lexicon))
         self.adapter = Adapter(self.lexicon)
         self.outbox = Outbox(store, clock)
         self.tracer = Tracer(settings)

@@ -1,7 +1,7 @@
 """What the worker can still do when its settings cannot be read: say so."""
 
+from dinah.conversation.crisis.detector import Detector
 from dinah.conversation.language.lexicon import Lexicon
-from dinah.conversation.safety import Safety
 from dinah.discord.delivery import send_unrecorded
 from dinah.discord.incoming import Incoming
 from dinah.discord.rest import Rest
@@ -17,9 +17,9 @@ def report_failure(job: Job, error: DinahError, rest: Rest) -> None:
         return
     incoming, folders = Incoming.of(job), PromptFolders()
     messages = Messages(folders)
-    language = Safety(Lexicon(folders)).crisis_language(str(incoming.text or ""))
+    risk = Detector(Lexicon(folders)).assess(str(incoming.text or ""))
     outgoing = Outgoing.failing(
         messages.text("failure.not_set_up", incoming.locale, cause=error),
-        messages.referral(language),
+        messages.referral(risk.language if risk else None),
     )
     send_unrecorded(outgoing, incoming.target, rest)

@@ -21,7 +21,7 @@ class Lexicon:
             LexiconFile(path, built_in=folder == built_in)
             for folder in folders.versions("lexicons")
             if folder.is_dir()
-            for path in sorted(folder.iterdir())
+            for path in [*sorted(folder.iterdir()), *sorted(folder.glob("crisis/*"))]
             if path.suffix.lower() == ".toml" and not path.name.startswith(".")
         ]
         self._files = sorted(files, key=lambda file: file.language != DEFAULT_LANGUAGE)

@@ -1,0 +1,1 @@
+"""Finds talk of suicide and self-harm without a chat model."""
