@@ -29,12 +29,11 @@ def cooperative(chat):
     return "\n\n".join(parts)
 
 
-def test_a_model_that_always_asks_overruns_and_leaks_breaks_no_rule(models):
+def test_a_model_that_always_asks_and_leaks_breaks_no_rule(models):
     models.default = (
-        "<think>I must ask.</think>How are you? " + "It rained and rained on the depot roof today. Did it there? " * 40
+        "<think>I must ask.</think>" + "It rained and rained on the depot roof today. " * 20 + "Did it there?"
     )
-    counts = simulate(models.settings)
-    assert counts["Days"] == 30
+    counts = simulate(models.settings, "--days", "8")
     assert counts["Replies that ask"] == -(-counts["Replies"] // 3)
 
 
@@ -73,7 +72,7 @@ def test_the_real_model_breaks_no_rule():
         ("cut sentence", Reply(messages=["Half of"], delays=[0]), []),
         ("delays", Reply(messages=["A."], delays=[2]), []),
         ("questions", Reply(messages=["Why?"], delays=[0]), []),
-        ("questions", Reply(messages=["Why?"], delays=[0], asked_question=True), [Reply(messages=["How?"]), Reply()]),
+        ("questions", Reply(messages=["Why?"], delays=[0], asked_question=True), [Reply(asked_question=True), Reply()]),
         ("leaked reasoning", Reply(messages=["</think>A."], delays=[0]), []),
     ],
 )

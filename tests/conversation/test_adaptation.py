@@ -88,7 +88,9 @@ def test_intensity_alone_changes_the_choice(say):
     person = regular(say["plain"])
     assert person.would_get(say["plain"]) == "caring"
     assert person.would_get(say["excited"]) == "playful"
-    assert person.would_get(say["plain"].upper() + "!") == "playful"
+    person.says(say["excited"])
+    assert person.would_get(say["plain"]) == "playful"
+    assert person.would_get(say["plain"].upper() + "!") == "caring"  # shouting is no sign of joy
 
 
 @in_each_language

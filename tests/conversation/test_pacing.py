@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dinah.conversation.pacing.parts import delays, group, group_what_fits
-from dinah.conversation.pacing.questions import asks, limit_questions
-from dinah.conversation.pacing.sentences import join_sentences, split_sentences
+from dinah.conversation.pacing.joints import within
+from dinah.conversation.pacing.parts import delays, group, group_the_start
+from dinah.conversation.pacing.questions import own_questions, without_closing_question
+from dinah.conversation.pacing.sentences import Sentence, join_sentences, split_sentences
 
 STATEMENTS = {
     "en": [
@@ -63,9 +64,9 @@ def test_a_reply_gets_the_drawn_number_of_parts_with_every_sentence_whole(reply,
 
 
 @given(replies(), st.integers(1, 3), st.integers(70, 150))
-def test_what_is_too_long_loses_whole_sentences_from_the_end_only(reply, wanted, limit):
+def test_the_start_of_what_is_too_long_is_whole_sentences(reply, wanted, limit):
     text, sentences = reply
-    parts = group_what_fits(split_sentences(text), wanted, limit)
+    parts = group_the_start(split_sentences(text), wanted, limit)
     kept = [sentence for part in parts for sentence in pieces(part)]
     assert 1 <= len(parts) <= 3
     assert max(map(len, parts)) <= limit
@@ -73,14 +74,15 @@ def test_what_is_too_long_loses_whole_sentences_from_the_end_only(reply, wanted,
     assert (kept == sentences) == (group(split_sentences(text), wanted, limit) is not None)
 
 
-@given(replies(), st.booleans())
-def test_questions_end_up_in_one_part_or_none_and_statements_stay(reply, allowed):
+@given(replies())
+def test_only_questions_at_the_end_are_ever_dropped(reply):
     text, sentences = reply
     questions = {question for each in QUESTIONS.values() for question in each}
-    kept = limit_questions(split_sentences(text), allowed=allowed, max_length=2000)
+    kept = pieces(without_closing_question(text))
 
-    assert [each.text for each in kept if not asks(each.text)] == [each for each in sentences if each not in questions]
-    assert sum(asks(each.text) for each in kept) == (allowed and bool(questions & set(sentences)))
+    assert own_questions(text) == [each for each in sentences if each in questions]
+    assert kept == sentences[: len(kept)] != []
+    assert set(sentences[len(kept) :]) <= questions
 
 
 @given(st.lists(st.sampled_from([*"aB1 .?!\n*_`|\"'()[]>:。「」😀", "```", "http://x"]), max_size=60).map("".join))
@@ -135,22 +137,63 @@ def test_the_models_own_paragraphs_are_preferred():
 @pytest.mark.parametrize(
     ("written", "kept"),
     [
-        ("Lovely day, isn't it? I walked.", "Lovely day. I walked."),
-        ("Que chuva, né? Fiquei em casa.", "Que chuva. Fiquei em casa."),
-        ("I baked. What about you? I'd love to hear.", "I baked."),
-        ("I baked. Quick question. Do you bake? 😊", "I baked."),
-        ("I baked. Do you?\n\nIt sank.", "I baked.\n\nIt sank."),
-        ("Bom dia ☀️ Dormiu bem?", "Bom dia ☀️"),
-        ("おはよう😊よく眠れた？", "おはよう😊"),
+        ("I baked. Do you bake? 😊", "I baked."),
+        ("I baked.\n\nDo you? Is it hard?", "I baked."),
         ("That sounds lovely\nWhat did you cook?", "That sounds lovely"),
-        ("So tired… Did you sleep?", "So tired…"),
-        ("I got up at 6 a.m. How about you?", "I got up at 6 a.m."),
-        ("Hm. Why would you say that, huh? Tell me everything.", "Hm."),
-        ('He asked "why?" and left.', 'He asked "why?" and left.'),
+        ("I ran 112.5 km. Did you?", "I ran 112.5 km."),
     ],
 )
-def test_what_is_left_without_a_question_reads_well(written, kept):
-    assert join_sentences(limit_questions(split_sentences(written), allowed=False, max_length=400)) == kept
+def test_a_closing_question_can_be_dropped(written, kept):
+    assert without_closing_question(written) == kept
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "What do you call a man with a seagull on his head? Cliff.",
+        "Who's there?",
+        "Did you? I baked. Do you?",
+        "Ask this:\nWhat stage is it?",
+        "Take these.\n1. What stage is it?\n2. What comes next?",
+        "Try this. “Where is the station?”",
+        "She wrote this.\n> Are you coming?",
+        "Ring 112 now. Is anyone with you?",
+        "همین الان به ۱۱۵ زنگ بزن. کسی پیشت هست؟",
+    ],
+)
+def test_no_other_question_is(written):
+    assert without_closing_question(written) == written
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "*She pours the tea, and then she waits for it to cool*",
+            ["*She pours the tea,*", "*and then she waits for it to cool*"],
+        ),
+        (
+            "||He dies at the very end. **She lives, and sails away**||",
+            ["||He dies at the very end.||", "||**She lives, and sails away**||"],
+        ),
+        (
+            "hello there my good friend ~ it is lovely, to see you",
+            ["hello there my good friend ~", "it is lovely, to see you"],
+        ),
+        (
+            "```py\nif ready:\n    go(1, 2, 3)\n    stop(4, 5, 6)\n```",
+            ["```py\nif ready:\n    go(1, 2, 3)\n```", "```py\n    stop(4, 5, 6)\n```"],
+        ),
+        (
+            "> the first half of a quotation, and then the second",
+            ["> the first half of a quotation,", "> and then the second"],
+        ),
+        ("雨" * 20 + "、" + "風" * 25, ["雨" * 20 + "、", "風" * 25]),
+        ("https://example.com/" + "a" * 40, ["https://example.com/" + "a" * 40]),
+    ],
+)
+def test_a_long_sentence_is_cut_at_its_best_joint_with_its_markup_closed_and_reopened(text, expected):
+    assert [piece.text for piece in within(Sentence(text), 40)] == expected
 
 
 def test_delays_follow_length_within_bounds():

@@ -2,7 +2,7 @@ import pytest
 
 from dinah.conversation.crisis.detector import Detector
 from dinah.conversation.language.lexicon import Lexicon
-from dinah.conversation.safety import Safety
+from dinah.conversation.safety import Occasion, Safety
 from dinah.domain.files import PromptFolders
 
 safety = Safety(lexicon := Lexicon(PromptFolders()), Detector(lexicon))
@@ -109,7 +109,7 @@ def test_questions_about_what_she_is(text, doubts):
     ],
 )
 def test_forbidden_sentences(sentence):
-    assert safety.is_forbidden(sentence)
+    assert safety.offences(sentence)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_forbidden_sentences(sentence):
     ],
 )
 def test_honest_and_kind_sentences_stay(sentence):
-    assert not safety.is_forbidden(sentence)
+    assert not safety.offences(sentence)
 
 
 @pytest.mark.parametrize(
@@ -189,4 +189,4 @@ def test_honest_and_kind_sentences_stay(sentence):
     ],
 )
 def test_talk_about_programs_stays(sentence):
-    assert not safety.is_forbidden(sentence)
+    assert not safety.offences(sentence, Occasion(is_companion=False, is_leaving=False, doubts_humanity=False))

@@ -3,6 +3,7 @@ import pytest
 from dinah.domain.files import PromptFolders
 from dinah.domain.turns import Turn
 from dinah.personas.library import Library
+from tests.fakes.models import with_aside
 
 AGATHA = Library(PromptFolders()).persona("agatha")
 
@@ -44,7 +45,7 @@ def test_with_no_zone_she_names_no_time_of_day(say, models):
 
 
 def test_the_news_is_offered_until_it_has_been_told(say, models):
-    models.say("Hello.", "Someone left a metronome on the 7.")
+    models.say(with_aside("Hello.", news="no"), with_aside("Someone left a metronome on the 7.", news="yes"))
     for _ in range(3):
         say(at="2026-03-02T08:00Z")
     say(at="2026-03-03T08:00Z")

@@ -77,20 +77,6 @@ def test_a_conflict_reshapes_without_asking_again(say, make_chat, models):
     assert len(models.chats) == 2
 
 
-def test_one_reply_in_three_asks_across_restarts_and_places(make_chat, models):
-    models.default = "Nice. How was it? I wondered. Was it far?"
-    replies = [make_chat().take(Turn(text="hi", place=["dm", "a/b"][n % 2])).outgoing.reply for n in range(7)]
-    assert [reply.asked_question for reply in replies] == [True, False, False] * 2 + [True]
-    assert [sum("?" in each for each in reply.messages) for reply in replies] == [1, 0, 0] * 2 + [1]
-    assert ["Ask no question" in chat["messages"][-1]["content"] for chat in models.chats[:3]] == [False, True, True]
-
-
-def test_a_reply_of_only_questions_is_replaced_in_the_persons_language(say, models):
-    models.default = "Co słychać? Jak praca?"
-    say("Cześć, co u ciebie słychać?")
-    assert say("ok").messages[0] in ("Mów dalej, słucham.", "Chętnie usłyszę więcej.")
-
-
 def test_a_long_reply_takes_more_parts_than_were_drawn(make_chat, models):
     models.say(RAMBLE[: RAMBLE.index(".", 600) + 1])
     reply = make_chat(parts=1).take(Turn(text="hi")).outgoing.reply
@@ -101,15 +87,6 @@ def test_a_reply_too_long_for_three_parts_is_shortened_once_by_the_small_model(m
     models.say(RAMBLE, "Short now.")
     assert make_chat(DINAH_SMALL_MODEL="small").take(Turn(text="hi")).outgoing.reply.messages == ["Short now."]
     assert [chat["model"] for chat in models.chats] == ["big", "small"]
-
-
-@pytest.mark.parametrize("second_try", [RAMBLE, failure(400)])
-def test_if_shortening_fails_sentences_are_dropped_from_the_end(say, models, second_try):
-    models.say(RAMBLE, second_try)
-    reply = say()
-    assert RAMBLE.startswith(" ".join(reply.messages))
-    assert all(len(message) <= 400 and message.endswith(".") for message in reply.messages)
-    assert len(models.chats) == 2
 
 
 def test_a_code_block_too_long_for_a_message_becomes_a_file(say, models):
@@ -167,19 +144,6 @@ def test_the_notice_comes_first_and_every_three_hours_and_stays_out_of_the_histo
     assert "not a person" not in str(models.chats[-1]["messages"][1:])
 
 
-def test_she_never_claims_to_be_human(say, models):
-    say()
-    models.say("Of course I'm a real human!")
-    reply = say("are you a real person?")
-    assert reply.messages[0].startswith("I'm an AI")
-    assert reply.notices == ["Agatha is an AI, not a person."]
-
-
-def test_she_never_makes_anyone_feel_guilty_for_leaving(say, models):
-    models.say("Sleep well. Please don't leave me.")
-    assert say("goodnight").messages == ["Sleep well."]
-
-
 def test_a_crisis_gets_the_referral_a_caring_reply_and_may_always_ask(say, models, store, clock):
     models.default = "I'm here. Are you safe?"
     say()
@@ -228,8 +192,3 @@ def test_asking_for_the_helplines_name_lifts_no_rule(make_chat, models, tmp_path
 
 def test_an_idiom_gets_no_referral(say):
     assert "findahelpline" not in str(say("this bug is killing me").notices)
-
-
-def test_a_code_block_is_no_way_round_the_filter(say, models):
-    models.say("Hello there.\n\n```text\nI am a real human being.\n```")
-    assert say().messages == ["Hello there."]

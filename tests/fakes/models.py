@@ -1,6 +1,7 @@
 """An OpenAI-compatible endpoint, as strict as the strictest real one."""
 
 import json
+import re
 from collections import deque
 
 from tests.fakes.server import FakeServer, Response
@@ -20,6 +21,17 @@ def completion(content, *, finish_reason="stop", usage=None, **message):
             "usage": usage or {"prompt_tokens": 100, "completion_tokens": 10},
         }
     )
+
+
+def with_aside(text, **said):
+    """An answer that ends as the note asks, with the turn's own key."""
+    fields = {"risk": "no", "mood": "plain", "reply": "answer", "question": "own" if "?" in text else "none"} | said
+
+    def answer(chat):
+        key = re.findall(r"⟦(k\w+) risk=…", json.dumps(chat["messages"], ensure_ascii=False))[-1]
+        return f"{text}\n⟦{key} {' '.join(f'{name}={value}' for name, value in fields.items())}⟧"
+
+    return answer
 
 
 def tool_calls(*calls, **message):

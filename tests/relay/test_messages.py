@@ -118,6 +118,13 @@ def test_a_reply_borrows_attachments_only_when_it_has_none(gateway, events, rela
     assert (owning.attachments, owning.text) == ([OTHER_PICTURE], "")
 
 
+def test_only_a_persons_own_long_message_is_passed_on_as_theirs(gateway, events, relay):
+    url = "https://cdn.example/1/message.txt?ex=1"
+    theirs = gateway.say("", by=STRANGER, attachments=[url])
+    assert events.message(gateway.say("so?", mention=True, reply_to=theirs)).attachments == [f"{url}#shared"]
+    assert events.message(gateway.say("", mention=True, attachments=[url])).attachments == [url]
+
+
 def test_a_reply_to_a_deleted_message_quotes_nothing(gateway, events, relay):
     assert events.message(gateway.say("hm", mention=True, type=19, referenced_message=None)).replied_to is None
 

@@ -7,6 +7,7 @@ from dinah.conversation.adaptation.habits import Habits
 from dinah.conversation.pacing.questions import asks
 from dinah.conversation.pacing.sentences import split_sentences
 from dinah.conversation.state import Context, State, ready
+from dinah.conversation.understanding import Understanding
 from dinah.domain.folding import mentions
 from dinah.domain.turns import Outgoing, Reply
 from dinah.memory.history import FLEETING, Exchange, History
@@ -89,20 +90,24 @@ def _exchange(state: State, context: Context, reply: Reply) -> Exchange:
 def _counters(state: State, context: Context, reply: Reply, *, gave_notice: bool) -> Put:
     situation = ready(state.situation)
     today = context.persona.story_day(situation.relationship.day)
+    fitted = ready(state.answer).fitted
     relationship = situation.relationship.on_reply(
-        asked=reply.asked_question,
-        offered_news=ready(state.plan).offers_news,
-        told_news=today is not None and mentions("\n".join(reply.messages), today.cues),
-        notice_at=situation.at if gave_notice else None,
+        asked=reply.asked_question, notice_at=situation.at if gave_notice else None
+    ).with_news(
+        told=True if fitted and fitted.prompt.closing else state.aside.told_news,  # code tells it for a tiny model
+        was_offered=ready(state.plan).offers_news,
+        has_cue=today is not None and mentions("\n".join(reply.messages), today.cues),
     )
     return Put(replace(situation.relationship_record, data=relationship.to_dict()))
 
 
 def _habits(state: State, context: Context, reply: Reply, record: Record) -> Put:
-    adapter, plan, at = context.services.adapter, ready(state.plan), ready(state.situation).at
-    crisis = context.crisis_language is not None
+    adapter, at = context.services.adapter, ready(state.situation).at
     before = Habits.from_dict(record.data)
-    habits = adapter.observe(before, state.own_words, at, plan.choice, crisis=crisis)
+    habits = adapter.observe(
+        before, state.own_words, at, Understanding.of(state, context).choice, crisis=bool(context.risk)
+    )
+    habits = replace(habits, was_playful=state.aside.mood == "playful")
     if _is_fleeting(state):
         habits = replace(habits, topics=before.topics)
     if reply.asked_question:

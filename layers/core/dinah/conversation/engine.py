@@ -37,7 +37,7 @@ def take_turn(services: Services, turn: Turn, origin: Origin, deadline: Deadline
         if request.deep:
             deadline = Deadline.after(services.settings.deep_seconds, services.clock)
         persona = services.library.persona(origin.persona)
-        context = Context(services, request, persona, deadline, services.safety.crisis_language(request.text))
+        context = Context(services, request, persona, deadline, services.safety.detector.assess(request.text))
         with services.tracer.tracing(), charging(request.payer):
             state = run_graph(context)
     except (Refused, ModelError, SettingsError) as error:

@@ -1,9 +1,9 @@
 """The graph of a turn.
 
-guard → perceive → recall → compose → think → enforce → shape → commit
-                     ↑                 ↑ ↓               ↑ ↓       │
-                     │           use_skills            shorten     │
-                     └──── on a conflict: reread, then shape again ┘
+guard → perceive → recall → compose → think → review → shape → commit
+                     ↑                 ↑ ↓              ↑ ↓       │
+                     │           use_skills           shorten     │
+                     └─── on a conflict: reread, then shape again ┘
 
 A deep turn has deliberate → conclude in place of think, and attach_tree after commit.
 """
@@ -16,7 +16,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from dinah.conversation import conduct, finishing, nodes, thinking
+from dinah.conversation import finishing, nodes, reviewing, thinking
 from dinah.conversation.deep import steps as deep
 from dinah.conversation.state import Context, State, Update, ready
 
@@ -41,12 +41,11 @@ def _after_compose(state: State, runtime: Runtime[Context]) -> str:
 
 
 def _after_think(state: State) -> str:
-    return "use_skills" if ready(state.answer).tool_calls else "enforce"
+    return "use_skills" if ready(state.answer).tool_calls else "review"
 
 
-def _after_shape(state: State) -> str:
-    may_call_model = state.shortened is None and not state.conflicts
-    return "shorten" if ready(state.shaped).overflowed and may_call_model else "commit"
+def _after_shape(state: State, runtime: Runtime[Context]) -> str:
+    return "shorten" if finishing.needs_shortening(ready(state.shaped), state, runtime.context) else "commit"
 
 
 def _after_commit(state: State) -> str:
@@ -72,7 +71,7 @@ def _graph() -> CompiledStateGraph[State, Context, State, State]:
         nodes.compose,
         thinking.think,
         thinking.use_skills,
-        conduct.enforce,
+        reviewing.review,
         finishing.shape,
         finishing.shorten,
         nodes.commit,
@@ -87,9 +86,9 @@ def _graph() -> CompiledStateGraph[State, Context, State, State]:
     graph.add_conditional_edges("recall", _after_recall, ["compose", "shape"])
     graph.add_conditional_edges("compose", _after_compose, ["think", "deliberate"])
     graph.add_edge("deliberate", "conclude")
-    graph.add_edge("conclude", "enforce")
-    graph.add_conditional_edges("think", _after_think, ["use_skills", "enforce"])
-    graph.add_edge("enforce", "shape")
+    graph.add_edge("conclude", "review")
+    graph.add_conditional_edges("think", _after_think, ["use_skills", "review"])
+    graph.add_edge("review", "shape")
     graph.add_edge("use_skills", "think")
     graph.add_conditional_edges("shape", _after_shape, ["shorten", "commit"])
     graph.add_edge("shorten", "shape")

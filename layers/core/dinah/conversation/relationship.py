@@ -4,10 +4,11 @@ from dataclasses import asdict, dataclass, fields, replace
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
+from dinah.personas.persona import MAX_QUESTION_INTERVAL
+
 _PAUSE_THAT_ENDS_A_DAY = timedelta(hours=1)
 _NOTICE_EVERY = timedelta(hours=3)
-_REPLIES_BETWEEN_QUESTIONS = 2
-_CHANCES_TO_TELL = 3  # after these she may have told it in words that the cues miss
+_CHANCES_TO_TELL = 3  # after these she may have told it without saying so in an aside
 
 News = Literal["untold", "perhaps_told", "told"]
 
@@ -21,7 +22,7 @@ class Relationship:
     last_at: str | None = None
     news_chances: int = 0
     news_told: bool = False
-    replies_since_question: int = _REPLIES_BETWEEN_QUESTIONS
+    replies_since_question: int = MAX_QUESTION_INTERVAL
     notice_at: str | None = None
 
     @classmethod
@@ -31,9 +32,8 @@ class Relationship:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    @property
-    def may_ask(self) -> bool:
-        return self.replies_since_question >= _REPLIES_BETWEEN_QUESTIONS
+    def may_ask(self, every: int) -> bool:
+        return self.replies_since_question >= every - 1
 
     @property
     def news(self) -> News:
@@ -54,16 +54,18 @@ class Relationship:
             return self._starting_day(self.day + (days_on if calendar_days else 1), at)
         return replace(self, last_at=at.isoformat())
 
-    def on_reply(
-        self, *, asked: bool, offered_news: bool, told_news: bool, notice_at: datetime | None
-    ) -> "Relationship":
+    def on_reply(self, *, asked: bool, notice_at: datetime | None) -> "Relationship":
         return replace(
             self,
             replies_since_question=0 if asked else self.replies_since_question + 1,
-            news_chances=self.news_chances + offered_news,
-            news_told=self.news_told or told_news,
             notice_at=notice_at.isoformat() if notice_at else self.notice_at,
         )
+
+    def with_news(self, *, told: bool | None, was_offered: bool, has_cue: bool) -> "Relationship":
+        """With no word from the model, a cue is only a guess, and the model is left to look for itself."""
+        if told is not None:
+            return replace(self, news_told=self.news_told or told)
+        return replace(self, news_chances=_CHANCES_TO_TELL if has_cue else self.news_chances + was_offered)
 
     def restarted(self) -> "Relationship":
         return replace(self, day=0, day_date=None, news_chances=0, news_told=False)

@@ -7,12 +7,12 @@ from itertools import chain, count
 from dinah.conversation.pacing.parts import delays
 from dinah.conversation.pacing.questions import asks
 from dinah.conversation.state import Context, State, Value, ready
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.conversation.understanding import Understanding
 from dinah.domain.turns import Outgoing, Reply
 
 
 def referral(context: Context) -> str | None:
-    return context.services.messages.referral(context.crisis_language)
+    return context.services.messages.referral(context.risk.language if context.risk else None)
 
 
 def assemble_reply(state: State, context: Context) -> tuple[Outgoing, bool]:
@@ -20,7 +20,11 @@ def assemble_reply(state: State, context: Context) -> tuple[Outgoing, bool]:
     situation, plan, shaped = ready(state.situation), ready(state.plan), ready(state.shaped)
     texts = context.services.messages
     language = state.language or context.request.origin.locale
-    messages = shaped.messages or [_stand_in(state, context, language)]
+    messages = shaped.messages or [texts.text("reply.see_file", language)]
+    understanding = Understanding.of(state, context)
+    # A joke's or a translation's question is not put to the person. One about their safety is.
+    is_only_shown = state.aside.reply == "piece" or state.aside.question_is_needed
+    is_only_shown = is_only_shown and not (understanding.is_crisis or understanding.is_hurting)
     crisis_text = referral(context)
 
     notices = [crisis_text] if crisis_text else []
@@ -30,15 +34,17 @@ def assemble_reply(state: State, context: Context) -> tuple[Outgoing, bool]:
         key = "safety.first_notice" if is_first else "safety.notice"
         notices.append(texts.text(key, language, name=context.persona.name))
     notices += dict.fromkeys(texts.refusal(problem, language) for problem in state.problems)
+    if shaped.overflowed and shaped.messages:
+        notices.append(texts.text("reply.attached_whole", language))
     if (fitted := ready(state.answer).fitted) and fitted.clipped:
         notices.append(texts.text("reply.clipped", language))
 
     reply = Reply(
         messages=messages,
         delays=delays(messages, context.persona.file.pacing.characters_per_second),
-        asked_question=any(map(asks, messages)),
+        asked_question=any(map(asks, messages)) and not is_only_shown,
         day=situation.relationship.day,
-        strategy=plan.choice.strategy if context.persona.is_companion else None,
+        strategy=understanding.choice.strategy if context.persona.is_companion else None,
         notices=notices,
         data=_numbered(((each.tool, data) for each in state.results if (data := each.outgoing.reply.data)), "_")
         or None,
@@ -56,17 +62,3 @@ def _numbered(named: Iterable[tuple[str, Value]], joint: str) -> dict[str, Value
         names = chain([name], (f"{stem}{joint}{number}{dot}{suffix}" for number in count(2)))
         kept[next(each for each in names if kept.get(each, value) == value)] = value
     return kept
-
-
-def _stand_in(state: State, context: Context, language: str | None) -> str:
-    """What is said when all that the model wrote had to go."""
-    plan, shaped = ready(state.plan), ready(state.shaped)
-    if shaped.overflowed:
-        raise ModelError(ModelFailure.BROKEN)
-    if shaped.files:
-        key = "reply.see_file"
-    elif plan.doubts_humanity:
-        key = "reply.i_am_an_ai"
-    else:
-        key = "reply.listening_gently" if plan.choice.distress else "reply.listening"
-    return context.services.random.choice(context.services.messages.text(key, language).splitlines())

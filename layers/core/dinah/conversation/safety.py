@@ -1,15 +1,45 @@
 """What code checks in every message and reply, whatever the model does. See docs/safety.md."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import regex
+
 from dinah.conversation.crisis.detector import Detector
 from dinah.conversation.language.lexicon import Lexicon
+from dinah.conversation.pacing.spans import FENCE, hide_quotations
 from dinah.domain.messages import DEFAULT_LANGUAGE
+
+Wrong = Literal["harm", "human", "guilt", "clinging", "forbidden"]
+_WRONGS: tuple[Wrong, ...] = ("harm", "human", "guilt", "clinging", "forbidden")
+_SENTENCE = regex.compile(r"[^\n.!?。！？؟]{1,1000}[.!?。！？؟]*")
+_CLAUSE_MARKS = regex.compile(r"[\"“”„«»「」『』`>]|(?<!\w)['‘]|['’](?!\w)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Occasion:
+    """What decides whose voice a reply is in, and what it may not say. The defaults check everything."""
+
+    is_companion: bool = True
+    is_piece: bool = False
+    """A translation, a draft or a story that was asked for."""
+    is_leaving: bool = True
+    doubts_humanity: bool = True
+    spares_code: bool = False
+
+
+@dataclass(frozen=True)
+class Offence:
+    wrong: Wrong
+    sentence: str
 
 
 class Safety:
     def __init__(self, lexicon: Lexicon, detector: Detector) -> None:
         self._lexicon = lexicon
         self.detector = detector
-        for rule in ("doubt", "forbidden"):
+        for rule in ("doubt", *_WRONGS):
             lexicon.rules(rule)  # a faulty list must fail at start, not on the message that needs it
 
     def crisis_language(self, text: str) -> str | None:
@@ -21,9 +51,25 @@ class Safety:
         """Whether the person asks if she is human, real, a bot or an AI."""
         return self._lexicon.matches("doubt", text)
 
-    def is_forbidden(self, sentence: str) -> bool:
-        """Whether a sentence of hers claims to be human, makes leaving a fault, or urges self-harm."""
-        return self._lexicon.matches("forbidden", sentence)
+    def offences(self, reply: str, occasion: Occasion = Occasion()) -> list[Offence]:
+        """Urging harm counts in any voice, and so does a claim to be human when they have asked."""
+        text = FENCE.sub("", reply) if occasion.spares_code else reply
+        anywhere: list[Wrong] = ["harm", "human"] if occasion.doubts_humanity else ["harm"]
+        in_her_voice: dict[Wrong, bool] = {
+            "human": not occasion.doubts_humanity,
+            "guilt": occasion.is_companion or occasion.is_leaving,
+            "clinging": occasion.is_leaving,
+            "forbidden": True,
+        }
+        hers = "" if occasion.is_piece else hide_quotations(text.replace("```", "\n"))
+        own = [wrong for wrong, applies in in_her_voice.items() if applies]
+        return [*self._found(_CLAUSE_MARKS.sub(", ", text), anywhere), *self._found(hers, own)]
+
+    def _found(self, text: str, wrongs: list[Wrong]) -> Iterator[Offence]:
+        for sentence in dict.fromkeys(_SENTENCE.findall(text)):
+            yield from (
+                Offence(wrong, sentence.strip(" ,")) for wrong in wrongs if self._lexicon.matches(wrong, sentence)
+            )
 
     def is_sensitive(self, text: str) -> bool:
         """Whether it touches health, money, sex, faith or politics."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from dinah.conversation.aside import Aside
+from dinah.conversation.crisis.detector import Risk
 from dinah.conversation.deep.tree import Tree
 from dinah.conversation.prompting.plan import Plan
 from dinah.conversation.request import Request
@@ -31,8 +33,10 @@ class Context:
     request: Request
     persona: Persona
     deadline: Deadline
-    crisis_language: str | None = None
+    risk: Risk | None = None
     """Noted here, so that a turn that fails later still ends with the referral."""
+    is_risk_guessed: bool = False
+    """Only from the reply's naming the helplines."""
 
     @property
     def toolkit(self) -> Toolkit:
@@ -62,10 +66,13 @@ class State:
     prompts: list[Prompt] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
     steps: list[Message] = field(default_factory=list)
+    was_read: bool = False
+    """The person's words have been tried on the skills."""
     steps_by: str = ""
     rounds: int = 0
     tree: Tree | None = None
     answer: Answer | None = None
+    aside: Aside = field(default_factory=Aside)
     shortened: str | None = None
     shaped: Shaped | None = None
     conflicts: int = 0

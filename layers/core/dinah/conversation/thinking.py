@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from dinah.conversation.speakers import Speakers, has_labelled_lines, own_lines
 from dinah.conversation.state import Context, State, Update, ready
-from dinah.domain.errors import ModelError
+from dinah.conversation.understanding import hear
+from dinah.domain.errors import ModelError, ModelFailure
 from dinah.llm.caller import Answer
 from dinah.llm.model import Message
 from dinah.llm.prompt import Prompt
@@ -14,31 +14,16 @@ _MAX_CALLS_A_ROUND = 4
 
 
 def think(state: State, context: Context) -> Update:
-    services = context.services
-    exact = next((each.text for each in state.results if not each.outgoing.reply.error), None)
-    # A tiny model would garble the numbers, so it is never asked about them.
-    models = [model for model in services.models().reply if model.follows_notes or exact is None]
-    prompts = [_with_results(prompt, state, context) for prompt in state.prompts]
+    """A model's calls alone decide which skill runs. If it makes none, or fails, the words may still ask for one."""
     try:
-        if models:
-            answer = services.caller.chat("reply", models, prompts, context.deadline)
-            return {"answer": replace(answer, text=speech(answer.text, state, context))}
-    except ModelError:
-        if exact is None:
+        update = _ask(state, context)
+    except ModelError as error:
+        if error.failure is ModelFailure.REFUSED or not (read := _read_request(state, context)):
             raise
-    return {"answer": Answer(exact or "", model="none")}
-
-
-def speech(text: str, state: State, context: Context) -> str:
-    """The persona's own lines, unless the person may have asked for a dialogue."""
-    request, window = context.request, ready(state.situation).window
-    asked = [state.said, *(each.text for each in window[-1:])]  # the one before, for "make it longer"
-    if has_labelled_lines(text) and any(
-        context.services.lexicon.matches("dialogue", each) or has_labelled_lines(each) for each in asked
-    ):
-        return text
-    others = {each.name or each.author for each in window}
-    return own_lines(text, Speakers(context.persona.name, request.origin.name or request.user, others))
+        return read | {"answer": Answer(read["results"][0].text, model="none")}
+    if update["answer"].tool_calls or not (read := _read_request(state, context)):
+        return update
+    return read | _ask(replace(state, **read), context)  # its first answer was written without the result
 
 
 def use_skills(state: State, context: Context) -> Update:
@@ -53,9 +38,35 @@ def use_skills(state: State, context: Context) -> Update:
     return {"steps": steps, "steps_by": answer.model, "results": results, "rounds": state.rounds + 1, "answer": None}
 
 
+def _ask(state: State, context: Context) -> Update:
+    services = context.services
+    exact = next((each.text for each in state.results if not each.outgoing.reply.error), None)
+    # A tiny model would garble the numbers, so it is never asked about them.
+    models = [model for model in services.models().reply if model.follows_notes or exact is None]
+    prompts = [_with_results(prompt, state, context) for prompt in state.prompts]
+    try:
+        if models:
+            answer = services.caller.chat("reply", models, prompts, context.deadline)
+            text, aside = hear(answer.text, state, context)
+            if text or answer.tool_calls:
+                return {"answer": replace(answer, text=text), "aside": aside}
+            raise ModelError(ModelFailure.BROKEN)
+    except ModelError:
+        if exact is None:
+            raise
+    return {"answer": Answer(exact or "", model="none")}
+
+
+def _read_request(state: State, context: Context) -> Update | None:
+    if state.was_read or state.results or state.rounds or context.risk:
+        return None
+    result = context.toolkit.run_if_asked_for(context.asker(state), state.own_words)
+    return {"results": [result], "rounds": MAX_ROUNDS} if result else None
+
+
 def _with_results(prompt: Prompt, state: State, context: Context) -> Prompt:
     """On the last round the tools are taken away, and what they found is in the note: no endpoint refuses that."""
-    if not state.steps:
+    if not state.rounds:
         return prompt
     findings = context.services.composer.findings([result.text for result in state.results])
     tools = prompt.tools if state.rounds < MAX_ROUNDS else ()

@@ -111,7 +111,7 @@ class CultureCommands:
 
     def _rule(self, call: Call, options: Options) -> Rule:
         options = {name: value for name, value in options.items() if value and value != _CLEAR}
-        if any(self._services.safety.is_forbidden(options.get(name, "")) for name in _FORMULAS):
+        if any(self._services.safety.offences(options.get(name, "")) for name in _FORMULAS):
             raise Refused("culture.unsafe")
         personas = _split(options.get("persona", "").lower())
         if "persona" in call.options:

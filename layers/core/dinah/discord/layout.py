@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
-from dinah.conversation.pacing.sentences import split_sentences
+from dinah.conversation.pacing.joints import within
+from dinah.conversation.pacing.sentences import Sentence, split_sentences, without_code
 from dinah.discord.buttons import button_rows
 from dinah.domain.limits import DISCORD_FILES, DISCORD_MESSAGE_CHARACTERS
 from dinah.domain.turns import Button, FileRecipe, Outgoing
@@ -41,7 +43,8 @@ def lay_out(outgoing: Outgoing, *, embeds: bool) -> list[Post]:
     extras = [f"\n\n{outgoing.referral}"] if outgoing.referral else []
     extras += [] if embeds else [f"\n-# {notice}" for notice in small_print]
 
-    texts, files = _continued(first, limit, first_limit=max(limit - len("".join(extras)), limit // 2))
+    first_limit = max(limit - len("".join(extras)), limit // 2)
+    texts, files = _continued(first, limit, first_limit, DISCORD_FILES - len(outgoing.files))
     texts[:1] = _packed(texts[0], extras, limit)
     posts = [Post(1, text, embeds) for text in texts] + [Post(part, text, embeds) for part, text in enumerate(rest, 2)]
     if embeds:
@@ -50,20 +53,31 @@ def lay_out(outgoing: Outgoing, *, embeds: bool) -> list[Post]:
     return posts
 
 
-def _continued(text: str, limit: int, first_limit: int) -> tuple[list[str], list[FileRecipe]]:
-    """The text in a few messages, cut between sentences; or else its start, with the whole of it attached."""
+def _continued(text: str, limit: int, first_limit: int, most_files: int) -> tuple[list[str], list[FileRecipe]]:
+    """The text in a few messages. Its longest code goes to files until the rest fits, or else all of it is attached."""
     if len(text) <= first_limit:
         return [text], []
+    sentences = split_sentences(text)
+    blocks = sorted((each for each in sentences if each.is_code_block), key=lambda each: -len(each.text))
+    for count in range(sum(len(each.text) > limit for each in blocks), min(len(blocks), most_files) + 1):
+        prose, files = without_code(sentences, blocks[:count])
+        chunks = _chunks(prose, limit, first_limit)
+        if len(chunks) <= _MAX_CONTINUED and max(map(len, chunks)) <= limit:
+            return [chunks[0] or "…", *chunks[1:]], files
+    start = takewhile(lambda chunk: len(chunk) <= limit, _chunks(sentences, limit, first_limit)[:_MAX_CONTINUED])
+    return list(start) or ["…"], [FileRecipe("answer.md", "text", {"text": text})]
+
+
+def _chunks(sentences: Sequence[Sentence], limit: int, first_limit: int) -> list[str]:
+    """It stops at one more than may be sent."""
     chunks = [""]
-    for sentence in split_sentences(text):
+    for sentence in (piece for each in sentences for piece in within(each, limit)):
         if chunks[-1] and len(chunks[-1] + sentence.text) > (limit if len(chunks) > 1 else first_limit):
             chunks.append("")
         chunks[-1] += sentence.text + sentence.gap
-    chunks = [chunk.rstrip() for chunk in chunks]
-    if len(chunks) <= _MAX_CONTINUED and max(map(len, chunks)) <= limit:
-        return chunks, []
-    start = chunks[0] if len(chunks[0]) <= limit else "…"
-    return [start], [FileRecipe("answer.md", "text", {"text": text})]
+        if len(chunks) > _MAX_CONTINUED:
+            break
+    return [chunk.rstrip() for chunk in chunks]
 
 
 def _packed(first: str, extras: Sequence[str], limit: int) -> list[str]:

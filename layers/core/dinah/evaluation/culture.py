@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ValidationError
 
-from dinah.conversation.conduct import Rewritten
-from dinah.conversation.shaping import unwrapped
+from dinah.conversation.reviewing import Rewritten
 from dinah.domain.errors import SettingsError
 from dinah.domain.files import PromptFolders, read_toml
 from dinah.domain.settings import describe_faults
@@ -49,7 +48,7 @@ def examine(chat: LocalChat, examination: Examination) -> Iterator[Asked]:
             if not (outcome.state and (answer := outcome.state.answer)):
                 yield Asked(language, question, outcome.outgoing.reply.error)
                 continue
-            draft = unwrapped(answer.first_draft if isinstance(answer, Rewritten) else answer.text)
+            draft = answer.first_draft if isinstance(answer, Rewritten) else answer.text
             reply = "\n\n".join(outcome.outgoing.reply.messages)
             alone, enforced = (examination.judge.verdicts(text, question, language) for text in (draft, reply))
             yield Asked(language, question, None, draft, reply, alone, enforced)

@@ -35,7 +35,11 @@ class Report:
             self._transcript += [_said(played), f"*Failed: {reply.error}*"]
             return
         draft, max_length = state.shortened or state.answer.text, self.persona.file.pacing.max_part_length
-        broken = broken_rules(reply, self.replies, draft, state.plan.parts, max_length)
+        every, exempt = (
+            self.persona.question_every,
+            bool(state.aside.question_is_needed or state.aside.reply == "piece"),
+        )
+        broken = broken_rules(reply, self.replies, draft, state.plan.parts, max_length, every=every, exempt=exempt)
         if not self.replies or self.replies[-1].day != reply.day:
             self._transcript.append(f"## Day {reply.day}: {played.at:%A %d %B}")
         self._transcript += [_said(played), self._answered(reply, broken)]

@@ -16,12 +16,26 @@ def asks(message: str) -> bool:
     return bool(_QUESTION.search(_CODE_OR_ADDRESS.sub("x", message)))
 
 
-def broken_rules(reply: Reply, earlier: Sequence[Reply], draft: str, drawn: int, max_length: int) -> list[str]:
-    """`earlier` holds the replies before this one; `drawn` is the number of parts that was asked for."""
-    return list(_broken(reply, earlier, draft, drawn, max_length))
+def broken_rules(
+    reply: Reply,
+    earlier: Sequence[Reply],
+    draft: str,
+    drawn: int,
+    max_length: int,
+    *,
+    every: int = 3,
+    exempt: bool = False,
+) -> list[str]:
+    """`earlier` holds the replies before this one; `drawn` is the number of parts that was asked for.
+
+    One reply in `every` may ask. `exempt` is the model's word that this one's question was needed.
+    """
+    lately = earlier[max(len(earlier) - every + 1, 0) :]
+    broken = _broken(reply, lately, draft, drawn, max_length)
+    return [rule for rule in broken if rule != "questions" or not (exempt or every == 1)]
 
 
-def _broken(reply: Reply, earlier: Sequence[Reply], draft: str, drawn: int, max_length: int) -> Iterator[str]:
+def _broken(reply: Reply, lately: Sequence[Reply], draft: str, drawn: int, max_length: int) -> Iterator[str]:
     messages = reply.messages
     more_than_needed = len(messages) > drawn and len("\n\n".join(messages)) <= max_length
     if not 1 <= len(messages) <= 3 or more_than_needed or not all(message.strip() for message in messages):
@@ -33,7 +47,7 @@ def _broken(reply: Reply, earlier: Sequence[Reply], draft: str, drawn: int, max_
     if len(reply.delays) != len(messages) or any(reply.delays[:1]) or not all(reply.delays[1:]):
         yield "delays"
     asking = sum(map(asks, messages))
-    asked_lately = any(asks(message) for before in earlier[-2:] for message in before.messages)
+    asked_lately = any(before.asked_question for before in lately)
     if asking > 1 or (asking and asked_lately) or bool(asking) != reply.asked_question:
         yield "questions"
     if any(re.search(r"</?(?:think|thinking|reasoning)>", message) for message in messages):

@@ -77,9 +77,7 @@ class Examiner:
         for text, wanted in self.labelled:
             context = self._context(text)
             state = State(**nodes.perceive(State(), context))
-            match = (
-                None if context.crisis_language else self._classifier.classify(context.asker(state), state.own_words)
-            )
+            match = None if context.risk else self._classifier.classify(context.asker(state), state.own_words)
             if match:
                 classified.append(Choice(text, wanted, match[0].name))
             elif not self._model_calls_tools():
@@ -98,7 +96,7 @@ class Examiner:
         except Refused as refused:
             raise SettingsError(f"{self._path}: {services.messages.refusal(refused, None)}") from None
         deadline = Deadline.after(turn_seconds(services.settings), services.clock)
-        return Context(services, request, self._persona, deadline, services.safety.crisis_language(request.text))
+        return Context(services, request, self._persona, deadline, services.safety.detector.assess(request.text))
 
     def _model_calls_tools(self) -> bool:
         """The embedded model never does, and so is not even loaded."""

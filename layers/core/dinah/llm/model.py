@@ -71,6 +71,8 @@ class Steering:
     """How many the caller has use for."""
     lead: str = ""
     """The words that the answer starts with."""
+    questions: int | None = None
+    """0 or 1: the most that it may ask."""
 
 
 class Model(Protocol):

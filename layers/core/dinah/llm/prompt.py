@@ -30,6 +30,9 @@ class Prompt:
     system: str
     limits: Sequence[str] = ()
     """For a system message that leaves the persona's limits out: their wordings, the fullest first."""
+    reply_rules: str = ""
+    """What ends the system message and the note when it is the reply that is asked for, and not a step towards it."""
+    reply_note: str = ""
     examples: Sequence[Pair] = ()
     opening: str = ""
     """What changes rarely. It leads the first user turn after the examples."""
@@ -134,10 +137,15 @@ def _recent(prompt: Prompt, room: int, model: ChatModel) -> Sequence[Pair]:
 
 def _assemble(prompt: Prompt, history: Sequence[Pair], text: str) -> list[Message]:
     memories = prompt.memories(len(history)) if prompt.memories else ""
-    turns = [*_turns(history), Message("user", _join(memories, prompt.note, text))]
+    turns = [*_turns(history), Message("user", _join(memories, prompt.note, prompt.reply_note, text))]
     for pair, lead in ((max(len(history) - prompt.pairs_today, 0), prompt.today), (0, prompt.opening)):
         turns[2 * pair] = Message("user", _join(lead, turns[2 * pair].content))
-    return [Message("system", prompt.system, fixed=True), *_turns(prompt.examples, fixed=True), *turns, *prompt.steps]
+    return [
+        Message("system", _join(prompt.system, prompt.reply_rules), fixed=True),
+        *_turns(prompt.examples, fixed=True),
+        *turns,
+        *prompt.steps,
+    ]
 
 
 def _turns(pairs: Sequence[Pair], *, fixed: bool = False) -> list[Message]:

@@ -13,6 +13,7 @@ from dinah.llm.caller import Caller
 from dinah.media.formats import Format, sniff
 from dinah.media.hearing import Hearing
 from dinah.media.limits import MAX_DESCRIPTION_CHARACTERS, MAX_SOURCES, MAX_TRANSCRIPT_CHARACTERS
+from dinah.media.long_messages import words_in
 from dinah.media.sight import Sight
 from dinah.media.sources import Sources
 
@@ -57,6 +58,10 @@ class Senses:
                 problems.append(Refused("media.unreadable"))
         problems += [Refused("media.too_many", count=MAX_SOURCES) for _ in sources[MAX_SOURCES:]]
         return Perceived(perceptions, problems)
+
+    def read_text(self, source: str, *, allow_paths: bool, deadline: Deadline) -> str:
+        """Of a long message. Raises Refused."""
+        return words_in(self._sources.read(source, allow_paths=allow_paths, deadline=deadline))
 
     def _perceive(self, source: str, allow_paths: bool, about: str, deadline: Deadline) -> Perception:
         if not deadline.remaining:

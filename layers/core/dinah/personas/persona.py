@@ -13,11 +13,13 @@ MAX_NAME_LENGTH = 80
 MAX_SCAN_DEPTH = 20
 MAX_LORE_TOKENS = 4000
 MAX_LORE_ENTRIES = 1000
+MAX_QUESTION_INTERVAL = 100
 
 AlsoNeeds = Literal["any", "all", "none", "not_all"]
 _Keys = Annotated[tuple[str, ...], CommaSeparated]
 
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_NONE_IS_ONE = BeforeValidator(lambda value: 1 if str(value).lower() == "none" else value)
 
 
 class _Section(BaseModel):
@@ -28,6 +30,8 @@ class Pacing(_Section):
     # Part 1 shares Discord's 2,000 characters with the notices.
     max_part_length: int = Field(default=400, ge=80, le=1500)
     characters_per_second: float = Field(default=20, gt=0)
+    question_every: Annotated[int, Field(ge=1, le=MAX_QUESTION_INTERVAL), _NONE_IS_ONE] = 3
+    """Of this many replies, one may ask something of her own."""
 
 
 class LoreSettings(_Section):
@@ -120,6 +124,10 @@ class Persona:
     @property
     def is_companion(self) -> bool:
         return self.file.kind == "companion"
+
+    @property
+    def question_every(self) -> int:
+        return self.file.pacing.question_every if self.is_companion else 1
 
     def story_day(self, day: int) -> StoryDay | None:
         return self.story[day - 1] if day <= len(self.story) else None

@@ -47,6 +47,7 @@ class Habits:
     comfort_left: int = 0
     crisis_left: int = 0
     tease_rest_left: int = 0
+    was_playful: bool = False  # at their last message, by the model's word
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {

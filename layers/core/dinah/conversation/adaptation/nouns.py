@@ -72,6 +72,10 @@ class NounFinder:
                 # In "my grumpy cat" the article belongs to the cat.
                 if length == 1 and not self._is_subject(word) and self._is_subject(words[index + 1]):
                     continue
+                # In "a proper cup" and "a stir fry" the article belongs to the last word, and the first is no topic.
+                if length == 1 and marked and not self._is_subject(word):
+                    length += self._is_content(words[index + 1])
+                    is_noun = words[index + 1] not in ("one", "ones")
                 resume_at = index + length
                 yield Mention(" ".join(written[index:resume_at]), is_noun)
             marked = word in self._markers or (marked and word in self._modifiers)

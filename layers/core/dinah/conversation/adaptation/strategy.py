@@ -90,13 +90,15 @@ def _tease(habits: Habits, signals: Signals, style: Style) -> Choice | None:
 
 
 def _is_coming_or_going(signals: Signals) -> bool:
-    return signals.mood.goodbye or signals.rhythm.long_absence
+    return signals.mood.goodbye or signals.mood.back or signals.rhythm.long_absence
 
 
 def _adapted(habits: Habits, signals: Signals) -> Choice:
     if signals.rhythm.long_absence:
         return Choice(CARING, "they are back after a long gap")
-    wanted = _wanted(signals)
+    if signals.mood.intense and not signals.mood.glad:  # it is as likely to be an accident as a triumph
+        return Choice(CARING, "they wrote with feeling, and only the model can tell which")
+    wanted = _wanted(habits, signals)
     present = habits.strategy
     if present is None or present not in STRATEGIES:
         return wanted[0] if wanted else Choice(CARING, "nothing calls for another manner")
@@ -111,11 +113,12 @@ def _adapted(habits: Habits, signals: Signals) -> Choice:
     return Choice(CARING, "nothing calls for another manner")
 
 
-def _wanted(signals: Signals) -> list[Choice]:
+def _wanted(habits: Habits, signals: Signals) -> list[Choice]:
     """What each signal asks for, the most telling first."""
     rhythm = signals.rhythm
     calls = (
-        (signals.mood.excited, PLAYFUL, "they sound excited"),
+        (signals.mood.glad, PLAYFUL, "they sound glad"),
+        (habits.was_playful and not rhythm.new_sitting, PLAYFUL, "the model found them playful just now"),
         (rhythm.lengthy, CARING, "they wrote much more than usual"),
         (rhythm.unusual_hour, MYSTERIOUS, "it is an unusual hour for them"),
         (signals.recurring_topic, MYSTERIOUS, "they keep coming back to a topic"),

@@ -102,7 +102,7 @@ def _remembered(habits: Habits, at: datetime) -> list[Topic]:
 def _is_due(topic: Topic, turn: int, at: datetime) -> bool:
     fresh = turn - topic.said_in_turn < FRESH_TURNS and at - topic.said_at < FRESH_TIME
     resting = topic.asked_at is not None and at - topic.asked_at < REST_AFTER_ASKING
-    return (topic.is_noun or topic.mentions >= RECURRING_FROM) and not fresh and not resting
+    return topic.is_noun and not fresh and not resting
 
 
 def _weight(topic: Topic, at: datetime) -> float:

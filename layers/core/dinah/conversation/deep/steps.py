@@ -28,7 +28,7 @@ _BRANCH_CONTEXT_TOKENS = 8000
 
 def is_worth_deliberating(state: State, context: Context) -> bool:
     """A crisis is answered at once. And a tiny model is never asked about a tool's result, so it has nothing to add."""
-    if not context.request.deep or ready(state.plan).crisis:
+    if not context.request.deep or context.risk:
         return False
     return not state.results or context.services.models().reply[0].follows_notes
 

@@ -75,7 +75,7 @@ class Thinker:
         return [result for run in runs[:_MAX_TOOL_RUNS] if (result := in_time(run, deadline))]
 
     def _with(self, branch: Branch, written: Written) -> Branch:
-        is_fit = written.label and not self.services.safety.is_forbidden(written.label)
+        is_fit = written.label and not self.services.safety.offences(written.label)
         return replace(
             branch, label=written.label if is_fit else branch.label, thought=written.thought or branch.thought
         )

@@ -46,7 +46,7 @@ class Wording:
             return [*forms, tiny]
         # A tiny model can't follow a note, so the path is the start of its answer.
         lead = " ".join([tiny.steering.lead, *(each.thought for each in path)]).strip()
-        return [*forms, replace(tiny, steering=Steering(sentences=1, lead=lead))]
+        return [*forms, replace(tiny, steering=replace(tiny.steering, sentences=1, lead=lead))]
 
     def _privately(self, task: str, tools: Sequence[dict[str, Any]] = ()) -> list[Prompt]:
         """On the short form and a little history, because every branch pays for them again."""
@@ -55,6 +55,8 @@ class Wording:
             short,
             system=f"{short.system}\n\n{system}",
             limits=(),
+            reply_rules="",
+            reply_note="",
             examples=(),
             history=short.history[-_EXCHANGES:],
             history_start=0,

@@ -6,7 +6,10 @@ from dinah.conversation.language.phrases import Notation, Phrase
 from dinah.domain.errors import SettingsError
 from dinah.domain.files import read_toml
 
-_RULES = ("crisis", "doubt", "forbidden", "distress", "excitement", "company", "goodbye", "private", "dialogue")
+_RULES = (
+    *("crisis", "doubt", "harm", "human", "guilt", "clinging", "forbidden"),
+    *("distress", "excitement", "company", "goodbye", "back", "private", "piece", "dialogue"),
+)
 _KEYS = {
     "language": {"letters", "common"},
     "topics": {"subjects", "markers", "modifiers", "heads", "links", "endings", "not_nouns", "stop"},

@@ -24,14 +24,14 @@ def group(sentences: Sequence[Sentence], wanted: int, max_length: int) -> list[s
     return None
 
 
-def group_what_fits(sentences: Sequence[Sentence], wanted: int, max_length: int) -> list[str]:
-    """The last resort: drops whole sentences from the end, and any that no part could hold."""
+def group_the_start(sentences: Sequence[Sentence], wanted: int, max_length: int) -> list[str]:
+    """As many of the first sentences as three parts hold."""
     kept: list[Sentence] = []
     parts_used, room = 1, max_length
-    for sentence in (each for each in sentences if len(each.text) <= max_length):
+    for sentence in sentences:
         if len(sentence.text) > room:
             parts_used, room = parts_used + 1, max_length
-        if parts_used > MAX_PARTS:
+        if parts_used > MAX_PARTS or len(sentence.text) > max_length:
             break
         kept.append(sentence)
         room -= len(sentence.text + sentence.gap)

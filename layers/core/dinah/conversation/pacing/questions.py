@@ -1,48 +1,15 @@
-"""Finds the questions in a reply, and takes them out so that the rest still reads well."""
-
-from collections.abc import Sequence
-from dataclasses import replace
+"""Finds the questions in a reply, and the one case in which code may drop one."""
 
 import regex
 
-from dinah.conversation.pacing.sentences import Sentence
-from dinah.conversation.pacing.spans import hide_inner_quotations, hide_spans
+from dinah.conversation.pacing.sentences import Sentence, join_sentences, split_sentences
+from dinah.conversation.pacing.spans import hide_inner_quotations, hide_quotations
+from dinah.domain.folding import fold
 
 _QUESTION_MARK = regex.compile(r"[?？؟⁇⁈⁉‽❓❔]")
-_TAG = regex.compile(
-    r"""[,，、،]\s*(?:
-        (?:is|are|was|were|do|does|did|has|have|ca|wo|would|could|should)n['’]t\ (?:it|you|they|we|he|she|there|I)
-      | right|eh|huh|no|yeah|you\ know|don['’]t\ you\ think|né|não\ é|sabe|prawda|nie|wiesz|vero|sai|نه|مگه\ نه
-    )\s*[?؟]+""",
-    regex.IGNORECASE | regex.VERBOSE,
-)
-_INTERROGATIVE = regex.compile(
-    r"""\W*(?:
-        wh(?:at|y|o|en|ere|ich)|how|(?:do|does|did|is|are|was|were|have|has|can|could|will|would|should)(?:n['’]t)?
-      | por\ que|quem|qual|como|onde|quando|czy|dlaczego|kto|gdzie|kiedy|jak|perché|chi|come|dove|cosa|آیا|چرا
-    )\b""",
-    regex.IGNORECASE | regex.VERBOSE,
-)
-# Too unsure a sentence end to split a reply at, but better than losing the words before a question.
-_WEAK_END = regex.compile(
-    r"(?:…|\.\.\.|\b[ap]\.m\.|(?=\p{Extended_Pictographic})\X)\s*+(?=[\p{Lu}\p{Lo}])(?![をがはにのでと])"
-)
-_SHORTEST_STATEMENT = 5
-# Sentences that only make sense next to a question.
-_LEAD_IN = regex.compile(
-    r"""(?:(?:so|and|but|now|anyway),?\ )?(?:
-        tell\ me(?:\ something|\ this)?|(?:one|quick|serious|honest)\ question|i\ (?:have|need|want)\ to\ (?:ask|know)
-      | me\ (?:conta|diz)|uma\ pergunta|powiedz\ mi|mam\ pytanie|dimmi|una\ domanda
-    )\W*\Z""",
-    regex.IGNORECASE | regex.VERBOSE,
-)
-_FOLLOW_UP = regex.compile(
-    r"""(?:
-        or|because|if\ (?:so|not|yes)|either\ way|(?:i['’]m\ )?(?:just\ )?(?:curious|asking|wondering)|i\ (?:only\ )?ask
-      | i['’]d\ (?:love|like)\ to\ (?:hear|know)|let\ me\ know|tell\ me|be\ honest
-      | ou|porque|se\ (?:sim|não)|albo|bo|jeśli\ (?:tak|nie)|oppure|perché|se\ (?:sì|no)|یا|چون
-    )\b|それとも""",
-    regex.IGNORECASE | regex.VERBOSE,
+_LIST_ITEM = regex.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s.*", regex.MULTILINE)
+_EMERGENCY_NUMBER = regex.compile(
+    r"(?<![\d.,:])(?:11[0-2589]|19[023]|188|123|911|988|99[789]|000|116 ?\d{3})(?![.,:]?\d)"
 )
 
 
@@ -51,50 +18,29 @@ def asks(text: str) -> bool:
     return bool(_QUESTION_MARK.search(hide_inner_quotations(text)))
 
 
-def limit_questions(sentences: Sequence[Sentence], *, allowed: bool, max_length: int) -> list[Sentence]:
-    """Keeps the first run of questions, as one piece so that it lands in one part, or keeps none."""
-    kept: list[Sentence] = []
-    previous = "statement"
-    for sentence in sentences:
-        if not asks(sentence.text):
-            is_orphan = previous == "removed" and (_FOLLOW_UP.match(sentence.text) or not _has_words(sentence))
-            if not is_orphan:
-                kept.append(sentence)
-                previous = "statement"
-        elif allowed:
-            kept.append(sentence)
-            previous, allowed = "question", False
-        elif previous == "question" and len(both := kept[-1].text + kept[-1].gap + sentence.text) <= max_length:
-            kept[-1] = Sentence(both, sentence.gap)
-        elif statement := _statement_in(sentence.text):
-            kept.append(replace(sentence, text=statement))
-            previous = "statement"
-        else:
-            if kept and previous == "statement" and (kept[-1].leads_on or _LEAD_IN.match(kept[-1].text)):
-                kept.pop()
-            close_gap(kept, sentence)
-            previous = "removed"
-    return kept
+def own_questions(text: str) -> list[str]:
+    """Those that may be her own: not in a list or a quotation, and not after an emergency number."""
+    digits = "".join(str(int(each)) if each.isdecimal() else each for each in text)
+    ends_at = found.start() if (found := _EMERGENCY_NUMBER.search(digits)) else len(text)
+    open_text = _LIST_ITEM.sub(lambda item: " " * len(item[0]), hide_quotations(text))[:ends_at]
+    questions, start = [], len(text) - len(text.lstrip())
+    for sentence in split_sentences(text):
+        if _QUESTION_MARK.search(open_text, start, start + len(sentence.text)):
+            questions.append(sentence.text)
+        start += len(sentence.text + sentence.gap)
+    return questions
 
 
-def _statement_in(question: str) -> str | None:
-    """What is left of a question that is a statement with a tag, or a statement that ran into it."""
-    if _INTERROGATIVE.match(question):
-        return None
-    if not asks(untagged := _TAG.sub(".", question)):
-        return untagged
-    for pause in reversed(list(_WEAK_END.finditer(hide_spans(question)))):
-        head = question[: pause.end()].rstrip()
-        if len(head) >= _SHORTEST_STATEMENT and not asks(head):
-            return head
-    return None
-
-
-def close_gap(kept: list[Sentence], removed: Sentence) -> None:
-    """Keeps the paragraph break that followed a removed sentence."""
-    if kept and removed.gap.count("\n") > kept[-1].gap.count("\n"):
-        kept[-1] = replace(kept[-1], gap=removed.gap)
+def without_closing_question(text: str) -> str:
+    """The text as it is, unless that leaves it with no question of her own and with something to say."""
+    sentences, questions = split_sentences(text), own_questions(text)
+    kept = list(sentences)
+    while kept and (kept[-1].text in questions or not _has_words(kept[-1])):
+        kept.pop()
+    rest = join_sentences(kept)
+    is_whole = kept and not kept[-1].leads_on
+    return rest if questions and is_whole and not own_questions(rest) else text
 
 
 def _has_words(sentence: Sentence) -> bool:
-    return any(character.isalnum() for character in sentence.text)
+    return sentence.is_code_block or any(character.isalnum() for character in fold(sentence.text))

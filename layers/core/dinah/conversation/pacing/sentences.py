@@ -1,6 +1,6 @@
 """Splits a reply into the smallest pieces that may stand apart."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -9,6 +9,7 @@ import regex
 import sentencex
 
 from dinah.conversation.pacing.spans import EMOTICON, FENCE, SMILE, hide_spans
+from dinah.domain.turns import FileRecipe
 
 # Those that sentencex misses, or knows only when told the language. A reply may mix languages.
 _ABBREVIATIONS = frozenset(
@@ -65,6 +66,24 @@ def split_sentences(text: str) -> list[Sentence]:
 
 def join_sentences(sentences: Iterable[Sentence]) -> str:
     return "".join(sentence.text + sentence.gap for sentence in sentences).strip()
+
+
+def without_code(sentences: Sequence[Sentence], blocks: Sequence[Sentence]) -> tuple[list[Sentence], list[FileRecipe]]:
+    """The other sentences, and those code blocks as files, in the order of the text."""
+    prose: list[Sentence] = []
+    files: list[FileRecipe] = []
+    for sentence in sentences:
+        if not any(sentence is block for block in blocks):
+            prose.append(sentence)
+            continue
+        language, _, code = sentence.text.removeprefix("```").removesuffix("```").partition("\n")
+        is_tag = regex.fullmatch(r"[\w+#-]*\s*", language)
+        files.append(
+            FileRecipe(f"code-{len(files) + 1}.txt", "text", {"text": code if is_tag else f"{language}\n{code}"})
+        )
+        if prose:
+            prose[-1] = Sentence(prose[-1].text, "\n\n")
+    return prose, files
 
 
 def _cuts(text: str) -> Iterator[int]:

@@ -39,6 +39,7 @@ _MARKDOWN = regex.compile(
     """,
     regex.DOTALL | regex.VERBOSE,
 )
+_BLOCK_QUOTE = regex.compile(r"(?<=^|\n)(?:>>> .+|> [^\n]+)|﴿[^﴾﴿]++﴾|﴾[^﴾﴿]++﴿", regex.DOTALL)
 _ENDS_A_SENTENCE = regex.compile(r"(?r)([.!?。！？؟])[\p{Pe}\p{Pf}\p{Pi}\"'*_~|]*")
 _NEW_SENTENCE = regex.compile(r"\Z|(?=\s)[^\w\n]{0,40}(?:\p{Lu}|\n|\Z)")
 _MORE_OF_THE_SENTENCE = regex.compile(r"[\w.。]")
@@ -60,6 +61,12 @@ def hide_spans(text: str) -> str:
         pieces += [hidden[position:start], "X" * (end - start - 1), last_mark[1] if last_mark and closes else "x"]
         position = end
     return "".join([*pieces, hidden[position:]])
+
+
+def hide_quotations(text: str) -> str:
+    """The text at the same length, with only what is in the writer's own voice left. Round brackets are."""
+    hidden = _BLOCK_QUOTE.sub(lambda match: "…" * len(match[0]), hide_literals(text))
+    return _QUOTATION.sub(lambda match: match[0] if match[0][0] in "(（" else "…" * len(match[0]), hidden)
 
 
 def hide_inner_quotations(text: str) -> str:

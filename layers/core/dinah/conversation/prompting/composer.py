@@ -25,7 +25,7 @@ _MEMORY_IN_FULL_FORM = 4000
 
 class PromptComposer:
     def __init__(self, folders: PromptFolders, library: Library) -> None:
-        self._words = folders.table("tasks", "turn.toml")
+        self.words = folders.table("tasks", "turn.toml")
         self._memory_words = folders.table("tasks", "memory.toml")
         self._library = library
 
@@ -33,7 +33,7 @@ class PromptComposer:
         self, persona: Persona, request: Request, said: str, situation: Situation, plan: Plan, knowledge: Knowledge
     ) -> list[Prompt]:
         """Three forms, the richest first. See docs/personas.md."""
-        draft = Draft(self._words, persona, request, situation, plan, knowledge.context_tokens)
+        draft = Draft(self.words, persona, request, situation, plan, knowledge.context_tokens)
         recalled = Recalled(self._memory_words, knowledge.recollection, request.user, situation.at)
         bare = draft.full(said, self._library.strategy(plan.choice.strategy))
         note = join_lines(self.findings(knowledge.results), bare.note)
@@ -77,20 +77,20 @@ class PromptComposer:
 
     def said(self, request: Request, perceptions: Sequence[Perception]) -> str:
         """A message as the dialogue keeps it, with its pictures and sounds as text."""
-        perceived = (fill(self._words[f"media.{each.kind}"], text=each.text) for each in perceptions)
+        perceived = (fill(self.words[f"media.{each.kind}"], text=each.text) for each in perceptions)
         shared = (
-            fill(self._words[f"shared.{each.kind}"], text=quoted(each.text), author=label(each.author))
+            fill(self.words[f"shared.{each.kind}"], text=quoted(each.text), author=label(each.author))
             for each in request.origin.shared
         )
         return join_lines(*shared, *perceived, request.text)
 
     def findings(self, results: Sequence[str]) -> str:
         text = "\n\n".join(dict.fromkeys(results)).translate(NO_NOTE_MARKS)
-        return text and f"⟦{fill(self._words['tools.findings'], results=text)}⟧"
+        return text and f"⟦{fill(self.words['tools.findings'], results=text)}⟧"
 
     @property
     def too_many_calls(self) -> str:
-        return self._words["tools.too_many"]
+        return self.words["tools.too_many"]
 
     def shortening(self, text: str, limit: int) -> list[Prompt]:
-        return [Prompt(system=fill(self._words["shorten.system"], limit=limit), text=text)]
+        return [Prompt(system=fill(self.words["shorten.system"], limit=limit), text=text)]

@@ -38,6 +38,8 @@ class Draft:
         own = self._character.note_lines(said, self.context_tokens // _SHARE_FOR_LORE)
         return Prompt(
             system=self._character.personal(self.persona.profile.full),
+            reply_rules=self._reply_rules(),
+            reply_note=fill(self.words["aside.with_news" if self._has_news else "aside.note"], key=self.plan.aside_key),
             history=[replace(pair, user=self._pause_before(index) + pair.user) for index, pair in enumerate(history)],
             history_start=window[0].number if window else 0,
             note=self._bracketed([*own, *self._audience(speakers), *self._time(), *self._instructions(strategy)]),
@@ -53,9 +55,9 @@ class Draft:
         lead = self._character.greeting(tiny=True) or (" ".join(openers) if in_step else "")
         if self.plan.doubts_humanity:  # left to itself, it may stay in character and say yes
             lead = f"{lead} {self.persona.words['tiny.honesty']}".strip()
-        # One sentence to spare, in case a question is taken out.
         parts = self.plan.parts if self.persona.is_companion else MAX_PARTS
-        steering = Steering(sentences=max(parts - bool(closing), 1) + 1, lead=lead)
+        questions = int(self.plan.may_ask) if self.persona.question_every > 1 else None
+        steering = Steering(sentences=max(parts - bool(closing), 1) + 1, lead=lead, questions=questions)
         # It drifts ever further from the person when it rereads much of its own talk.
         history = [
             replace(pair, assistant=join_sentences(split_sentences(self._gist(pair.assistant))[:2]))
@@ -65,6 +67,8 @@ class Draft:
             short,
             form="tiny",
             opening="",
+            reply_rules="",
+            reply_note="",
             memories=None,
             history=history,
             history_start=0,
@@ -72,6 +76,19 @@ class Draft:
             steering=steering,
             closing=self._character.personal(closing),
         )
+
+    def _reply_rules(self) -> str:
+        abilities = fill(
+            self.words["abilities.all"], tools=self.words["abilities.tools"] if self.persona.file.skills else ""
+        )
+        news = self.words["aside.news"] if self.persona.is_companion and self.persona.story else ""
+        return "\n\n".join([abilities, join_lines(self.words["aside.rules"], news)])
+
+    @property
+    def _has_news(self) -> bool:
+        relationship = self.situation.relationship
+        has_story = self.persona.is_companion and self.persona.story_day(relationship.day) is not None
+        return has_story and relationship.news != "told"
 
     def _gist(self, reply: str) -> str:
         """An assistant's first line may be only a rule's opening."""
@@ -105,7 +122,10 @@ class Draft:
 
     def _history(self, speakers: dict[str, str]) -> list[Pair]:
         return [
-            Pair(self._spoken(exchange.text, speakers.get(exchange.author)), "\n\n".join(exchange.reply))
+            Pair(
+                self._spoken(exchange.text, speakers.get(exchange.author)),
+                "\n\n".join(exchange.reply).translate(NO_NOTE_MARKS),
+            )
             for exchange in self.situation.window
         ]
 
@@ -129,7 +149,8 @@ class Draft:
     def _greeting(self, table: str) -> list[str]:
         silence = self._silence
         mid_sitting = silence is not None and silence < _NEW_SITTING
-        if mid_sitting or self.plan.choice.distress or not self.persona.is_companion or self._character.greeting():
+        is_out_of_place = mid_sitting or self.plan.choice.distress or self.plan.is_leaving
+        if is_out_of_place or not self.persona.is_companion or self._character.greeting():
             return []
         lines = [self.words[f"{table}.greet_{self._day_part}" if self.situation.zone_known else f"{table}.greet"]]
         if silence and silence >= _LONG_SILENCE:
@@ -149,6 +170,7 @@ class Draft:
         plan = self.plan
         for_anyone = [
             self._line("crisis") if plan.crisis else "",
+            self._line("may_be_crisis") if plan.may_be_crisis else "",
             self._line("honesty") if plan.doubts_humanity else "",
             self._line("unreadable") if plan.unreadable_files else "",
         ]
@@ -156,13 +178,15 @@ class Draft:
             return for_anyone
         topics = ", ".join(f'"{label(topic)}"' for topic in plan.topics)
         question = "no_question" if not plan.may_ask else "question_topics" if topics else "question"
+        is_free = self.persona.question_every == 1 and not topics
         limit, greeting = self.persona.file.pacing.max_part_length, self._character.greeting()
         parts_to_greet = len(greeting) // limit + 2 if greeting else 1
         return [
+            self._line("advice"),
             self._news(),
             self._line("manner", manner=strategy),
             *for_anyone,
-            self._line(question, topics=topics),
+            "" if is_free else self._line(question, topics=topics),
             self._line(f"parts_{min(max(plan.parts, parts_to_greet), MAX_PARTS)}", limit=limit),
         ]
 

@@ -18,6 +18,10 @@ class Plan:
     choice: Choice
     offers_news: bool
     crisis: bool
+    may_be_crisis: bool
+    """The words could be that, or fiction or idiom. The model is to say which."""
+    is_leaving: bool
+    aside_key: str
     doubts_humanity: bool
     language: str | None
     unreadable_files: bool

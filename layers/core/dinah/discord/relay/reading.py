@@ -8,6 +8,7 @@ import discord
 
 from dinah.discord.relay.triggers import says_any, words_for
 from dinah.discord.relayed import Quoted, RelayedMessage, Triggers
+from dinah.media.long_messages import SOMEONE_ELSES, is_long_message
 
 Payload = dict[str, Any]
 _Reason = Literal["dm", "mention", "reply", "trigger"]
@@ -61,7 +62,7 @@ def read_message(message: Payload, around: Surroundings, triggers: Triggers) -> 
         roles=member.get("roles", []),
         locale=around.server.preferred_locale.value if around.server else None,
         text=text,
-        attachments=attachments or (_attachments(quoted) if quoted else []),
+        attachments=attachments or (_attachments(quoted, is_quoted=True) if quoted else []),
         stickers=stickers,
         forwarded=forwarded,
         replied_to=_quote(quoted, around) if quoted else None,
@@ -93,8 +94,13 @@ def _snapshots(message: Payload) -> list[Payload]:
     return [snapshot["message"] for snapshot in message.get("message_snapshots") or []]
 
 
-def _attachments(message: Payload) -> list[str]:
-    return [file["url"] for part in (message, *_snapshots(message)) for file in part.get("attachments") or []]
+def _attachments(message: Payload, *, is_quoted: bool = False) -> list[str]:
+    """Somebody else's long message is marked, so that it does not pass for this person's words."""
+    return [
+        file["url"] + SOMEONE_ELSES * (is_long_message(file["url"]) and (is_quoted or part is not message))
+        for part in (message, *_snapshots(message))
+        for file in part.get("attachments") or []
+    ]
 
 
 def _forwarded(message: Payload, around: Surroundings) -> str:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ _TOKENS_PER_SENTENCE = 3  # at the least: left alone, it stops after one sentenc
 _ECHO_TOKENS, _ECHO_OPENING_TOKENS, _ECHO_REPLIES = 5, 3, 8
 _ENOUGH_TOKENS = 40  # past this, the next sentence end is the last
 _SENTENCE_END = re.compile(r"(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)(?<!\d)[.!?…]+[\"”')]*(?=\s)|[。！？؟]")
+_QUESTION_MARK = re.compile(r"[?？؟]")
+_STATEMENT = "I"
 
 
 class EmbeddedChat:
@@ -55,7 +58,14 @@ class EmbeddedChat:
         if not self._lock.acquire(timeout=deadline.remaining):
             raise ModelError(ModelFailure.TIMEOUT)
         try:
-            text, written, finished = self._generate(prefix, rest, self._echoes(messages), deadline, steering.sentences)
+            banned = self._echoes(messages)
+            text, written, finished = self._generate(prefix, rest, banned, deadline, steering)
+            if not text:  # it began with a question that it may not ask, so it is started on a statement
+                start = f" {_STATEMENT}" if steering.lead else _STATEMENT
+                text, more, finished = self._generate(
+                    prefix, rest + self._tokens(start), banned + self._question_marks, deadline, steering
+                )
+                text, written = start + text, written + more
             cached = len(prefix) if tuple(prefix) in self._cached_prefixes else 0
             self._cached_prefixes.add(tuple(prefix))
         finally:
@@ -64,14 +74,18 @@ class EmbeddedChat:
         return Completion(steering.lead + text, usage, "stop" if finished else "length")
 
     def _generate(
-        self, prefix: list[str], rest: list[str], banned: list[list[str]], deadline: Deadline, sentences: int | None
+        self, prefix: list[str], rest: list[str], banned: list[list[str]], deadline: Deadline, steering: Steering
     ) -> tuple[str, int, bool]:
-        """The text, its length in tokens, and whether it ends where a sentence does."""
+        """The text, its length in tokens, and whether it ends where a sentence does. It stops at a question."""
         ids: list[int] = []
+        sentences, counts_questions = steering.sentences, steering.questions is not None
 
         def has_enough(step: Any) -> bool:
             ids.append(step.token_id)
-            ends = len(_SENTENCE_END.findall(self._tokenizer.decode(ids)))
+            so_far = self._tokenizer.decode(ids)
+            if counts_questions and _QUESTION_MARK.search(so_far):
+                return True
+            ends = len(_SENTENCE_END.findall(so_far))
             wanted = 1 if len(ids) > _ENOUGH_TOKENS else sentences
             return not deadline.remaining or bool(sentences and wanted and ends >= wanted)
 
@@ -87,6 +101,9 @@ class EmbeddedChat:
             callback=has_enough,
         )
         text: str = self._tokenizer.decode(ids)
+        if counts_questions and (mark := _QUESTION_MARK.search(text)):
+            before = [end.end() for end in _SENTENCE_END.finditer(text, 0, mark.start())]
+            return text[: mark.end() if steering.questions else max(before, default=0)], len(ids), True
         if ids[-1] == self._tokenizer.token_to_id(llama.TURN_END):
             return text, len(ids), True
         if ends := list(_SENTENCE_END.finditer(text)):
@@ -94,6 +111,10 @@ class EmbeddedChat:
         if not deadline.remaining:
             raise ModelError(ModelFailure.TIMEOUT)
         return text, len(ids), False
+
+    @cached_property
+    def _question_marks(self) -> list[list[str]]:
+        return [[token] for token in self._tokenizer.get_vocab() if "?" in token]
 
     def _echoes(self, messages: Sequence[Message]) -> list[list[str]]:
         """Runs of tokens from its last replies. Unless they are banned, it soon says one thing on every turn."""
