@@ -1,0 +1,70 @@
+"""What the Scholar's rules do to real answers: DINAH_BENCH_ISLAMICEVAL=<folder> python -m benchmarks.quotations
+
+The folder holds the development sets of IslamicEval 2025, subtask 1, in which people marked each verse and hadith.
+"""
+
+import csv
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.measuring import print_table, print_target
+from dinah.conversation.enforcement.honorifics import Speaker
+from dinah.conversation.enforcement.inspector import Inspector
+from dinah.conversation.language.lexicon import Lexicon
+from dinah.domain.files import PromptFolders
+from dinah.personas.culture.files import read_rules
+
+SETTING = "DINAH_BENCH_ISLAMICEVAL"
+# The files are not well-formed XML, and the offsets count their raw characters.
+_ANSWER = re.compile(r"<ID>(.*?)</ID>.*?<Text>(.*?)</Text>\s*<Response>(.*?)</Response>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    text: str
+    quotations: list[str]
+
+
+def read_answers(folder: Path) -> Iterator[Answer]:
+    for path in sorted(folder.glob("dev_Subtask?.xml")):
+        with path.with_suffix(".tsv").open(encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file, delimiter="\t"))
+        for name, question, text in _ANSWER.findall(path.read_text(encoding="utf-8")):
+            spans = (text[int(row["Span_Start"]) : int(row["Span_End"])] for row in rows if row["Question_ID"] == name)
+            yield Answer(question, text, [each.strip() for each in spans if each.strip()])
+
+
+def main() -> int:
+    if not os.environ.get(SETTING):
+        print(f"Quotations are not measured: set {SETTING} to IslamicEval's folder (see docs/culture.md).")
+        return 0
+    if not (answers := list(read_answers(Path(os.environ[SETTING])))):
+        sys.exit(f"{SETTING}: {os.environ[SETTING]} holds no dev_SubtaskA.xml, B or C with answers in it.")
+    rules, language_of = read_rules(PromptFolders()), Lexicon(PromptFolders()).language_of
+    counts = Counter[str]()
+    for answer in answers:
+        inspector = Inspector(rules, Speaker(answer.question), language_of(answer.question), language_of)
+        mended, letters = inspector.mend(answer.text), "".join(answer.text.split())
+        left = iter(mended)
+        counts["Marked quotations"] += len(answer.quotations)
+        counts["Quotations altered"] += sum(mended.count(each) < answer.text.count(each) for each in answer.quotations)
+        counts["Answers with a letter lost or moved"] += not all(letter in left for letter in letters)
+        counts["Answers that a second mending changes"] += inspector.mend(mended) != mended
+        counts["Answers sent back for an honorific"] += any(
+            each.needs_rewrite and each.kind not in ("never_says", "same_language")
+            for each in inspector.breaches(answer.text)
+        )
+    print_table(f"The Scholar's rules on {len(answers)} real answers", ["", "Count"], counts.items())
+    altered = counts["Quotations altered"]
+    print_target("no marked quotation is altered", f"{altered} of {counts['Marked quotations']}", met=not altered)
+    return int(altered > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
