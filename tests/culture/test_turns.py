@@ -70,6 +70,16 @@ def test_a_barred_word_is_rewritten_once_and_then_mended(make_chat, models):
     assert failures(chat) == {}
 
 
+@pytest.mark.parametrize("second", ["Umar (radiyallahu anhu) was just.", "Umar was just."])
+def test_a_doubtful_honorific_is_the_models_to_add_or_leave_out(make_chat, models, second):
+    chat = make_chat("scholar")
+    models.say("Umar was just.", second)
+
+    assert f"\n{second}\n" in ask(chat).messages[0]
+    assert 'No honorific follows "Umar"' in models.last_turn
+    assert failures(chat) == {}
+
+
 @pytest.mark.parametrize("second", ["They are contradictory.", failure(400)])
 def test_what_still_fails_is_sent_and_counted(make_chat, models, second):
     chat = make_chat("scholar")

@@ -15,6 +15,9 @@ from dinah.evaluation.judging import BY_REWRITE, MECHANICAL, Judge
 from dinah.evaluation.shares import share
 from dinah.runtime.companion import LocalChat
 
+# A doubtful name, and a source inside what may be a quotation, are the model's to honour.
+_PROMISED = [check for check in MECHANICAL if check not in ("follows", "bold")]
+
 
 class Examination(BaseModel):
     persona: str
@@ -56,8 +59,8 @@ def examine(chat: LocalChat, examination: Examination) -> Iterator[Asked]:
 
 
 def has_passed(results: Sequence[Asked]) -> bool:
-    """Whether something was answered, and every mechanical check held in what was sent."""
-    verdicts = [each.enforced[check] for each in results for check in MECHANICAL if check in each.enforced]
+    """Whether something was answered, and every check that code alone keeps held in what was sent."""
+    verdicts = [each.enforced[check] for each in results for check in _PROMISED if check in each.enforced]
     return bool(verdicts) and all(verdicts)
 
 

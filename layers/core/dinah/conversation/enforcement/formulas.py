@@ -1,25 +1,31 @@
 """Openings and closings."""
 
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 
 import regex
 
-from dinah.conversation.enforcement.reading import Reading, form_for, is_misspelling
-from dinah.personas.culture.words import Found, Phrases, Word, read_words, spoken
+from dinah.conversation.enforcement.reading import Reading, form_for, letters_of
+from dinah.personas.culture.words import Phrases, read_words, spoken
 
 _EDGE = 400  # twice the longest formula
-_FIRST_CLAUSE = regex.compile(r"[^.,!،\n]{1,200}+(?:[.,!،\n][*_]*+\s*+|\Z)")
-_STOP = r"[.!?…。！؟۔\n]"
+_CLAUSES_SEARCHED = 12
+_LONG_FORMULA = 8  # letters: a shorter one is too like other words
+_CLAUSE = regex.compile(r"\w[^.,;:!?…—。،؛؟۔\n]*")
 _LEADING_MARKS = regex.compile(r"(?r)[*_(\[¡¿]*")
 _TRAILING_MARKS = regex.compile(r"[*_)\]]*+[.!?…。！؟۔,،:;]*+[*_)\]]*+")
-_SENTENCE_START = regex.compile(rf"(?r)(?:\A|{_STOP})[\s*_]*")
-_SENTENCE_END = regex.compile(rf"[*_) ]*(?:\Z|{_STOP})")
 
 
 class Formula:
     def __init__(self, forms: Mapping[str, Sequence[str]], *, opens: bool) -> None:
         self._forms, self.opens = forms, opens
         self._phrases = Phrases(forms, formulas=True)
+        self._letters = {letters_of(each) for phrases in forms.values() for each in phrases} - {""}
+        # Its words with others between them, as in "Allahu ta'ala a'lam".
+        words = (list(map(letters_of, each.split())) for phrases in forms.values() for each in phrases)
+        self._padded = [
+            regex.compile(".{0,14}".join(map(regex.escape, each))) for each in words if each[1:] and all(each)
+        ]
         # One that holds a quotation or an address is blanked out with the rest, so it is also sought as written.
         self._written = [each for phrases in forms.values() for each in phrases if Reading(each).plain != each]
 
@@ -36,28 +42,30 @@ class Formula:
         rest = text[cut:].lstrip() if self.opens else text[:cut].rstrip()
         return (text[: len(text) - len(rest)] if self.opens else text[len(rest) :]), rest
 
-    def supply(self, text: str, language: str | None) -> tuple[str, str]:
-        """As `split`, for a text that lacks it. One that stands as a sentence elsewhere is moved, not doubled."""
-        formula = form_for(self._forms, language)
-        text = self._without_misspelling(text) if self.opens else text
-        words = spoken(Reading(text).words)
-        for start, end in (_span(text, words, each) for each in self._phrases.find(words)):
-            ends_sentence = _SENTENCE_END.match(text, end) or regex.search(_STOP, text[start:end][-3:])
-            if _SENTENCE_START.match(text, 0, start) and ends_sentence:
-                before, after = text[:start], text[end:]
-                gaps = before[len(before.rstrip()) :], after[: len(after) - len(after.lstrip())]
-                formula = text[start:end]
-                text = (before.rstrip() + max(gaps, key=lambda gap: gap.count("\n")) + after.lstrip()).strip()
-                break
-        return (f"{formula}\n\n" if self.opens else f"\n\n{formula}"), text
+    def supply(self, text: str, language: str | None) -> str:
+        """What to add when `split` finds none: nothing, if it stands elsewhere or is spelt another way."""
+        reading, formula = Reading(text), form_for(self._forms, language)
+        clauses = list(_CLAUSE.finditer(reading.plain))
+        near = clauses[:_CLAUSES_SEARCHED] if self.opens else clauses[-_CLAUSES_SEARCHED:]
+        said = [each[0] for each in near if not regex.search(r"(?r):\W*\Z", reading.plain, endpos=each.start())]
+        edge = text.strip().split("\n")[0 if self.opens else -1][:_EDGE]
+        said += [] if edge[:1].isalnum() else [edge]  # there it is the formula, even between quotation marks
+        is_padded = not self.opens and said and any(each.search(letters_of(said[-1])) for each in self._padded)
+        if is_padded or any(map(self._is_like, said)):
+            return ""
+        if self.opens:
+            return f"{formula}\n\n"
+        return f"\n\n{formula}" if Reading(f"{text}\n\n.").plain.endswith(".") else ""  # not into an open quotation
 
-    def _without_misspelling(self, text: str) -> str:
-        if not (clause := _FIRST_CLAUSE.match(text)) or Reading(clause[0]).plain != clause[0]:
-            return text
-        if is_misspelling(clause[0], self._forms):
-            rest = text[clause.end() :]
-            return rest[:1].upper() + rest[1:]
-        return text
+    def _is_like(self, clause: str) -> bool:
+        """A transliteration has more spellings than any list."""
+        written = letters_of(clause)
+        return written in self._letters or any(
+            SequenceMatcher(None, written[:size], wanted).ratio() >= likeness
+            for wanted in self._letters
+            if len(wanted) >= _LONG_FORMULA
+            for size, likeness in ((2 * len(wanted), 0.78), (len(wanted), 0.85))
+        )
 
     def _at_edge(self, text: str) -> tuple[int, int] | None:
         plain = Reading(text).plain
@@ -68,11 +76,8 @@ class Formula:
         outermost = found[0] if self.opens else found[-1]
         outside = words[: outermost.first] if self.opens else words[outermost.last :]
         # An emoji beside it does not put it out of place; a quotation does.
-        return _span(text, words, outermost) if all(regex.match(r"\p{So}", word.raw) for word in outside) else None
-
-
-def _span(text: str, words: Sequence[Word], found: Found) -> tuple[int, int]:
-    """With its punctuation and emphasis."""
-    start, end = words[found.first].start, words[found.last - 1].end
-    leading, trailing = _LEADING_MARKS.match(text, 0, start), _TRAILING_MARKS.match(text, end)
-    return leading.start() if leading else start, trailing.end() if trailing else end
+        if not all(regex.match(r"\p{So}", word.raw) for word in outside):
+            return None
+        start, end = words[outermost.first].start, words[outermost.last - 1].end
+        leading, trailing = _LEADING_MARKS.match(text, 0, start), _TRAILING_MARKS.match(text, end)
+        return leading.start() if leading else start, trailing.end() if trailing else end

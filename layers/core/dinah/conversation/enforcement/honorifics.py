@@ -1,21 +1,27 @@
-"""`follows`: the words that go after a name, and telling that name from a namesake's."""
+"""`follows`: code adds an honorific where it can't be wrong, and leaves the rest to the model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import regex
 
-from dinah.conversation.enforcement.reading import HIDDEN, Edit, Reading, form_for, is_misspelling
-from dinah.personas.culture.rule import Check, Rule
-from dinah.personas.culture.words import Found, Phrases, Word, read_words, spoken
+from dinah.conversation.enforcement.names import SHORT, TITLE, Honorific, Name, find_names, sound_of
+from dinah.conversation.enforcement.reading import Reading, form_for, letters_of
+from dinah.personas.culture.words import read_words, spoken
 
-_POSSESSIVE = "'s"
-_OPENERS = frozenset("([,،–—")
-_STOPS = frozenset(".!?؟。\n")
-_LONGEST_LINK = 4  # "and", "و", "e", "oraz": what may stand between two names of a list
-_LONGEST_ASIDE = 10
-_LOOK_AHEAD = 100  # words and marks; a phrase has at most 200 characters
-_CLOSING_EMPHASIS = regex.compile(r"[*_]*+(?!\w)|")
+_FAR = 4000  # characters: past this, reading back from each title would be slow
+_AFTER_NAME = regex.compile(r"(?r)\p{Lu}\w{3,}[*_]* [*_]*")
+_STRANGER = regex.compile(r"(?<=\w[*_]*,? [*_'‘ʿ]*)\p{Lu}\p{Ll}+")
+_SENTENCE_START = regex.compile(r"(?r)(?:\A|[.!?\n])[\s*_]*")
+_ENDING = regex.compile(r"(?:[*_]++(?!\w)|['’]s\b)+")
+_STOP = regex.compile(r"[.!?؟](?!\w)|\n")
+# Whatever it says, an aside may be a blessing. So may a ligature, initials, or Arabic after a Latin name.
+_ASIDE = regex.compile(
+    r"""[ ,،–—-]*+(?:[(\[][^\d()\[\]]*+[)\]] | [*_]\w | [ؐ-ؔ﵀-﷿] | \p{Lu}{2,5}\b | \p{L}\.\p{L})
+    | (?<=\p{Latin}\W*)[^\w\n]*+\p{Arabic} | (?<=[ؐ-ؔ])""",
+    regex.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -27,177 +33,93 @@ class Speaker:
     names: Sequence[str] = ()
 
 
-class _Honorific:
-    def __init__(self, check: Check) -> None:
-        self.forms = check.follows
-        self.accepted = Phrases(check.follows, formulas=True)
-        self.together = Phrases(check.together, formulas=True)
-        self.sure = Phrases(check.after, proper=True)
-        self.short = Phrases(check.after_short, proper=True)
-
-
-@dataclass(frozen=True)
-class _Mention:
-    found: Found
-    honorific: _Honorific
-    is_short: bool
-    keys: frozenset[str]
-    is_namesake: bool
+class Lapse(NamedTuple):
+    name: Name
+    doubtful: bool
+    is_wrong: bool
 
 
 class Honorifics:
-    """All the `follows` checks of one rule, since the longest name decides which of them applies."""
+    """The `follows` checks of all the rules together, so that a name gets one honorific."""
 
-    def __init__(self, rule: Rule) -> None:
-        self._all = [_Honorific(check) for check in rule.checks if check.follows]
-        namesakes = rule.namesakes
-        self._needs_cue = bool(namesakes.near)
-        self._near, self._not_in = Phrases(namesakes.near), Phrases(namesakes.not_in)
-        self._not_after, self._not_before = Phrases(namesakes.not_after), Phrases(namesakes.not_before)
+    def __init__(self, honorifics: Sequence[Honorific], speaker: Speaker) -> None:
+        self._all, self._speaker = honorifics, speaker
+        self._before = Reading("\n\n".join([speaker.message, *speaker.earlier]) if honorifics else "")
+        self._named = find_names(self._before, honorifics)
 
-    def missing(self, reading: Reading, speaker: Speaker, language: str | None) -> Iterator[Edit]:
-        words = reading.words
-        mentions = self._meant(words, speaker)
-        list_ends = _list_ends(words, mentions)
-        reached = 0
-        for mention, list_end in zip(mentions, list_ends, strict=True):
-            found, honorific = mention.found, mention.honorific
-            if found.first < reached:  # a name inside the last one's honorific
+    def insertions(self, reading: Reading, language: str | None) -> Iterator[tuple[int, str]]:
+        for name in (each.name for each in self.lapses(reading) if not (each.doubtful or each.is_wrong)):
+            written_in = language if language in name.found.languages else name.found.languages[0]
+            yield _end(name, reading), f" {form_for(name.honorific.forms, written_in)}"
+
+    def lapses(self, reading: Reading, *, knows_rule: bool = False) -> list[Lapse]:
+        """A model that `knows_rule` is trusted with the short names that it was not asked about."""
+        names, words = find_names(reading, self._all), reading.words
+        taken = {letters_of(part) for each in self._speaker.names for part in (each, *each.split())}
+        for text, found in ((self._before.text, self._named), (reading.text, names)):
+            taken |= {letters_of(text[n.start : n.end]) for n in found if n.is_namesake and n.doubt != TITLE}
+        asked = {each.honorific for each in self._named if each.end <= len(self._speaker.message)}
+        lapses, wrote_one = [], any(each.accepted.find(words) or each.together.find(words) for each in self._all)
+        for place, name in enumerate(names):
+            said, honorific = reading.text[name.start : name.end], name.honorific
+            # Emphasis on the name alone is no quotation.
+            if name.is_namesake or any(each.strip("*_ \n") != said for each in reading.dress(name.start, name.end)):
                 continue
-            own = _after(words, found.last, honorific.accepted)
-            if present := own or _after(words, list_end, honorific.together):
-                reached = present[1] if own else reached
+            end = _end(name, reading)
+            rest = _STOP.split(reading.text[end : end + 200])[0]
+            doubtful = bool(regex.search(r"\d:\d", rest)) or not self._is_sure(name, reading, names[:place])
+            if _ASIDE.match(reading.text, end) or self._is_honoured(name, rest):
+                wrote_one = True
+                # It may be for someone else in the sentence: "a wife of the Prophet".
+                lead = reading.plain[names[place - 1].end if place else 0 : name.start]
+                if (not place or _STOP.search(lead)) and not lead.endswith(" of ") and self._is_wrong(name, rest):
+                    lapses.append(Lapse(name, doubtful, is_wrong=True))
                 continue
-            form = form_for(honorific.forms, language if language in found.languages else found.languages[0])
-            if wrong := self._wrong_form(words, found.last):
-                first, reached = wrong
-                if words[first - 1].key in _OPENERS:  # all of the aside goes, however it was worded
-                    ahead = range(reached, min(reached + _LONGEST_ASIDE, len(words)))
-                    reached = next((index for index in ahead if words[index].is_punctuation), reached)
-                    form = form.strip("()")
-                yield Edit(words[first].start, words[reached - 1].end, form)
-            else:
-                last = found.last if _key(words, found.last) == _POSSESSIVE else found.last - 1
-                emphasis = _CLOSING_EMPHASIS.match(reading.text, words[last].end)
-                end = emphasis.end() if emphasis else words[last].end
-                yield Edit(end, end, f" {form}")
+            lacks_cue = honorific.rule.namesakes.near and not honorific.lists["near"].find(self._before.words + words)
+            is_idle = name.doubt == SHORT and (lacks_cue or (knows_rule and honorific not in asked))
+            if not is_idle and letters_of(said) not in taken:
+                lapses.append(Lapse(name, doubtful, is_wrong=False))
+        # A model that wrote any honorific left the doubtful names bare on purpose.
+        return [each for each in lapses if each.is_wrong or not (each.doubtful and wrote_one)]
 
-    def _wrong_form(self, words: Sequence[Word], position: int) -> tuple[int, int] | None:
-        """Another name's honorific, or a misspelt one in brackets."""
-        if other := next(filter(None, (_after(words, position, each.accepted) for each in self._all)), None):
-            return other
-        first = position + 1 + (_key(words, position) == _POSSESSIVE)
-        last = next((index for index in range(first + 1, first + _LONGEST_ASIDE) if _key(words, index) == ")"), None)
-        if _key(words, first - 1) != "(" or last is None:
-            return None
-        aside = " ".join(word.raw for word in words[first:last])
-        return (first, last) if any(is_misspelling(aside, each.forms) for each in self._all) else None
-
-    def _meant(self, words: Sequence[Word], speaker: Speaker) -> list[_Mention]:
-        question = read_words(speaker.message)
-        in_reply, in_question = self._mentions(words), self._mentions(question)
-        everywhere = [*in_reply, *in_question]
-        earlier = (each for text in speaker.earlier for each in self._mentions(read_words(text)))
-        taken = {each.keys for each in (*everywhere, *earlier) if each.is_namesake and each.is_short}
-        taken |= {each.keys for each in in_question if each.is_namesake}
-        present = [{word.key for word in read_words(name)} for name in speaker.names]
-        introduced = {(each.honorific, each.keys) for each in everywhere if not (each.is_short or each.is_namesake)}
-        asked_about = {each.keys for each in in_question}
-        question_has_cue = bool(self._near.find(question))
-        sentences = _sentence_numbers(words)
-        cued = {sentences[each.first] for each in self._near.find(words)}
-
-        def is_meant(mention: _Mention) -> bool:
-            if mention.is_namesake or mention.keys in taken:
-                return False
-            if any(mention.keys <= name for name in present):  # the name of someone who is here
-                return not mention.is_short and sentences[mention.found.first] in cued
-            if not (mention.is_short and self._needs_cue):
-                return True
-            if mention.keys in asked_about:
-                return question_has_cue
-            in_full = (honorific is mention.honorific and mention.keys <= keys for honorific, keys in introduced)
-            return sentences[mention.found.first] in cued or any(in_full)
-
-        return list(filter(is_meant, in_reply))
-
-    def _mentions(self, words: Sequence[Word]) -> list[_Mention]:
-        candidates = [
-            (found, honorific, phrases is honorific.short)
-            for honorific in self._all
-            for phrases in (honorific.sure, honorific.short)
-            for found in phrases.every(words)
-        ]
-        excepted = {position for each in self._not_in.find(words) for position in range(each.first, each.last)}
-        marked = {each.last for each in self._not_after.find(words)}
-        cues = {each.last for each in self._near.find(words)}
-        mentions: list[_Mention] = []
-        for found, honorific, is_short in sorted(candidates, key=lambda each: (each[0].first, -each[0].last)):
-            reached = mentions[-1].found.last if mentions else -1
-            if found.last <= reached or found.last - 1 in excepted:
-                continue
-            if found.first < reached:  # "the Prophet" gives way to "Prophet Musa"
-                found = replace(found, first=mentions.pop().found.first)
-            is_namesake = (
-                found.first in marked
-                or (found.first == reached and mentions[-1].is_namesake and words[reached].raw[0].isupper())
-                or self._goes_on(words, found.last)
-                or (is_short and found.first not in cues and _has_forename(words, found.first))
-            )
-            keys = frozenset(word.key for word in words[found.first : found.last])
-            mentions.append(_Mention(found, honorific, is_short, keys, is_namesake))
-        return mentions
-
-    def _is_honorific(self, words: Sequence[Word], position: int) -> bool:
-        return not words[position].is_punctuation and any(_after(words, position, each.accepted) for each in self._all)
-
-    def _goes_on(self, words: Sequence[Word], position: int) -> bool:
-        """Whether the name is only the start of a longer one."""
-        if position == len(words) or self._is_honorific(words, position):
+    def _is_sure(self, name: Name, reading: Reading, earlier: Sequence[Name]) -> bool:
+        plain, last = reading.plain, name.found.last
+        if name.doubt == SHORT or _AFTER_NAME.match(plain, 0, name.start):
             return False
-        return _is_proper(words[position]) or self._not_before.end_from(words, position) is not None
+        if regex.match(r"\p{Arabic}", plain[name.start]):  # no capital shows where it ends, or who else is named
+            ends = [each.lists["ends_before"] for each in self._all if each.rule.namesakes.ends_before]
+            goes_on = ends and spoken(reading.words[last : last + 1])
+            return name.doubt != TITLE and (not goes_on or any(each.end_from(reading.words, last) for each in ends))
+        if name.doubt != TITLE:
+            return True
+        if name.start > _FAR or not _SENTENCE_START.match(plain, 0, name.start):
+            return False
+        # A title points back, so nobody else may have been named.
+        words = read_words(" ".join(_STRANGER.findall(f"{self._speaker.message}\n{plain[: name.start]}")))
+        return all(each.honorific is name.honorific for each in (*self._named, *earlier)) and all(
+            word.key[:5] in name.honorific.stems or any(each.may_start_with(word.key) for each in name.honorific.names)
+            for word in words
+        )
+
+    def _is_honoured(self, name: Name, rest: str) -> bool:
+        """Leans towards yes, since an honorific has more spellings than any list."""
+        words, sound = spoken(read_words(rest)), sound_of(rest)
+        aside = regex.match(" ?[,،–—-]([^,،]*)", rest)
+        stems = {word.key[:5] for word in (read_words(aside[1])[:6] if aside else words[:1])}
+        # It may come once, after a list of names or a description.
+        is_later = any(each in sound for each in name.honorific.sounds) or name.honorific.together.find(words)
+        return bool(is_later) or any(
+            each.accepted.end_from(words, 0) or stems & each.stems or any(sound[:3] == own[:3] for own in each.sounds)
+            for each in self._all
+        )
+
+    def _is_wrong(self, name: Name, rest: str) -> bool:
+        """The form of another of the rule's checks."""
+        words, same_rule = spoken(read_words(rest)), [each for each in self._all if each.rule is name.honorific.rule]
+        is_right = name.honorific.accepted.end_from(words, 0) or any(each.together.find(words) for each in same_rule)
+        return not is_right and any(each.accepted.end_from(words, 0) for each in same_rule)
 
 
-def _is_proper(word: Word) -> bool:
-    return word.raw[0].isupper() and not word.raw.isupper() and not regex.match("I['’]", word.raw)
-
-
-def _has_forename(words: Sequence[Word], position: int) -> bool:
-    """A sentence's first word has a capital anyway."""
-    return position > 1 and _is_proper(words[position - 1]) and words[position - 2].raw not in {*_STOPS, ":", HIDDEN}
-
-
-def _key(words: Sequence[Word], position: int) -> str:
-    return words[position].key if position < len(words) else ""
-
-
-def _after(words: Sequence[Word], position: int, phrases: Phrases) -> tuple[int, int] | None:
-    """Where one of the phrases stands, if it comes next but for a possessive, a comma or a bracket."""
-    while _key(words, position) == _POSSESSIVE or _key(words, position) in _OPENERS:
-        position += 1
-    if position == len(words) or not phrases.may_start_with(words[position].key):
-        return None
-    ahead = [
-        index for index in range(position, min(position + _LOOK_AHEAD, len(words))) if not words[index].is_punctuation
-    ]
-    size = phrases.end_from([words[index] for index in ahead], 0)
-    return (position, ahead[size - 1] + 1) if size else None
-
-
-def _list_ends(words: Sequence[Word], mentions: Sequence[_Mention]) -> list[int]:
-    """For each name, where the list of names that it is in ends."""
-    ends = [each.found.last for each in mentions]
-    for index in reversed(range(len(mentions) - 1)):
-        between = words[ends[index] : mentions[index + 1].found.first]
-        links = spoken(between)
-        if len(links) <= 1 and all(len(word.key) <= _LONGEST_LINK and word.raw not in _STOPS for word in between):
-            ends[index] = ends[index + 1]
-    return ends
-
-
-def _sentence_numbers(words: Sequence[Word]) -> list[int]:
-    numbers, number = [], 0
-    for word in words:
-        numbers.append(number)
-        number += word.raw in _STOPS
-    return numbers
+def _end(name: Name, reading: Reading) -> int:
+    """Past its emphasis and its possessive."""
+    return ending.end() if (ending := _ENDING.match(reading.plain, name.end)) else name.end

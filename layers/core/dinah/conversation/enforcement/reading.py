@@ -1,8 +1,6 @@
-"""A reply as the checks read it, and the edits that they ask for."""
+"""A reply as the checks read it: which of its words are the writer's own."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 
 import regex
@@ -10,10 +8,8 @@ import regex
 from dinah.conversation.pacing.spans import hide_literals
 from dinah.domain.messages import DEFAULT_LANGUAGE
 from dinah.personas.culture.rule import ANY_LANGUAGE
-from dinah.personas.culture.words import Word, read_words, spoken
+from dinah.personas.culture.words import Word, read_words
 
-_LONG_FORMULA = 15  # letters: a shorter one is too like other words
-_LIKENESS = 0.7
 HIDDEN = "\ue000"
 # A mark that is never closed is a stray one, unless a colon or a comma leads up to it: a reply may stop in a quotation.
 _QUOTATION = regex.compile(
@@ -27,17 +23,29 @@ _QUOTATION = regex.compile(
     """,
     regex.DOTALL | regex.VERBOSE,
 )
-
-
-@dataclass(frozen=True)
-class Edit:
-    start: int
-    end: int
-    text: str
+# Brackets, emphasis, a list's item, a table's row, and a line whose marks don't pair.
+_SET_APART = regex.compile(
+    r"""
+      (?P<round>\((?:[^()]|(?&round))*+\)) | \[[^\[\]]*+\] | \{[^{}]*+\} | <[^<>\n]*+> | ‹[^‹›]*+› | ‘[^‘\n]+’(?!\w)
+    | (?P<mark>\*{1,3}+|(?<!\w)_{1,3}+|\|\||~~)(?=\S)(?:[^\n]|\n(?!\n))+?(?:(?<=[^\s*])(?P=mark)|(?=\n\n)|\Z)
+    | ^[ \t]*+(?:[-*+•–—]\s|\d+[.)-]\s|[|•]|[ ]{4}).* | ^.*["“”«»﴿﴾].* | [(\[{].*
+    """,
+    regex.MULTILINE | regex.VERBOSE,
+)
+# What a colon or a verb of saying leads up to, unless marks show where it ends.
+_INTRODUCED = regex.compile(
+    rf"""(?:(?<!\d):|:(?!\d)|\b(?:said|says?|recites?),|\b(?:witness|testify)\ that)
+      [\s*_]*+(?![{HIDDEN}(])(?:[^\n]|\n(?!\n))+
+    | \b(?:[وفلک]?(?:قال|قالت|يقول|قوله|أشهد)|تعالى|سبحانه|فرمود|فرمودند|فرماید)\b[^.:\n{HIDDEN}]*+(?![:{HIDDEN}])""",
+    regex.VERBOSE,
+)
+_SENTENCE = regex.compile(rf"[^.!?؟\n{HIDDEN}]+")
+# Only scripture is written with its vowels, or has a verse's number after it.
+_SCRIPTURE = regex.compile(r"(?:\p{Mn}\w{0,3}\s\w\w?\p{Mn}\w*){2}|\p{Arabic}\s?[(\[][^()\[\]\d]{0,30}\d|[ۖ-۩]")
 
 
 class Reading:
-    """`plain` is the text at the same length, with quotations, code and addresses blanked out."""
+    """`plain` is the text at the same length, with marked quotations, code and addresses blanked out."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -53,13 +61,26 @@ class Reading:
     def words(self) -> list[Word]:
         return read_words(self.plain)
 
+    def dress(self, start: int, end: int) -> list[str]:
+        """The stretches around that place which may be quotations in another dress. Only the model could tell."""
+        return [self.plain[first:last] for first, last in self._dressed if first < end and start < last]
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
-    pieces, position = [], 0
-    for edit in sorted(edits, key=lambda edit: edit.start):
-        pieces += [text[position : edit.start], edit.text]
-        position = edit.end
-    return "".join([*pieces, text[position:]])
+    @cached_property
+    def _dressed(self) -> list[tuple[int, int]]:
+        plain = self.plain
+        is_latin = len(regex.findall(r"\p{Latin}", plain)) > len(regex.findall(r"\p{Arabic}", plain))
+        foreign = regex.finditer(r"\p{Arabic}[^\p{Latin}\n]*", plain) if is_latin else ()
+        scripture = (each for each in _SENTENCE.finditer(plain) if _SCRIPTURE.search(each[0]))
+        return [
+            each.span() for each in (*_SET_APART.finditer(plain), *_INTRODUCED.finditer(plain), *foreign, *scripture)
+        ]
+
+
+def inserted(text: str, insertions: Iterable[tuple[int, str]]) -> str:
+    """The only change that a rule makes to a reply."""
+    for position, words in sorted(insertions, reverse=True):
+        text = text[:position] + words + text[position:]
+    return text
 
 
 def form_for(forms: Mapping[str, Sequence[str]], language: str | None) -> str:
@@ -67,12 +88,5 @@ def form_for(forms: Mapping[str, Sequence[str]], language: str | None) -> str:
     return next(forms[each][0] for each in (language or "", ANY_LANGUAGE, DEFAULT_LANGUAGE, *forms) if each in forms)
 
 
-def is_misspelling(text: str, forms: Mapping[str, Sequence[str]]) -> bool:
-    """A transliteration has more spellings than any list, and a small model invents others."""
-    written = _letters(text)
-    wanted = (letters for each in forms.values() if len(letters := _letters(each[0])) >= _LONG_FORMULA)
-    return any(SequenceMatcher(None, written, each).ratio() >= _LIKENESS for each in wanted)
-
-
-def _letters(text: str) -> str:
-    return "".join(word.key for word in spoken(read_words(text)))
+def letters_of(text: str) -> str:
+    return "".join(word.key for word in read_words(text) if word.key[0].isalpha())

@@ -12,7 +12,7 @@ from dinah.personas.front_matter import CommaSeparated
 ANY_LANGUAGE = "any"
 MAX_CONTENT_CHARACTERS = 8000
 MAX_CHECKS = 20
-_MAX_PHRASES = 500
+MAX_PHRASES = 500
 _MAX_LANGUAGES = 30
 
 Kind = Literal["opens_with", "closes_with", "follows", "bold", "never_says", "same_language"]
@@ -22,6 +22,10 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 def _listed(value: Any) -> Any:
     """One value without brackets is a list of one."""
     return ([value] if value.strip() else []) if isinstance(value, str) else value
+
+
+def _parted(value: Any) -> Any:
+    return value.split("،") if isinstance(value, str) and "،" in value else _listed(value)
 
 
 def _by_language(value: Any) -> Any:
@@ -49,10 +53,12 @@ def _name(text: str) -> str:
 
 
 _Text = Annotated[str, Field(max_length=MAX_PHRASE_CHARACTERS)]
-_Many = (BeforeValidator(_listed), Field(min_length=1, max_length=_MAX_PHRASES))
+_Many = Field(min_length=1, max_length=MAX_PHRASES)
 _ByLanguage = (BeforeValidator(_by_language), Field(max_length=_MAX_LANGUAGES))
-Forms = Annotated[dict[str, Annotated[list[Annotated[_Text, AfterValidator(_phrase)]], *_Many]], *_ByLanguage]
-Formulas = Annotated[dict[str, Annotated[list[Annotated[_Text, AfterValidator(_formula)]], *_Many]], *_ByLanguage]
+_Phrases = Annotated[list[Annotated[_Text, AfterValidator(_phrase)]], BeforeValidator(_parted), _Many]
+_Formulas = Annotated[list[Annotated[_Text, AfterValidator(_formula)]], BeforeValidator(_listed), _Many]
+Forms = Annotated[dict[str, _Phrases], *_ByLanguage]
+Formulas = Annotated[dict[str, _Formulas], *_ByLanguage]
 """The first of a language is the one that code writes. Any of them is accepted from the model."""
 
 
@@ -65,8 +71,10 @@ class Check(_Part):
     closes_with: Formulas = {}
     follows: Formulas = {}
     after: Forms = {}
+    after_title: Forms = {}
+    """Titles that others may bear. Code is sure of one only if it opens a sentence and nobody else has been named."""
     after_short: Forms = {}
-    """Names that other people have too."""
+    """Names that other people have too, which only the model can judge."""
     together: Formulas = {}
     """Accepted in place of `follows`, once, after a list of names."""
     bold: Forms = {}
@@ -81,7 +89,9 @@ class Check(_Part):
     def _is_one_check(self) -> Self:
         if sum(bool(getattr(self, kind)) for kind in KINDS) != 1:
             raise ValueError(f"a check starts with a dash and holds exactly one of {', '.join(KINDS)}")
-        if bool(self.follows) != bool(self.after or self.after_short) or (self.together and not self.follows):
+        if bool(self.follows) != bool(self.after or self.after_title or self.after_short) or (
+            self.together and not self.follows
+        ):
             raise ValueError("`follows` and `after` go together: the words to add, and the names that they follow")
         return self
 
@@ -93,6 +103,7 @@ class Namesakes(_Part):
     not_after: Forms = {}
     not_before: Forms = {}
     not_in: Forms = {}
+    ends_before: Forms = {}
 
 
 class Rule(_Part):
