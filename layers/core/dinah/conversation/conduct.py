@@ -100,7 +100,7 @@ def is_crisis(state: State, context: Context) -> bool:
 def count(breaches: Sequence[Breach], context: Context) -> None:
     """A server's rule is counted without its name, which is an admin's text."""
     own = {rule.key for rule in _in_force(context).server}
-    failures = [("" if each.rule.key in own else each.rule.name, each.kind) for each in breaches]
+    failures = [("" if each.rule.key in own else each.rule.name, each.kind) for each in breaches if not each.doubtful]
     if failures:
         log.warning("rules not kept", extra={"checks": failures})
         try:
