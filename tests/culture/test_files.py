@@ -64,6 +64,20 @@ def test_names_need_no_brackets_and_a_no_break_space_is_a_blank(write_rule, mine
     ]
 
 
+def test_arabics_comma_parts_a_list_but_not_a_formula_or_a_quoted_phrase(write_rule, mine):
+    checks = '- bold: [قرآن، نهج البلاغه, "نعم، أنا"]\n- never_says: شاید، هرگز\n- opens_with: سلام، دوست من'
+    write_rule(fields=f"personas: zoe، alisa\nchecks:\n{checks}")
+
+    (rule,) = own(mine)
+
+    assert rule.personas == ["zoe", "alisa"]
+    assert [getattr(check, check.kind)["any"] for check in rule.checks] == [
+        ["قرآن", "نهج البلاغه", "نعم، أنا"],
+        ["شاید", "هرگز"],
+        ["سلام، دوست من"],
+    ]
+
+
 def test_a_file_with_a_built_in_ones_name_replaces_it(write_rule, mine):
     write_rule("Formatting", "Plain text.")
     assert [(rule.name, rule.content) for rule in own(mine)] == [("Formatting", "Plain text.")]

@@ -29,7 +29,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def _split(value: object) -> object:
-    return [name for each in value.split(",") if (name := each.strip())] if isinstance(value, str) else value
+    return [name for each in re.split("[,،]", value) if (name := each.strip())] if isinstance(value, str) else value
 
 
 CommaSeparated = BeforeValidator(_split)
@@ -118,6 +118,16 @@ class _Loader(yaml.BaseLoader):
                 raise _Repeated(problem=f"{name} is given twice", problem_mark=key.start_mark)
             fields[name] = self.construct_object(value, deep=deep)
         return fields
+
+    def construct_sequence(self, node: yaml.SequenceNode, deep: bool = False) -> list[Any]:
+        """In brackets, and outside quotes, Arabic's comma parts the items as YAML's own does."""
+        items: list[Any] = []
+        for child in node.value:
+            if node.flow_style and isinstance(child, yaml.ScalarNode) and not child.style:
+                items += filter(None, map(str.strip, child.value.split("،")))
+            else:
+                items.append(self.construct_object(child, deep=deep))
+        return items
 
 
 def _children(node: yaml.Node | None) -> dict[str | int, tuple[yaml.Node, yaml.Node]]:
