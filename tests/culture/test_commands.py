@@ -47,6 +47,31 @@ def test_any_persona_can_take_on_one_of_the_bots_rules(bot, culture):
     assert "Bismillah" not in said(bot, message="What is zakat?")
 
 
+def test_a_server_gives_a_rule_its_own_forms_and_takes_them_back(bot, culture, models):
+    def answer(text, **details):
+        models.say(text)
+        return said(bot, message="او که بود؟", **details)
+
+    culture("switch", name="adab", state="on")
+    culture("forms", name="adab", follows="(علیه‌السلام)", after="امام علی، امام حسین")
+    culture("forms", name="adab", closes_with="والله العالم.")
+    draft = "امام علی در کوفه بود و امام حسین در مدینه."
+
+    sent = answer(draft)
+    assert (sent.count("(علیه‌السلام)"), sent.count("رضی"), sent.count("اعلم")) == (2, 0, 0)
+    assert sent.endswith("والله العالم.")
+    assert 'After امام علی, امام حسین, write "(علیه‌السلام)"' in system(models)
+    assert "العالم" not in answer("این پنج است. و خدا داناتر است.")
+    assert "`follows` (علیه‌السلام) `after` امام علی, امام حسین" in culture("list", name="adab")
+
+    culture("forms", name="adab", follows="-", after="امام حسین", closes_with="-")
+    sent = answer(draft)
+    assert (sent.count("(علیه‌السلام)"), sent.count("رضی"), sent.count("اعلم")) == (1, 1, 1)
+
+    culture("switch", name="adab", state="off")
+    assert answer(draft) == draft
+
+
 def test_sync_leaves_a_servers_rules_alone_even_under_the_same_name(make_bot, culture, models, write_rule, mine):
     culture("add", name="Ahoy", content="Ours.")
     write_rule("Ahoy", "The operator's.")
@@ -86,6 +111,10 @@ def test_the_most_that_a_server_may_have_is_listed_and_leaves_a_small_budget_roo
         ("add", {"name": "A", "content": "x", "persona": "zoe"}, "agatha"),
         ("add", {"name": "**", "content": "x"}, "needs a letter"),
         ("edit", {"name": "adab", "content": "x"}, "bot's own rules"),
+        ("forms", {"name": "adab"}, "something to change"),
+        ("forms", {"name": "adab", "follows": "(a)"}, "go together"),
+        ("forms", {"name": "adab", "closes_with": "Don't leave me."}, "No rule may"),
+        ("forms", {"name": "nuance", "opens_with": "Hi."}, "has no `opens_with`"),
         ("switch", {"name": "safety", "state": "off"}, "No single rule"),
     ],
 )

@@ -13,13 +13,13 @@ from dinah.domain.errors import Refused
 from dinah.domain.settings import describe_faults
 from dinah.domain.text import storable
 from dinah.domain.turns import Outgoing
-from dinah.personas.culture.declarations import EDIT
-from dinah.personas.culture.rule import ANY_LANGUAGE, Rule, key_of
+from dinah.personas.culture.declarations import EDIT, FORMULAS
+from dinah.personas.culture.forms import MAX_FORMS
+from dinah.personas.culture.rule import ANY_LANGUAGE, Check, Rule, key_of
 from dinah.personas.culture.servers import MAX_SERVER_RULES, ServerCulture, server_document
 
 _CLEAR = "-"
 _SUMMARY_CHARACTERS = 80
-_FORMULAS = ("opens_with", "closes_with", "follows")
 _LISTS = ("after", "never_says", "bold")
 _MARKDOWN = re.compile(r"[\\*_~`|<>\[\]#]")
 
@@ -35,6 +35,7 @@ class CultureCommands:
             "culture list": self._list,
             "culture add": self._add,
             "culture edit": self._edit,
+            "culture forms": self._forms,
             "culture switch": self._switch,
             "culture remove": self._remove,
         }
@@ -45,6 +46,8 @@ class CultureCommands:
             rule = _named(call, [*deployment, *own.own()])
             options = _options_of(rule) if rule.key in own.rules else {"content": rule.content}
             lines = [f"`{name}` {_as_text(str(value))}" for name, value in options.items() if name != "name"]
+            for form in own.forms.get(rule.key, ()):
+                lines.append(" ".join(f"`{name}` {_as_text(value)}" for name, value in _check_options(form).items()))
             return Outgoing.saying("\n".join([self._item(call, rule, own), *lines]))
         lines = []
         for heading, rules in (("deployment", deployment), ("server", own.own())):
@@ -74,6 +77,27 @@ class CultureCommands:
             return own.rules[old.key]
 
         return self._change(call, "edited", edit)
+
+    def _forms(self, call: Call) -> Outgoing:
+        def set_forms(deployment: list[Rule], own: ServerCulture) -> Rule:
+            rule, given = _named(call, [*deployment, *own.own()]), _given(call)
+            if rule.key in own.rules:
+                raise Refused("culture.forms_of_own", name=_as_text(rule.name))
+            if set(given) == {"name"}:
+                raise Refused("culture.nothing_to_change")
+            names = {key_of(each) for each in _split(given.get("after", ""))}
+            kept = [each for form in own.forms.get(rule.key, ()) for each in _left_of(form, given, names)]
+            if given.get("follows") == _CLEAR:
+                given.pop("after", None)
+            forms = [*kept, *self._rule(call, given | {"name": rule.name, "content": rule.name}).checks]
+            if missing := {each.kind for each in forms[len(kept) :]} - {each.kind for each in rule.checks}:
+                raise Refused("culture.no_such_form", name=_as_text(rule.name), option=min(missing))
+            if len(forms) > MAX_FORMS:
+                raise Refused("culture.too_many_forms", limit=MAX_FORMS)
+            own.forms[rule.key] = forms
+            return rule
+
+        return self._change(call, "forms_set", set_forms)
 
     def _switch(self, call: Call) -> Outgoing:
         def switch(deployment: list[Rule], own: ServerCulture) -> Rule:
@@ -111,7 +135,7 @@ class CultureCommands:
 
     def _rule(self, call: Call, options: Options) -> Rule:
         options = {name: value for name, value in options.items() if value and value != _CLEAR}
-        if any(self._services.safety.is_forbidden(options.get(name, "")) for name in _FORMULAS):
+        if any(self._services.safety.is_forbidden(options.get(name, "")) for name in FORMULAS):
             raise Refused("culture.unsafe")
         personas = _split(options.get("persona", "").lower())
         if "persona" in call.options:
@@ -173,9 +197,21 @@ def _options_of(rule: Rule) -> Options:
     """The options that would make this rule again."""
     options: Options = {"name": rule.name, "content": rule.content, "persona": ", ".join(rule.personas or ())}
     for check in rule.checks:
-        for name, value in check.model_dump(exclude_defaults=True).items():
-            options[name] = ", ".join(value[ANY_LANGUAGE]) if isinstance(value, Mapping) else value
+        options |= _check_options(check)
     return {name: value for name, value in options.items() if value}
+
+
+def _check_options(check: Check) -> Options:
+    fields = check.model_dump(exclude_defaults=True).items()
+    return {name: ", ".join(value[ANY_LANGUAGE]) if isinstance(value, Mapping) else value for name, value in fields}
+
+
+def _left_of(form: Check, given: Options, names: set[str]) -> list[Check]:
+    """What the new options leave of an earlier form. `follows` without names is about them all."""
+    if form.kind not in given:
+        return [form]
+    left = [each for each in form.after.get(ANY_LANGUAGE, ()) if names and key_of(each) not in names]
+    return [form.model_copy(update={"after": {ANY_LANGUAGE: left}})] if left else []
 
 
 def _named(call: Call, rules: Sequence[Rule]) -> Rule:

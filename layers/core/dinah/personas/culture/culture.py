@@ -10,6 +10,7 @@ from dinah.domain.errors import SettingsError
 from dinah.domain.files import PromptFolders
 from dinah.personas.culture import precedence
 from dinah.personas.culture.files import last_changed, read_rules
+from dinah.personas.culture.forms import as_rule, without_displaced
 from dinah.personas.culture.precedence import Release
 from dinah.personas.culture.rule import Rule
 from dinah.personas.culture.servers import ServerCulture, server_document
@@ -23,7 +24,7 @@ _TURNS_AT_ONCE = 64
 
 @dataclass(frozen=True)
 class InForce:
-    """Each list is in the order of the names."""
+    """Each list is in the order of the names, and the server's starts with its forms for the bot's rules."""
 
     deployment: list[Rule]
     server: list[Rule]
@@ -60,7 +61,12 @@ class Culture:
     def in_force(self, persona_id: str, server: str | None) -> InForce:
         rules, own = self.everything(server)
         deployment = [rule for rule in rules if rule.key not in own.rules]  # a name that a server had first stays its
-        return InForce(own.binding(deployment, persona_id), own.binding(own.own(), persona_id))
+        deployment, added = own.binding(deployment, persona_id), []
+        for place, rule in enumerate(deployment):
+            if forms := own.forms.get(rule.key):
+                deployment[place] = without_displaced(rule, forms)
+                added.append(as_rule(rule, forms, self._folders))
+        return InForce(deployment, [*added, *own.binding(own.own(), persona_id)])
 
     def everything(self, server: str | None) -> tuple[list[Rule], ServerCulture]:
         """The deployment's rules and the server's, in one read unless there has been a sync."""

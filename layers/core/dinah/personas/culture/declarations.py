@@ -7,6 +7,7 @@ from dinah.domain.commands import Command, Option
 MAX_NAME_CHARACTERS = 60
 MAX_SERVER_CONTENT_CHARACTERS = 1000
 MAX_PHRASE_CHARACTERS = 200
+FORMULAS = ("opens_with", "closes_with", "follows")
 
 _NAME = Option("name", required=True, max_length=MAX_NAME_CHARACTERS)
 _CONTENT = Option("content", max_length=MAX_SERVER_CONTENT_CHARACTERS)
@@ -19,6 +20,7 @@ _DETAILS = (
     Option("same_language", "boolean"),
 )
 EDIT = Command("edit", [_NAME, _CONTENT, *_DETAILS])
+FORMS = Command("forms", [_NAME, *(each for each in _DETAILS if each.name in (*FORMULAS, "after"))])
 
 COMMANDS = (
     Command(
@@ -27,6 +29,7 @@ COMMANDS = (
             Command("list", [replace(_NAME, required=False)]),
             Command("add", [_NAME, replace(_CONTENT, required=True), *_DETAILS], needs_access=True),
             EDIT,
+            FORMS,
             Command("switch", [_NAME, Option("state", required=True, choices=("on", "off", "default"))]),
             Command("remove", [_NAME]),
         ],

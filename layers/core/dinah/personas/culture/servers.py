@@ -1,10 +1,10 @@
-"""A server's own rules, and its switches. They are one record, which sync never reads or writes."""
+"""A server's own rules, and its switches, and its forms for the bot's rules. Sync never touches their record."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from dinah.personas.culture.rule import Rule
+from dinah.personas.culture.rule import Check, Rule
 from dinah.storage.documents import Document
 from dinah.storage.store import joined
 
@@ -16,6 +16,8 @@ class ServerCulture:
     rules: dict[str, Rule] = field(default_factory=dict)
     switches: dict[str, bool] = field(default_factory=dict)
     """By a rule's key. True binds every persona here and False none; otherwise the rule's own list decides."""
+    forms: dict[str, list[Check]] = field(default_factory=dict)
+    """By the key of one of the bot's rules: this server's opening, closing and honorifics for it."""
 
     def binding(self, rules: Sequence[Rule], persona_id: str) -> list[Rule]:
         return [rule for rule in rules if self.switches.get(rule.key, rule.binds(persona_id))]
@@ -24,12 +26,17 @@ class ServerCulture:
         return [self.rules[key] for key in sorted(self.rules)]
 
     def to_data(self) -> dict[str, Any]:
-        return {"rules": [rule.to_data() for rule in self.own()], "switches": self.switches}
+        forms = {
+            key: [each.model_dump(exclude_defaults=True) for each in own] for key, own in self.forms.items() if own
+        }
+        return {"rules": [rule.to_data() for rule in self.own()], "switches": self.switches, "forms": forms}
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         rules = map(Rule.from_data, data.get("rules", []))
-        return cls({rule.key: rule for rule in rules}, dict(data.get("switches", {})))
+        stored = data.get("forms", {}).items()
+        forms = {key: [Check.model_validate(each, extra="ignore") for each in own] for key, own in stored}
+        return cls({rule.key: rule for rule in rules}, dict(data.get("switches", {})), forms)
 
 
 def server_document(server: str, author: str = "") -> Document:
