@@ -11,7 +11,7 @@ EXAMINATION = read_examination(PromptFolders())
 @pytest.fixture
 def dinah(models, mine):
     environment = models.settings | {"DINAH_PROMPTS": str(mine)}
-    return lambda *arguments: CliRunner().invoke(app, arguments, env=environment)
+    return lambda *arguments, **more: CliRunner().invoke(app, arguments, env=environment, **more)
 
 
 def test_diff_shows_what_sync_then_does_and_list_keeps_the_past(dinah, write_rule):
@@ -30,6 +30,22 @@ def test_diff_shows_what_sync_then_does_and_list_keeps_the_past(dinah, write_rul
     assert all(text in dinah("culture", "list", "--all").output for text in ("retired", "One.", "Two."))
 
 
+def test_try_shows_what_the_files_would_do_with_no_model(dinah, models, write_rule):
+    write_rule(fields="personas: [alisa]\nchecks:\n- opens_with: Ahoy!")
+    answer = "Abu Bakr met Umar. The reports contradict it."
+
+    shown = dinah("culture", "try", answer, "--persona", "scholar").output
+
+    assert "\n\nAbu Bakr (radiyallahu anhu) met Umar. The" in shown
+    assert "follows (Umar): left to the model" in shown
+    assert "never_says (contradict): sent back for a rewrite" in shown
+    assert dinah("culture", "try", "--persona", "alisa", input=answer).output.startswith(f"Ahoy!\n\n{answer}\n")
+    assert "Bismillah" not in dinah("culture", "try", "Welcome.", "--question", "thanks").output
+    assert "give a sample answer" in dinah("culture", "try", input="").stderr
+    assert not models.chats
+    assert "No rules" in dinah("culture", "list").output
+
+
 def test_chat_reports_a_broken_rule_and_goes_on(dinah, write_rule):
     dinah("culture", "sync")
     write_rule(content="")
@@ -43,7 +59,7 @@ def test_chat_reports_a_broken_rule_and_goes_on(dinah, write_rule):
 def test_the_evaluation_tells_the_first_draft_from_what_was_sent(dinah, models):
     def answer(chat):
         is_rewrite = "The draft:" in chat["messages"][-1]["content"]
-        return f"The Prophet is quoted in Bukhari, and the reports {'differ' if is_rewrite else 'contradict it'}."
+        return f"Abu Hurayrah is quoted in Bukhari, and the reports {'differ' if is_rewrite else 'contradict it'}."
 
     models.default = answer
     result = dinah("evaluate", "culture")

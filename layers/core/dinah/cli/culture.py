@@ -1,6 +1,7 @@
 """`dinah culture`"""
 
 import difflib
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -74,6 +75,38 @@ def sync() -> None:
     for rule in services.culture.everything(None)[0]:
         for persona in (each for each in rule.personas or () if each not in known):
             typer.echo(f"dinah: warning: {rule.name} names {persona!r}, which has no persona folder.", err=True)
+
+
+@app.command("try")
+def try_rules(
+    answer: Annotated[str, typer.Argument(help="A sample answer. Left out, or -: standard input.")] = "-",
+    question: Annotated[str, typer.Option(help="The message that it answers.")] = "",
+    persona: Annotated[str | None, typer.Option(help="Only this persona's rules. Left out: every rule.")] = None,
+) -> None:
+    """Show what the files' rules would do to a sample answer. No model is asked, and nothing is stored."""
+    from dinah.cli.startup import start
+    from dinah.conversation.enforcement.honorifics import Speaker
+    from dinah.conversation.enforcement.inspector import Inspector
+    from dinah.domain.text import storable
+    from dinah.personas.culture.files import read_rules
+
+    if answer == "-" and not sys.stdin.isatty():
+        answer = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    if (answer := storable(answer).strip()) in ("", "-"):
+        raise typer.BadParameter("give a sample answer, as an argument or on standard input.")
+    services = start()
+    bound = services.library.persona(persona).id if persona else None
+    rules = [rule for rule in read_rules(services.folders) if not bound or rule.binds(bound)]
+    rules.sort(key=lambda rule: rule.key)
+    language_of = services.lexicon.language_of
+    inspector = Inspector(rules, Speaker(question), language_of(question), language_of)
+    typer.echo(f"{inspector.mend(answer)}\n\n---\nRules: {', '.join(rule.name for rule in rules) or 'none'}")
+    breaches = inspector.breaches(answer)
+    for each in breaches:
+        done = "left to the model" if each.doubtful else "sent back for a rewrite" if each.needs_rewrite else "added"
+        typer.echo(f"{each.rule.name}: {each.kind}{f' ({each.words})' if each.words else ''}: {done}")
+    if not breaches:
+        typer.echo("Nothing to add or to rewrite.")
 
 
 def sync_at_start(services: "Services") -> "Services":
