@@ -80,6 +80,7 @@ def body(text, *args, **speaker):
         "Prophet Muhammad salallaahu 'alaihi wasalam left. Abu Bakr raziallahu anhu stayed.",
         "Prophet Musa, on whom be peace, left. Abu Bakr - God be pleased with him - stayed.",
         "Prophet Muhammad s.a.w. left. Abu Bakr ﵁ stayed. Ibn Abbas رضي الله عنهما too.",
+        "Prophet Muhammad\n(peace be upon him) said so.",
         "Peace and blessings be upon Prophet Muhammad.",
         "الحمد لله والصلاة والسلام على سيدنا محمد، أما بعد.",
         # Namesakes

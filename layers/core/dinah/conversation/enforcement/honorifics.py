@@ -18,7 +18,7 @@ _ENDING = regex.compile(r"(?:[*_]++(?!\w)|['’]s\b)+")
 _STOP = regex.compile(r"[.!?؟](?!\w)|\n")
 # Whatever it says, an aside may be a blessing. So may a ligature, initials, or Arabic after a Latin name.
 _ASIDE = regex.compile(
-    r"""[ ,،–—-]*+(?:[(\[][^\d()\[\]]*+[)\]] | [*_]\w | [ؐ-ؔ﵀-﷿] | \p{Lu}{2,5}\b | \p{L}\.\p{L})
+    r"""[ ,،–—-]*+(?:\n?[(\[][^\d()\[\]]*+[)\]] | [*_]\w | [ؐ-ؔ﵀-﷿] | \p{Lu}{2,5}\b | \p{L}\.\p{L})
     | (?<=\p{Latin}\W*)[^\w\n]*+\p{Arabic} | (?<=[ؐ-ؔ])""",
     regex.VERBOSE,
 )

@@ -12,7 +12,7 @@ from dinah.personas.culture.words import Found, Phrases, read_words
 SURE, TITLE, SHORT = range(3)
 _LINEAGE = r"(?:ibn|bin|bint|b\.|son of|daughter of|ا?بن|بنت)"
 _AFTER_LINEAGE = regex.compile(rf"(?ri)\b{_LINEAGE}[ -]")
-_MORE_LINEAGE = regex.compile(rf"[*_]* (?:{_LINEAGE} |[ae]\w\w?-|ال(?!ذ|ت[يى]\b|ل))")
+_MORE_LINEAGE = regex.compile(rf"[*_]* [*_]*(?:{_LINEAGE} |[ae]\w\w?-|ال(?!ذ|ت[يى]\b|ل))")
 _MORE_NAME = regex.compile(r"-\w|(?:['’]s)?[*_]* [*_]*(?:of |al |['‘ʿ]?\p{Lu}\p{Ll})")
 
 
