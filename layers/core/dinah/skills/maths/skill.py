@@ -40,14 +40,7 @@ class MathsSkill:
             "latex": arguments.Formula,
         }
         return [
-            Tool(
-                f"maths_{name}",
-                kind,
-                partial(self._run, name),
-                self._reader(name),
-                verbatim=True,
-                outline=self._outline,
-            )
+            Tool(f"maths_{name}", kind, partial(self._run, name), self._reader(name), verbatim=True)
             for name, kind in kinds.items()
         ]
 
@@ -120,10 +113,6 @@ class MathsSkill:
             return vars(found.problem) if name == ("calculate" if operation in OPERATIONS else operation) else None
 
         return read
-
-    def _outline(self, text: str) -> str | None:
-        found = self._finder.find(text)
-        return found.outline if found else None
 
     @cached_property
     def _finder(self) -> Finder:
