@@ -1,14 +1,14 @@
 """Answers about the portal: courses, the timetable and what is due."""
 
-from datetime import date
+from datetime import date, timedelta
 from itertools import islice
 from typing import Any
 
 from dinah.domain.turns import Outgoing, Reply
-from dinah.skills.campus.days import Span
+from dinah.skills.campus.days import Span, week_of
 from dinah.skills.campus.desk import Desk
 from dinah.skills.campus.markup import shown
-from dinah.skills.campus.portal import Activity, Course, Portal
+from dinah.skills.campus.portal import DAYS_AHEAD, DAYS_BACK, Activity, Course, Portal
 from dinah.skills.campus.timetable import SHIFTS, Meeting, decode
 from dinah.skills.campus.trouble import Failed, Step, Trouble
 from dinah.skills.club.names import quoted
@@ -29,9 +29,10 @@ def courses(desk: Desk, portal: Portal) -> Outgoing:
         meetings = decode(course.timetable)
         times = "; ".join(_weekly(desk, meeting) for meeting in meetings or ())
         fallback = desk.say("courses.no_time") if meetings == [] else quoted(shown(course.timetable))
-        lines.append(f"- {_course(course)}: {times or fallback}")
+        note = f" ({desk.say('courses.this_week')})" if course.is_flexible else ""
+        lines.append(f"- {_course(course)}: {times or fallback}{note}")
         decoded = None if meetings is None else [_meeting_data(desk, meeting) for meeting in meetings]
-        rows.append(course.model_dump() | {"meetings": decoded})
+        rows.append(course.model_dump() | {"meetings": decoded, "this_week_only": course.is_flexible})
     return answer([desk.say("courses.title" if lines else "courses.none"), *lines], courses=rows)
 
 
@@ -39,7 +40,7 @@ def timetable(desk: Desk, portal: Portal, span: Span | None) -> Outgoing:
     """With no span, the next days that have classes."""
     decoded = [(course, decode(course.timetable)) for course in _courses_of(portal)]
     unread = [course for course, meetings in decoded if meetings is None]
-    unscheduled = [course for course, meetings in decoded if meetings == []]
+    unscheduled = [course for course, meetings in decoded if meetings == [] and not course.is_flexible]
     lessons = [(course, meeting) for course, meetings in decoded for meeting in meetings or ()]
     if unread and not lessons:
         raise Failed(Trouble.NOT_UNDERSTOOD, Step.TIMETABLE)
@@ -56,29 +57,43 @@ def timetable(desk: Desk, portal: Portal, span: Span | None) -> Outgoing:
     ]
     if unscheduled:
         lines.append(desk.say("timetable.unscheduled", courses=", ".join(quoted(each.name) for each in unscheduled)))
+    searched = span or Span(desk.today, max(days, default=desk.today + timedelta(_LOOK_AHEAD_DAYS)))
+    is_this_week = set(searched) <= set(week_of(desk.today))
+    if flexible := [course.name for course, _ in decoded if course.is_flexible and not is_this_week]:
+        lines.append(desk.say("timetable.flexible", courses=", ".join(map(quoted, flexible))))
     rows = [
         {"date": day.isoformat(), "course": course.name, "room": course.room} | _slots_data(desk, meeting)
         for day, on_that_day in days.items()
         for course, meeting in on_that_day
     ]
     names = {"unread": [each.name for each in unread], "unscheduled": [each.name for each in unscheduled]}
-    return answer(lines, classes=rows, **names)
+    return answer(lines, classes=rows, this_week_only=flexible, **names)
 
 
 def assignments(desk: Desk, portal: Portal, span: Span | None) -> Outgoing:
-    """With no span, all that is to come and all that is late."""
+    """With no span, all that the page lists. It never says that nothing is due on a day that the page doesn't cover."""
     if portal.activities is None:
         raise Failed(Trouble.NOT_UNDERSTOOD, Step.ACTIVITIES)
-
-    def is_wanted(activity: Activity) -> bool:
-        if span is None:
-            return activity.due_at >= desk.now or not activity.done
-        return span.first <= activity.due_at.date() <= span.last
-
-    wanted = sorted(filter(is_wanted, portal.activities), key=lambda activity: activity.due_at)
-    key = "assignments." + ("title" if wanted else "none") + ("_within" if span else "")
-    lines = [desk.say(key, days=desk.span(span) if span else ""), *(activity_line(desk, each) for each in wanted)]
-    return answer(lines, activities=[activity.model_dump() for activity in wanted])
+    covered = Span(desk.today - timedelta(DAYS_BACK), desk.today + timedelta(DAYS_AHEAD))
+    listed = sorted(portal.activities, key=lambda activity: activity.due_at)
+    wanted = [each for each in listed if span is None or span.first <= each.due_at.date() <= span.last]
+    past = [each for each in wanted if each.due_at < desk.now]
+    coming = wanted[len(past) :]
+    lines = []
+    if coming:
+        title = desk.say("assignments.title_within", days=desk.span(span)) if span else desk.say("assignments.title")
+        lines += [title, *(activity_line(desk, each) for each in coming)]
+    elif span is None:
+        lines.append(desk.say("assignments.none"))
+    elif not past and (known := [day for day in span if covered.first <= day <= covered.last]):
+        lines.append(desk.say("assignments.none_within", days=desk.span(Span(known[0], known[-1]))))
+    if past:
+        lines += [desk.say("assignments.title_past"), *(activity_line(desk, each) for each in past)]
+    if span is None or span.first < covered.first or span.last > covered.last:
+        lines.append(desk.say("assignments.covered", days=desk.span(covered)))
+    # The page takes the tick off a past row, so one without it may have been handed in.
+    rows = [each.model_dump() | {"done": each.done or None} for each in past] + [each.model_dump() for each in coming]
+    return answer(lines, activities=rows, covered={"from": f"{covered.first}", "to": f"{covered.last}"})
 
 
 def _courses_of(portal: Portal) -> list[Course]:
@@ -88,13 +103,13 @@ def _courses_of(portal: Portal) -> list[Course]:
 
 
 def _days(desk: Desk, lessons: list[_Lesson], span: Span | None) -> dict[date, list[_Lesson]]:
-    def is_wanted(day: date, meeting: Meeting) -> bool:
+    def is_wanted(day: date, course: Course, meeting: Meeting) -> bool:
         hours = meeting.hours(desk.bench.settings.sigaa_slots)
         is_over = span is None and day == desk.today and hours is not None and hours[-1][1] <= desk.now.time()
-        return meeting.is_on(day) and not is_over
+        return meeting.is_on(day) and not is_over and (not course.is_flexible or day in week_of(desk.today))
 
     days = (
-        (day, [lesson for lesson in lessons if is_wanted(day, lesson[1])])
+        (day, [lesson for lesson in lessons if is_wanted(day, *lesson)])
         for day in span or Span.of(desk.today, _LOOK_AHEAD_DAYS)
     )
     return dict(islice((each for each in days if each[1]), None if span else _NEXT_DAYS_SHOWN))

@@ -20,11 +20,12 @@ from dinah.skills.campus.markup import (
 )
 from dinah.skills.campus.vocabulary import folded
 
+DAYS_BACK, DAYS_AHEAD = 7, 15  # how far the page lists activities
 _COURSE_HEADINGS = (r"componente|disciplina|turma|nome", r"local|sala", r"horario")
 _ACTIVITY_HEADINGS = (r"data\b|prazo|entrega", r"atividade|descricao|tarefa")
 _NO_COURSES = re.compile(r"nenhuma turma|nao (?:ha|possui|existem) turmas|nao esta matriculad")
 _NO_ACTIVITIES = re.compile(r"nenhuma atividade|sem atividades|nao (?:ha|possui|existem) atividades")
-_DUE = re.compile(r"(\d{1,2}/\d{1,2}/\d{4})(?:\W{1,3}(?:[àa]s\s)?(\d{1,2})[:h](\d\d))?")
+_DUE = re.compile(r"(\d{1,2}/\d{1,2}/\d{4})(?:\W{1,3}(?:[àa]s\s)?(\d{1,2})[:h](\d\d?))?")  # 22:05 is written 22:5
 _DONE = re.compile(r"(?:^|/)check\b|^(?:atividade |tarefa )?(?:concluida|enviada|entregue)")
 _DETAILS = {"matricula", "curso", "nivel", "status", "e-mail", "entrada"}
 
@@ -33,6 +34,11 @@ class Course(BaseModel):
     name: str
     room: str
     timetable: str
+
+    @property
+    def is_flexible(self) -> bool:
+        """SIGAA stars a course whose hours vary, and shows only the current week's."""
+        return "*" in self.timetable
 
 
 class Activity(BaseModel):
@@ -139,7 +145,7 @@ def _activity(row: list[Node], columns: list[int | None]) -> Activity:
         raise ValueError("the course and the title can't be told apart")
     marks = (attribute(icon, name) for cell in row for icon in cell.css("img") for name in ("src", "title", "alt"))
     activity = Activity(
-        due=f"{due[1]} {due[2]:0>2}:{due[3]}" if due[2] else due[1],
+        due=f"{due[1]} {due[2]:0>2}:{due[3]:0>2}" if due[2] else due[1],
         course=shown(course),
         kind=shown(label.rstrip(":")),
         title=shown(title),
