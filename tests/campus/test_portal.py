@@ -53,12 +53,41 @@ def test_assignments_come_by_deadline(alisa):
     assert "lists nothing due" in says(alisa, "assignments", when="today")
 
 
+def test_nothing_is_said_of_days_that_the_portal_does_not_cover(alisa):
+    limit = "The portal covers only Monday 03/08/2026 to Tuesday 25/08/2026. I can't tell what is due on other days."
+    assert says(alisa, "assignments", when="10/09") == says(alisa, "assignments", when="02/08") == limit
+    assert says(alisa, "assignments", when="20/08 to 10/09").splitlines() == [
+        "The portal lists nothing due Thursday 20/08/2026 to Tuesday 25/08/2026.",
+        limit,
+    ]
+    assert says(alisa, "assignments").endswith(limit)
+    assert limit not in says(alisa, "assignments", when="25/08")
+    assert "1ª Avaliação" in says(alisa, "assignments", when="25/09")  # a portal that does list further
+
+
+def test_a_past_row_is_not_called_pending(alisa, sigaa):
+    sigaa.show(sample("portal").replace(b"14/08/2026 23:59", b"07/08/2026 22:5"))
+    for when in ("", "07/08"):
+        coming, _, past = says(alisa, "assignments", when=when).partition("whether these were handed in")
+        assert "Lista 1" not in coming
+        assert "07/08/2026 22:05: `Tarefa: Lista 1" in past
+
+
+def test_starred_hours_hold_for_this_week_only(alisa, sigaa):
+    sigaa.show(sample("portal").replace(b"24M12", b"24M12 *"))
+    this_week, next_week = (says(alisa, "timetable", when=when) for when in ("this week", "next week"))
+    assert (this_week.count(": `ÁLGEBRA"), next_week.count(": `ÁLGEBRA")) == (2, 0)
+    assert ["hours of `ÁLGEBRA DE EXEMPLO` vary" in each for each in (this_week, next_week)] == [False, True]
+    assert "PROGRAMAÇÃO" in next_week
+    assert says(alisa, "courses").count("this week only") == 1
+
+
 def test_tomorrow_is_by_the_campuss_clock(alisa, clock):
     clock.skip(14 * 3600)  # Tuesday in UTC, and 23:00 on Monday there
     assert "Tuesday 11/08" in says(alisa, "timetable", when="tomorrow")
 
 
-@pytest.mark.parametrize("when", ["someday", "31/02", "01/08 to 30/09", "next 400 days", "01/01/0000"])
+@pytest.mark.parametrize("when", ["someday", "31/02", "01/08 to 30/09", "next 400 days", "01/01/0000", "last week"])
 def test_a_bad_date_is_refused_before_any_login(alisa, sigaa, when):
     assert "don't understand that date" in says(alisa, "timetable", when=when)
     assert sigaa.requests == []

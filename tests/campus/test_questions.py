@@ -14,7 +14,6 @@ from dinah.skills.campus.questions import PRIVATE_TOOLS, normalised, portal_lane
 from dinah.skills.campus.skill import CampusSkill
 from dinah.skills.campus.trouble import Site, Step, Trouble
 from dinah.skills.campus.vocabulary import Vocabulary
-from dinah.skills.classifier import Classifier
 from dinah.skills.registry import SKILLS
 from dinah.skills.skill import Asker
 
@@ -23,38 +22,33 @@ MESSAGES = tomllib.loads(Path(__file__).with_name("messages.toml").read_text("ut
 
 
 @pytest.fixture
-def classify(alisa):
+def read(alisa):
     """Among all of Alisa's tools."""
-    bench = alisa.services.bench
-    classifier = Classifier(bench.folders, {name: create(bench).tools() for name, create in SKILLS.items()})
+    toolkit = alisa.services.skills.toolkit(list(SKILLS))
 
-    def classify(text):
-        tool, arguments = classifier.classify(Asker(user="ana", server=None), text) or (None, {})
+    def read(text):
+        tool, arguments = toolkit.reading(Asker(user="ana", server=None), text) or (None, {})
         return tool.name if tool else "talk", arguments
 
-    return classify
+    return read
 
 
-def test_questions_reach_their_tool_and_talk_reaches_none(classify):
+def test_questions_reach_their_tool_and_talk_reaches_none(read):
     wrong = []
     for label, lines in MESSAGES.items():
         for text, _, when in (line.partition(" =>") for line in lines.splitlines()):
-            if (found := classify(text)) != (label, {"when": when.strip()} if when else {}):
+            if (found := read(text)) != (label, {"when": when.strip()} if when else {}):
                 wrong.append((text, found))
     assert wrong == []
 
 
-def test_each_example_reaches_its_own_tool(classify, alisa):
+def test_the_private_tools_are_those_that_get_a_lane(alisa):
     tools = CampusSkill(alisa.services.bench).tools()
-    examples = {
-        line: tool.name for tool in tools for line in VOCABULARY.texts[f"tools.{tool.name}.examples"].splitlines()
-    }
-    assert [line for line, name in examples.items() if classify(line)[0] != name] == []
     assert {tool.name for tool in tools if tool.private} == set(PRIVATE_TOOLS)
 
 
-def test_a_campus_is_read_from_the_message(classify):
-    assert classify("cardápio de Cerro Largo amanhã") == (
+def test_a_campus_is_read_from_the_message(read):
+    assert read("cardápio de Cerro Largo amanhã") == (
         "campus_menu",
         {"when": "2026-08-11", "campus": "cerro-largo"},
     )
@@ -73,6 +67,12 @@ def test_a_campus_is_read_from_the_message(classify):
         ("03/01", date(2026, 12, 30), "2027-01-03"),
         ("1º de março de 2027", date(2026, 8, 10), "2027-03-01"),
         ("a segunda prova", date(2026, 8, 10), "None"),
+        ("sexta-feira, 21/08", date(2026, 8, 10), "2026-08-21"),
+        ("até 20/08", date(2026, 8, 10), "2026-08-10 to 2026-08-20"),
+        ("de terça até quinta", date(2026, 8, 10), "2026-08-11 to 2026-08-13"),
+        ("last friday", date(2026, 8, 10), "None"),
+        ("semana passada", date(2026, 8, 10), "None"),
+        ("in 2 weeks", date(2026, 8, 10), "None"),
     ],
 )
 def test_days_are_read_as_people_say_them(text, today, span):

@@ -1,4 +1,4 @@
-"""The club skill inside the bot: commands, the briefing, and tools called natively or by the classifier."""
+"""The club skill inside the bot: commands, the briefing, and tools called natively or by a plain question."""
 
 import json
 
@@ -16,7 +16,7 @@ from tests.fakes.vjudge import FakeVjudge
 from tests.support.processes import run_dinah
 
 MEMBERS = {"ana": ["CodeForces-4A", "CodeForces-1A"], "bia": ["CodeForces-4A"]} | {f"user{n:02}": 0 for n in range(40)}
-VAGUE = "hmm, interesting"  # the classifier finds nothing in it
+VAGUE = "hmm, interesting"  # no tool reads it
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_a_model_that_never_stops_calling_is_made_to_answer(alisa, models):
     assert "Exact results" in models.last_turn
 
 
-def test_without_tool_calls_the_classifier_brings_the_result_in_one_call(make_alisa, models):
+def test_without_tool_calls_a_reader_brings_the_result_in_one_call(make_alisa, models):
     make_alisa(DINAH_MODEL_OPTIONS='{"big": {"tools": false}}').chat("quem resolveu o CodeForces-1A?")
     (chat,) = models.chats
     assert "tools" not in chat
@@ -117,13 +117,21 @@ def test_an_endpoint_that_refuses_tools_is_not_offered_them_again(alisa, models)
 
 def test_another_bad_request_does_not_cost_her_the_tools(alisa, models):
     models.say(failure(400, "context_length_exceeded"))
-    alisa.chat(VAGUE), alisa.chat(VAGUE)
+    alisa.chat(f"{VAGUE} " * 100), alisa.chat(VAGUE)
     assert "tools" in models.chats[-1]
 
 
 def test_with_the_model_down_an_exact_result_is_still_given(alisa, models):
     models.default = failure(500)
     assert "`bia`" in alisa.chat("who solved CodeForces-4A?").texts[0]
+
+
+def test_what_a_result_does_not_cover_is_for_the_model_alone(alisa, models):
+    models.say(tool_calls(("club_top", {})))
+    models.default = failure(500)
+    shown = "".join(alisa.chat(VAGUE).texts)
+    assert "semester" in tool_results(models)[0]
+    assert ["`ana`" in shown, "semester" in shown] == [True, False]
 
 
 def test_a_tools_data_reaches_programs(alisa, make_chat, club):

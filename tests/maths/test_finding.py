@@ -1,6 +1,6 @@
 import pytest
-
 from dinah.skills.classifier import Classifier
+
 from dinah.skills.maths.exchange import Problem
 from dinah.skills.maths.skill import MathsSkill
 from dinah.skills.skill import Asker

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -16,10 +17,10 @@ from dinah.domain.settings import EMBEDDED, describe_faults
 from dinah.domain.turns import Turn
 from dinah.evaluation.shares import share
 from dinah.runtime.local import turn_seconds
-from dinah.skills.classifier import Classifier
 from dinah.skills.club.records import Head, Member
 from dinah.skills.club.shelf import Shelf, roster_pages
-from dinah.skills.registry import SKILLS
+from dinah.skills.registry import SKILLS, Toolkit
+from dinah.skills.skill import Asker
 
 NO_TOOL = "none"
 LEAST_RIGHT = 0.85
@@ -51,6 +52,18 @@ class Choice:
         return self.chosen == self.wanted
 
 
+class _IdleToolkit(Toolkit):
+    def run_if_asked_for(self, asker: Asker, text: str) -> None:
+        """The turn's steps would run the tool."""
+
+
+class _Context(Context):
+    @cached_property
+    def toolkit(self) -> Toolkit:
+        bench = self.services.bench
+        return _IdleToolkit(bench, {name: SKILLS[name](bench) for name in sorted(set(self.persona.file.skills))})
+
+
 class Examiner:
     """Takes services on a scratch store, opened with SETTINGS."""
 
@@ -66,30 +79,20 @@ class Examiner:
         if unknown := sorted(set(examination.messages) - {*names, NO_TOOL}):
             known = ", ".join([*names, NO_TOOL])
             raise SettingsError(f"{self._path}: {examination.persona} has no tool {unknown[0]!r}. Use: {known}.")
-        tools = {name: SKILLS[name](services.bench).tools() for name in sorted(set(self._persona.file.skills))}
-        self._classifier = Classifier(services.folders, tools)
         self.labelled = [(text, tool) for tool, texts in examination.messages.items() for text in texts]
         _make_up_club(services, examination)
 
     def examine(self) -> Iterator[Choice]:
-        """What the classifier leaves comes first, so that a model that is down shows at once."""
-        classified = []
+        """As in a turn, a model that takes tools is asked first, and the readers only if it calls none."""
         for text, wanted in self.labelled:
             context = self._context(text)
             state = State(**nodes.perceive(State(), context))
-            match = (
-                None if context.crisis_language else self._classifier.classify(context.asker(state), state.own_words)
-            )
-            if match:
-                classified.append(Choice(text, wanted, match[0].name))
-            elif not self._model_calls_tools():
-                yield Choice(text, wanted, NO_TOOL)
-            else:
-                try:
-                    yield Choice(text, wanted, _called(state, context), by_model=True)
-                except ModelError as error:
-                    yield Choice(text, wanted, None, error=self._services.messages.text(f"model.{error.failure}", None))
-        yield from classified
+            try:
+                called = _called(state, context) if self._model_calls_tools() else None
+            except ModelError as error:
+                yield Choice(text, wanted, None, error=self._services.messages.text(f"model.{error.failure}", None))
+                continue
+            yield Choice(text, wanted, called or _read(state, context), by_model=bool(called))
 
     def _context(self, text: str) -> Context:
         services = self._services
@@ -98,7 +101,7 @@ class Examiner:
         except Refused as refused:
             raise SettingsError(f"{self._path}: {services.messages.refusal(refused, None)}") from None
         deadline = Deadline.after(turn_seconds(services.settings), services.clock)
-        return Context(services, request, self._persona, deadline, services.safety.crisis_language(request.text))
+        return _Context(services, request, self._persona, deadline, services.safety.crisis_language(request.text))
 
     def _model_calls_tools(self) -> bool:
         """The embedded model never does, and so is not even loaded."""
@@ -106,11 +109,17 @@ class Examiner:
         return settings.has_endpoint and settings.model != EMBEDDED and self._services.models().reply[0].calls_tools
 
 
-def _called(state: State, context: Context) -> str:
+def _read(state: State, context: Context) -> str:
+    toolkit = context.services.skills.toolkit(context.persona.file.skills)
+    reading = None if context.crisis_language else toolkit.reading(context.asker(state), state.own_words)
+    return reading[0].name if reading else NO_TOOL
+
+
+def _called(state: State, context: Context) -> str | None:
     """The turn's own steps, up to the model's first answer. Nothing is stored, so no message sees another."""
     for step in (nodes.recall, nodes.compose, thinking.think):
         state = replace(state, **step(state, context))
-    return next((call.name for call in ready(state.answer).tool_calls), NO_TOOL)
+    return next((call.name for call in ready(state.answer).tool_calls), None)
 
 
 def _make_up_club(services: Services, examination: Examination) -> None:
@@ -135,6 +144,8 @@ def table(results: Sequence[Choice]) -> str:
         kind = "talk" if each.wanted == NO_TOOL else each.wanted.partition("_")[0]
         kinds.setdefault(kind, []).append(each.is_right)
     by_model = [each.by_model for each in results if each.chosen not in (NO_TOOL, None)]
+    asked = [each for each in results if each.wanted != NO_TOOL]
+    misled = [each.chosen not in (each.wanted, NO_TOOL, None) for each in asked]
     return "\n".join(
         [
             "| Messages | Right |",
@@ -143,7 +154,9 @@ def table(results: Sequence[Choice]) -> str:
             "",
             f"Right: {share([each.is_right for each in results])}. At least {LEAST_RIGHT:.0%} passes.",
             f"Talk sent to a skill: {share(_talk_sent(results))}. At most {MOST_TALK_SENT:.0%} passes.",
-            f"Tools chosen: {by_model.count(False)} by the classifier, {sum(by_model)} by the model.",
+            f"Questions sent to the wrong tool: {share(misled)}.",
+            f"Questions left to the model's own words: {share([each.chosen == NO_TOOL for each in asked])}.",
+            f"Tools chosen: {by_model.count(False)} by the readers, {sum(by_model)} by the model.",
             f"Not answered: {sum(bool(each.error) for each in results)}.",
         ]
     )
@@ -153,8 +166,9 @@ def transcript(results: Sequence[Choice]) -> str:
     sections = [table(results)]
     for each in results:
         if not each.is_right:
-            chooser = "The model" if each.by_model else "The classifier"
-            outcome = f"Not answered: {each.error}" if each.error else f"{chooser} chose {each.chosen}."
+            chooser = "The model" if each.by_model else "The readers"
+            chosen = "No tool was chosen." if each.chosen == NO_TOOL else f"{chooser} chose {each.chosen}."
+            outcome = f"Not answered: {each.error}" if each.error else chosen
             sections += ["> " + each.message.replace("\n", "\n> "), f"Wanted {each.wanted}. {outcome}"]
     return "\n\n".join(sections) + "\n"
 

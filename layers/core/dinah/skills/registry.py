@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,13 +14,14 @@ from dinah.domain.messages import fill
 from dinah.domain.settings import describe_faults
 from dinah.domain.turns import Outgoing
 from dinah.skills.campus.skill import CampusSkill
-from dinah.skills.classifier import Classifier
 from dinah.skills.club.skill import ClubSkill
 from dinah.skills.maths.skill import MathsSkill
+from dinah.skills.reading import MAX_CHARACTERS
 from dinah.skills.schemas import tool_schemas
 from dinah.skills.skill import Asker, MakesFiles, Renderer, Skill, Tool, Workbench
 
 SKILLS: dict[str, Callable[[Workbench], Skill]] = {"club": ClubSkill, "maths": MathsSkill, "campus": CampusSkill}
+_GAP = "\n\n"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class ToolResult:
     private: bool = False
     verbatim_note: str = ""
     """Set if code puts the result in the reply: it tells the model so."""
+    limits: str = ""
+    """What the result does not cover, so that the model doesn't pass it off as the answer to another question."""
 
     @property
     def shown(self) -> str:
@@ -39,7 +42,7 @@ class ToolResult:
     @property
     def text(self) -> str:
         """For a model."""
-        return f"{self.shown}\n⟦{self.verbatim_note}⟧" if self.verbatim_note else self.shown
+        return "\n".join([self.shown, *(f"⟦{note}⟧" for note in (self.verbatim_note, self.limits) if note)])
 
 
 class Registry:
@@ -83,12 +86,26 @@ class Toolkit:
         return any(tool.private for tool in self._by_name.values())
 
     def briefing(self, asker: Asker, max_characters: int) -> str:
-        briefings = (skill.briefing(asker, max_characters // len(self._skills)) for skill in self._skills.values())
-        return "\n\n".join(filter(None, briefings))
+        """The shortest is served first, and each gets an equal share of the room that is left."""
+        briefings = {name: skill.briefing(asker, max_characters) for name, skill in self._skills.items()}
+        waiting = sorted(filter(briefings.get, briefings), key=lambda name: len(briefings[name]))
+        room = max_characters - len(_GAP) * (len(waiting) - 1)
+        for served, name in enumerate(waiting):
+            if len(briefings[name]) > (share := room // (len(waiting) - served)):
+                briefings[name] = self._skills[name].briefing(asker, share)
+            room -= len(briefings[name])
+        return _GAP.join(filter(None, briefings.values()))
+
+    def reading(self, asker: Asker, text: str) -> tuple[Tool, dict[str, Any]] | None:
+        """The tool that accounts for every word of the text, and its arguments. None unless exactly one does."""
+        if len(text) > MAX_CHARACTERS or "```" in text:
+            return None
+        readings = [(tool, found) for tool in self._by_name.values() if (found := tool.read(asker, text)) is not None]
+        return readings[0] if len(readings) == 1 and _accepts(*readings[0]) else None
 
     def run_if_asked_for(self, asker: Asker, text: str) -> ToolResult | None:
-        """Runs the tool that the person's words call for, if the classifier finds one."""
-        if not self._by_name or (match := self._classifier.classify(asker, text)) is None:
+        """Runs the tool that the person's words plainly ask for, with no model."""
+        if (match := self.reading(asker, text)) is None:
             return None
         result = self._run(asker, *match)
         return None if result.outgoing.reply.error else result
@@ -103,12 +120,15 @@ class Toolkit:
             return self._mistake(name, "invalid", faults="not JSON.")
         if isinstance(given, dict):  # models write null for an argument that they mean to leave out
             given = {argument: value for argument, value in given.items() if value is not None}
-        return self._run(asker, self._by_name[name], given)
+        result = self._run(asker, self._by_name[name], given)
+        limits = result.outgoing.reply.data and self._texts.get(f"tools.{name}.limits")
+        return replace(result, limits=fill(self._texts["limits"], limits=limits)) if limits else result
 
     def _run(self, asker: Asker, tool: Tool, given: object) -> ToolResult:
         try:
             outgoing = tool.run(asker, tool.arguments.model_validate(given))
-            return ToolResult(tool.name, outgoing, tool.private, self._verbatim_notes.get(tool.name, ""))
+            note = self._texts[f"tools.{tool.name}.verbatim"] if tool.verbatim else ""
+            return ToolResult(tool.name, outgoing, tool.private, note)
         except ValidationError as error:
             return self._mistake(tool.name, "invalid", faults=describe_faults(error))
         except Refused as refused:
@@ -119,14 +139,14 @@ class Toolkit:
         return ToolResult(name, Outgoing.failing(fill(words[f"tools.{key}"], **values)))
 
     @cached_property
-    def _verbatim_notes(self) -> dict[str, str]:
-        return {
-            tool.name: self._bench.folders.table("skills", f"{skill}.toml")[f"tools.{tool.name}.verbatim"]
-            for skill, tools in self._tools.items()
-            for tool in tools
-            if tool.verbatim
-        }
+    def _texts(self) -> dict[str, str]:
+        tables = (self._bench.folders.table("skills", f"{name}.toml") for name in (*self._skills, "common"))
+        return {key: text for table in tables for key, text in table.items()}
 
-    @cached_property
-    def _classifier(self) -> Classifier:
-        return Classifier(self._bench.folders, self._tools)
+
+def _accepts(tool: Tool, found: dict[str, Any]) -> bool:
+    try:
+        tool.arguments.model_validate(found)
+    except ValidationError:
+        return False
+    return True

@@ -24,7 +24,7 @@ def _function(tool: Tool, texts: Mapping[str, str]) -> dict[str, Any]:
     parameters = _simplified(schema, schema.get("$defs", {}))
     for name, argument in parameters["properties"].items():
         argument["description"] = texts[f"tools.{tool.name}.arguments.{name}"]
-    about = texts[f"tools.{tool.name}.about"]
+    about = f"{texts[f'tools.{tool.name}.about']} {texts.get(f'tools.{tool.name}.limits', '')}".strip()
     return {"type": "function", "function": {"name": tool.name, "description": about, "parameters": parameters}}
 
 

@@ -46,20 +46,18 @@ class Arguments(BaseModel):
 
 @dataclass(frozen=True)
 class Tool:
-    """One thing that a model, or the classifier, can ask a skill for. Its words are in prompts/skills/."""
+    """One thing that a model, or a plain question, can ask a skill for. Its words are in prompts/skills/."""
 
     name: str
     arguments: type[BaseModel]
     run: Callable[[Asker, Any], Outgoing]
     """Takes validated arguments. Its one message is the result in words, and `data` the same for programs."""
-    read_arguments: Callable[[Asker, str], dict[str, Any] | None]
-    """Finds the arguments in a person's own words, for models without tool calls. None if they aren't there."""
+    read: Callable[[Asker, str], dict[str, Any] | None]
+    """The arguments, if the person's words ask for this tool and it can honour every one of them. Else None."""
     private: bool = False
     """Its result is for the asker alone, and is not remembered."""
     verbatim: bool = False
     """Code puts its result in the reply, and the model only comments."""
-    outline: Callable[[str], str | None] | None = None
-    """What the classifier compares in place of the message: for a formula, say, a word that stands for any."""
 
 
 def _no_model(_purpose: str, _forms: Sequence[Prompt], _deadline: Deadline) -> str:

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from dinah.skills.campus.entries import MEALS, STATUSES, Entries, as_seen
 from dinah.skills.campus.markup import shown, words_of
 from dinah.skills.campus.trouble import Failed, Step, Trouble
-from dinah.skills.campus.vocabulary import Vocabulary, folded
+from dinah.skills.campus.vocabulary import Vocabulary
+from dinah.skills.reading import folded
 
 _OUTCOMES = {"used", "missed", "cancelled"}
 _BUTTON = re.compile(r"\[[^\[\]]*\]")

@@ -15,8 +15,8 @@ from dinah.domain.clock import Deadline
 from dinah.skills.campus.errands import Cookies
 from dinah.skills.campus.markup import MAX_PAGE_BYTES
 from dinah.skills.campus.trouble import Failed, Step, Trouble, trouble_of
-from dinah.skills.campus.vocabulary import folded
 from dinah.skills.campus.web import PASSWORD_FIELD, SUBMIT_BUTTON, Page, on_site
+from dinah.skills.reading import folded
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 _ON_LAMBDA = ["--no-zygote", "--single-process"]  # its sandbox forbids Chromium's own ways of starting processes

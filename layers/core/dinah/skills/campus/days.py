@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from dinah.skills.campus.vocabulary import Vocabulary
 
 MAX_SPAN_DAYS = 31
+DAYS = "§"
 _MONTHS = (
     "jan(?:eiro|uary)?", "fev(?:ereiro)?|feb(?:ruary)?", "mar(?:co|ch)?", "abr(?:il)?|apr(?:il)?", "maio?|may",
     "jun(?:ho|e)?", "jul(?:ho|y)?", "ago(?:sto)?|aug(?:ust)?", "set(?:embro)?|sep(?:t|tember)?",
@@ -28,6 +29,9 @@ _FORMS = tuple(
 )
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _OFFSETS = {"day_after_tomorrow": 2, "tomorrow": 1, "yesterday": -1, "today": 0}
+_QUALIFIERS = ("until", "next")  # about days only beside one: "my next class" names none
+# A phrase comes before those that it holds: "the day after tomorrow" holds "tomorrow".
+_KINDS = ("next_days", "in_days", "day_of_month", *_OFFSETS, *_WEEKDAYS, "weekend", "next_week", "month", "week")
 
 
 @dataclass(frozen=True)
@@ -79,10 +83,36 @@ def _date(match: re.Match[str], today: date) -> date | None:
     return min((each for each in dates if 1970 <= each.year < 9000), key=lambda each: abs(each - today), default=None)
 
 
+def split_days(words: str, vocabulary: Vocabulary) -> tuple[dict[str, list[str]], str]:
+    """The phrases about days in folded text, by kind, and the text with DAYS in the place of each."""
+    phrases: dict[str, list[str]] = {}
+    named = [(kind, vocabulary[f"when.{kind}"]) for kind in (*_KINDS, *_QUALIFIERS)]
+    for kind, pattern in [("written", form) for form in _FORMS] + named:
+        if (found := [match[0] for match in pattern.finditer(words)]) and (phrases or kind not in _QUALIFIERS):
+            phrases.setdefault(kind, []).extend(found)
+            words = pattern.sub(DAYS, words)
+    return phrases, words
+
+
 def read_span(words: str, today: date, vocabulary: Vocabulary) -> Span | None:
-    """The days that folded text speaks of, or None. Raises ValueError for a date that can't be, or too many days."""
-    span = _written(words, today) or _counted(words, today, vocabulary) or _named(words, today, vocabulary)
-    if span and not 0 <= (span.last - span.first).days < MAX_SPAN_DAYS:
+    """The days that folded text names, or None if it says anything else. Raises ValueError as `span_of` does."""
+    phrases, rest = split_days(words, vocabulary)
+    is_understood = phrases and not re.search(r"\w", vocabulary["when.joining"].sub("", rest.replace(DAYS, " ")))
+    return span_of(phrases, today) if is_understood else None
+
+
+def span_of(phrases: dict[str, list[str]], today: date) -> Span:
+    """Raises ValueError for a date that can't be, too many days, or phrases that disagree."""
+    days = _single_days(phrases, today)
+    stretches = list(_stretches(phrases, today))
+    span = Span(min(days), max(days)) if days else min(stretches, key=lambda each: each.last - each.first)
+    # "Friday next week" narrows the week, and "today and this week" does not.
+    narrows = phrases.keys().isdisjoint(_OFFSETS)
+    if not all(narrows and each.first <= span.first and span.last <= each.last for each in stretches):
+        raise ValueError("the phrases disagree")
+    if "until" in phrases and len(days) < 2:
+        span = Span(today, span.last)
+    if not 0 <= (span.last - span.first).days < MAX_SPAN_DAYS:
         raise ValueError("too many days")
     return span
 
@@ -92,44 +122,35 @@ def week_of(today: date) -> Span:
     return Span.of(today, 8) if today.weekday() == 6 else Span.of(today - timedelta(today.weekday()), 7)
 
 
-def _written(words: str, today: date) -> Span | None:
-    written = dates_in(words, today)
-    days = [each.day for each in written if each.day]
-    if len(days) < len(written):
+def _single_days(phrases: dict[str, list[str]], today: date) -> list[date]:
+    found = [each.day for each in dates_in(" , ".join(phrases.get("written", ())), today)]
+    for number in map(_number, phrases.get("day_of_month", ())):
+        found.append(next((each for each in Span.of(today, 62) if each.day == number), None))
+    if None in found:
         raise ValueError("no such date")
-    return Span(min(days), max(days)) if days else None
+    days = [each for each in found if each]
+    # In "friday 21/08" the weekday is that date's.
+    weekdays = {number for number, name in enumerate(_WEEKDAYS) if name in phrases} - {each.weekday() for each in days}
+    days += [today + timedelta(_number(each)) for each in phrases.get("in_days", ())]
+    days += [today + timedelta(offset) for kind, offset in _OFFSETS.items() if kind in phrases]
+    start = today + timedelta(7 - today.weekday() if "next_week" in phrases else "next" in phrases)
+    return days + [start + timedelta((number - start.weekday()) % 7) for number in weekdays]
 
 
-def _counted(words: str, today: date, vocabulary: Vocabulary) -> Span | None:
-    for key in ("next_days", "in_days", "day_of_month"):
-        if match := vocabulary[f"when.{key}"].search(words):
-            number = int(next(filter(None, match.groups())))
-            if key == "next_days":
-                return Span.of(today, number + 1)
-            if key == "in_days":
-                return Span.of(today + timedelta(number))
-            if day := next((each for each in Span.of(today, 62) if each.day == number), None):
-                return Span.of(day)
-            raise ValueError("no such date")
-    return None
-
-
-def _named(words: str, today: date, vocabulary: Vocabulary) -> Span | None:
-    def says(key: str) -> bool:
-        return vocabulary[f"when.{key}"].search(words) is not None
-
+def _stretches(phrases: dict[str, list[str]], today: date) -> Iterator[Span]:
     next_monday = today + timedelta(7 - today.weekday())
-    start = next_monday if says("next_week") else today + timedelta(says("next"))
-    days = [start + timedelta((number - start.weekday()) % 7) for number, name in enumerate(_WEEKDAYS) if says(name)]
-    for key, offset in _OFFSETS.items():
-        words, count = vocabulary[f"when.{key}"].subn("", words)  # "the day after tomorrow" holds "tomorrow"
-        days += [today + timedelta(offset)] if count else []
-    if days:
-        return Span(today if says("until") and max(days) > today else min(days), max(days))
-    if says("weekend"):
-        return Span.of(next_monday - timedelta(2), 2)
-    if says("next_week"):
-        return Span.of(next_monday, 7)
-    if says("month"):
-        return Span(today, max(each for each in Span.of(today, 31) if each.month == today.month))
-    return week_of(today) if says("week") else None
+    yield from (Span.of(today, _number(each) + 1) for each in phrases.get("next_days", ()))
+    if "next" in phrases and ("month" in phrases or "week" in phrases):
+        raise ValueError("not this one")
+    if "weekend" in phrases:
+        yield Span.of(next_monday - timedelta(2), 2)
+    if "next_week" in phrases:
+        yield Span.of(next_monday, 7)
+    if "month" in phrases:
+        yield Span(today, max(each for each in Span.of(today, 31) if each.month == today.month))
+    if "week" in phrases:
+        yield week_of(today)
+
+
+def _number(phrase: str) -> int:
+    return int(re.sub(r"\D", "", phrase))

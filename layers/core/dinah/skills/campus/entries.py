@@ -6,7 +6,8 @@ from datetime import date
 from dinah.skills.campus.days import Written, dates_in
 from dinah.skills.campus.markup import MAX_ROWS, Node, attribute, is_band, parse, rows_of, text_of
 from dinah.skills.campus.trouble import Failed, Trouble
-from dinah.skills.campus.vocabulary import Vocabulary, folded
+from dinah.skills.campus.vocabulary import Vocabulary
+from dinah.skills.reading import folded
 
 MEALS = ("breakfast", "lunch", "dinner")
 STATUSES = ("missed", "closed", "open", "cancelled", "used", "booked")  # in order: "não usado" holds "usado"

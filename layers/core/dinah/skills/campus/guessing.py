@@ -10,7 +10,7 @@ from dinah.llm.prompt import Pair, Prompt
 from dinah.skills.campus.bookings import BookingReader, Meal, ends_in_denial
 from dinah.skills.campus.entries import STATUSES
 from dinah.skills.campus.markup import shown
-from dinah.skills.campus.vocabulary import folded
+from dinah.skills.reading import folded
 from dinah.skills.skill import Workbench
 
 log = logging.getLogger(__name__)

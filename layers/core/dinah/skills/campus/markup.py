@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dinah.domain.files import marked_encoding
 from dinah.skills.campus.trouble import Failed, Trouble
-from dinah.skills.campus.vocabulary import folded
 from dinah.skills.club.names import plain
+from dinah.skills.reading import folded
 
 MAX_PAGE_BYTES = 5_000_000
 MAX_ROWS = 500

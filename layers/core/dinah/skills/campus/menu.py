@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from dinah.skills.campus.markup import Node, column_named, is_band, rows_of, shown, text_of
 from dinah.skills.campus.trouble import Failed, Step, Trouble
-from dinah.skills.campus.vocabulary import folded
+from dinah.skills.reading import folded
 
 _WEEKDAYS = tuple(
     rf"\W*{name}(?![a-z])" for name in ("segunda", "terca", "quarta", "quinta", "sexta", "sabado", "domingo")

@@ -18,7 +18,7 @@ from dinah.skills.campus.markup import (
     text_of,
     words_of,
 )
-from dinah.skills.campus.vocabulary import folded
+from dinah.skills.reading import folded
 
 DAYS_BACK, DAYS_AHEAD = 7, 15  # how far the page lists activities
 _COURSE_HEADINGS = (r"componente|disciplina|turma|nome", r"local|sala", r"horario")

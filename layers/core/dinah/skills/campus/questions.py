@@ -1,50 +1,65 @@
-"""Tells a question for a campus tool from talk about the same things. The webhook imports this, so it stays light."""
+"""Reads a plain question for a campus tool. The webhook imports this, so it stays light."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from dinah.domain.files import PromptFolders
+from dinah.skills.campus.days import DAYS, split_days
 from dinah.skills.campus.declarations import CAMPUSES
-from dinah.skills.campus.vocabulary import Vocabulary, folded
-from dinah.skills.mentions import without_mentions
+from dinah.skills.campus.vocabulary import Vocabulary
+from dinah.skills.reading import MAX_CHARACTERS, Reader, Word, folded
 
 PRIVATE_TOOLS = ("campus_timetable", "campus_courses", "campus_assignments", "campus_bookings")
-_MAX_CHARACTERS = 300  # as the classifier's
-_BARE_WORDS = 6  # "cardápio do RU de amanhã" needs no question mark
+_CAMPUS_NAMES = {name: campus for campus in CAMPUSES for name in (campus, campus.removesuffix("-do-sul"))}
 
 
-def normalised(text: str) -> str:
-    return " ".join(folded(without_mentions(text)).replace("’", "").replace("'", "").split())
+@dataclass(frozen=True)
+class Asked:
+    days: dict[str, list[str]]
+    """As `split_days` gives them."""
+    campus: str | None
+    is_next: bool
 
 
-def asks_for(tool: str, text: str, vocabulary: Vocabulary) -> bool:
-    if len(text) > _MAX_CHARACTERS:
-        return False
-    words = vocabulary["questions.filler"].sub("", normalised(text)).strip(" ,:!")
+class Questions:
+    def __init__(self, folders: PromptFolders) -> None:
+        self._reader = Reader(folders, "campus")
+        self._vocabulary = Vocabulary(folders)
 
-    def says(key: str) -> bool:
-        return vocabulary[key].search(words) is not None
+    def read(self, tool: str, text: str) -> Asked | None:
+        days, rest = split_days(folded(" ".join(self._reader.tokens(text))), self._vocabulary)
+        words = self._reader.words(rest.split(), _named)
+        campuses = {word.value for word in words if word.meaning == "campus"}
+        if len(campuses) > 1 or not self._reader.fits(tool, words):
+            return None
+        return Asked(days, next(iter(campuses), None), Word("next") in words)
 
-    if not says(f"tools.{tool}.asks") or says(f"tools.{tool}.unless") or says("questions.talk"):
-        return False
-    return (
-        "?" in words
-        or says("questions.request")
-        or (len(words.split()) <= _BARE_WORDS and not says("questions.statement"))
-    )
+
+def _named(tokens: Sequence[str]) -> Word | None:
+    name = "-".join(tokens)
+    if name == DAYS:
+        return Word("days")
+    campus = _CAMPUS_NAMES.get(name.removeprefix("campus-").removeprefix("de-"))
+    return Word("campus", campus) if campus else None
 
 
 def portal_lane(user: str, text: object) -> str | None:
     """A lane of the person's own for a message that is likely to wait for a login, so that it holds up no channel."""
-    may_log_in = isinstance(text, str) and any(asks_for(tool, text, _built_in()) for tool in PRIVATE_TOOLS)
-    return f"campus-{user}" if may_log_in else None
+    if not isinstance(text, str) or len(text) > MAX_CHARACTERS:
+        return None
+    return f"campus-{user}" if any(_built_in().read(tool, text) for tool in PRIVATE_TOOLS) else None
 
 
 @cache
-def _built_in() -> Vocabulary:
-    return Vocabulary(PromptFolders())
+def _built_in() -> Questions:
+    return Questions(PromptFolders())
+
+
+def normalised(text: str) -> str:
+    return " ".join(folded(text).replace("’", "").replace("'", "").split())
 
 
 def campus_in(text: str) -> str | None:
-    words = normalised(text).replace("-", " ")
-    names = {campus: campus.removesuffix("-do-sul").replace("-", " ") for campus in CAMPUSES}
-    return next((campus for campus, name in names.items() if name in words), None)
+    words = normalised(text).replace(" ", "-")
+    return next((campus for name, campus in _CAMPUS_NAMES.items() if name in words), None)

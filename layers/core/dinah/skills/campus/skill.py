@@ -1,7 +1,7 @@
 """The campus skill."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from dinah.domain.commands import Handler
@@ -9,9 +9,9 @@ from dinah.domain.turns import Outgoing
 from dinah.skills.campus.answers import QUESTIONS, Question
 from dinah.skills.campus.arguments import Nothing
 from dinah.skills.campus.commands import CampusCommands
-from dinah.skills.campus.days import read_span
+from dinah.skills.campus.days import span_of
 from dinah.skills.campus.desk import Desk
-from dinah.skills.campus.questions import asks_for, campus_in, normalised
+from dinah.skills.campus.questions import Questions
 from dinah.skills.campus.sources import Sources
 from dinah.skills.skill import Asker, Tool, Workbench
 
@@ -29,7 +29,7 @@ class CampusSkill:
                 f"campus_{name}",
                 question.arguments,
                 partial(self._run, question),
-                partial(self._read_arguments, name),
+                partial(self._read, name),
                 private=question.is_private,
             )
             for name, question in QUESTIONS.items()
@@ -46,17 +46,17 @@ class CampusSkill:
     def _run(self, question: Question, asker: Asker, asked: Nothing) -> Outgoing:
         return question.ask(self._sources, Desk(self._bench, asker), asked)
 
-    def _read_arguments(self, name: str, asker: Asker, text: str) -> dict[str, Any] | None:
-        if not asks_for(f"campus_{name}", text, self._sources.vocabulary):
+    def _read(self, name: str, asker: Asker, text: str) -> dict[str, Any] | None:
+        if (asked := self._questions.read(f"campus_{name}", text)) is None:
             return None
-        found = {"when": self._when(name, asker, normalised(text)), "campus": campus_in(text)}
+        when = "next" if name == "timetable" and asked.is_next else None
+        try:
+            when = str(span_of(asked.days, Desk(self._bench, asker).today)) if asked.days else when
+        except ValueError:
+            return None
+        found = {"when": when, "campus": asked.campus}
         return {key: value for key, value in found.items() if value and key in QUESTIONS[name].arguments.model_fields}
 
-    def _when(self, name: str, asker: Asker, words: str) -> str | None:
-        vocabulary = self._sources.vocabulary
-        try:
-            if span := read_span(words, Desk(self._bench, asker).today, vocabulary):
-                return str(span)
-        except ValueError:
-            return "?"  # so that the tool says which dates it takes
-        return "next" if name == "timetable" and vocabulary["when.next"].search(words) else None
+    @cached_property
+    def _questions(self) -> Questions:
+        return Questions(self._bench.folders)

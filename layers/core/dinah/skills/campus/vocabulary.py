@@ -1,15 +1,9 @@
 """The patterns in prompts/skills/campus.toml. The webhook imports this, so it stays light."""
 
 import re
-import unicodedata
 
 from dinah.domain.errors import SettingsError
 from dinah.domain.files import PromptFolders
-
-
-def folded(text: str) -> str:
-    """Without case or accents. Not `domain.folding.fold`, whose `regex` the webhook's layer lacks."""
-    return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
 
 
 class Vocabulary:

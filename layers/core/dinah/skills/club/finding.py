@@ -1,112 +1,88 @@
-"""Finds each tool's arguments in a person's own words, for models without tool calls."""
+"""Reads a plain question for each club tool: its arguments, or None unless every word is accounted for."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from dinah.domain.errors import Refused
-from dinah.domain.folding import fold
-from dinah.skills.club.arguments import MAX_COUNT, MAX_DAYS, MAX_PEOPLE
+from dinah.domain.files import PromptFolders
 from dinah.skills.club.club import Club
 from dinah.skills.club.desk import Desk
-from dinah.skills.club.problems import judge_called
-from dinah.skills.mentions import without_mentions
+from dinah.skills.club.problems import judge_called, split_problem
+from dinah.skills.reading import OTHER, Reader, Word
 from dinah.skills.skill import Asker
 
-_WORD = re.compile(r"\w+(?:[.-]\w+)*")
-_SCORE = re.compile(r"\b\d+ ?[x×] ?\d+\b")  # 2x1 is a match's
-_UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_NAME_WORDS = 3
+_TOP = re.compile(r"(?i)\b(top)-?(?=\d+\b)")
+_LOOSE_LETTER = re.compile(r"\b(\d+) ((?:[A-Z]|[a-h])\d?)(?![\w'’])")  # 4 A
+_ID = re.compile(r"(?:[^\W\d]+[-:/]?)?\d+[A-Za-z]\d?|.*\d{3}.*")
+_PERIODS = {(): "all", ("7",): "7d", ("30",): "30d"}
 
 Found = dict[str, Any] | None
 
 
 class Finder:
-    def __init__(self, desk: Desk, texts: Mapping[str, str]) -> None:
+    def __init__(self, desk: Desk, folders: PromptFolders) -> None:
         self._desk = desk
-        self._words = {
-            key.removeprefix("words."): set(fold(text).split())
-            for key, text in texts.items()
-            if key.startswith("words.")
-        }
-        self._numbers = {
-            word: int(key.removeprefix("number."))
-            for key, words in self._words.items()
-            if key.startswith("number.")
-            for word in words
-        }
-        # So that a member who calls themselves "Top" or "The Best" is not found in every question.
-        examples = (text for key, text in texts.items() if key.startswith("tools.") and key.endswith(".examples"))
-        self._ordinary = set(_words_of(" ".join(examples)))
-
-    def nothing(self, asker: Asker, text: str) -> Found:
-        return {}
+        self._folders = folders
+        self._words_in_turn = lru_cache(maxsize=8)(self._words)  # every tool asks, and the store need be read only once
 
     def top(self, asker: Asker, text: str) -> Found:
-        if _SCORE.search(text):
+        words = self._fitting("club_top", asker, text)
+        period = _PERIODS.get(_values(words, "period", "lapse"))
+        if not words or not period or (period != "all" and Word("ever") in words):
             return None
-        days = self._days(_words_of(text))
-        period = "all" if days is None or days > 31 else "30d" if days > 7 else "7d"
-        return {"period": period} | self._count(text)
+        return _given(count=_values(words, "count")) | {"period": period}
 
     def most_solved(self, asker: Asker, text: str) -> Found:
-        return self._count(text)
+        words = self._fitting("club_most_solved", asker, text)
+        return _given(count=_values(words, "count")) if words else None
 
     def quiet(self, asker: Asker, text: str) -> Found:
-        words = _words_of(text)
-        days = self._days(words)
-        by = "solved" if self._has("solving", words) else "seen"
-        return {"by": by} | ({"days": min(days, MAX_DAYS)} if days else {})
+        for by, forms in (("seen", "forms"), ("solved", "solving_forms")):
+            if words := self._fitting("club_quiet", asker, text, forms):
+                return _given(days=_values(words, "period", "lapse")) | {"by": by}
+        return None
 
     def who_solved(self, asker: Asker, text: str) -> Found:
-        club, words = self._club(asker), _WORD.findall(without_mentions(text))
-        words = [word for word in words if not (club and club.members_called(word) and not word.isdigit())]
-        judges = club.head.judges if club else []
-        judge = next((word for word in words if judge_called(judges, word)), None)
-        rest = [word for word in words if word != judge]
-        numbered = [index for index, word in enumerate(rest) if re.search(r"\d", word)]
-        if numbered:
-            problem, letter = [*rest, ""][numbered[0] :][:2]
-            problem += letter if problem.isdigit() and re.fullmatch(r"[A-Z]\d?", letter) else ""
-        else:  # names such as SPOJ's TEST, or Kattis's hello
-            unusual = [word for word in rest if fold(word) not in self._ordinary and not self._has("bot", [fold(word)])]
-            named = [word for word in unusual if judge or word.isupper() or re.search(r"^[A-Z]\w+-", word)]
-            if len(named) != 1:
-                return None
-            [problem] = named
-        return {"problem": f"{judge} {problem}" if judge else problem}
+        if not (words := self._fitting("club_who_solved", asker, text)):
+            return None
+        problem = " ".join([*_values(words, "judge"), *_values(words, "id", "count", OTHER)])
+        # A word that looks like no id, such as SPOJ's TEST, counts as one only if somebody has solved it.
+        return None if _values(words, OTHER) and not self._is_solved(asker, problem) else {"problem": problem}
 
     def member(self, asker: Asker, text: str) -> Found:
-        if handles := self._people(asker, text):
-            return {"handle": handles[0]}
-        words = _words_of(text)
-        return {} if self._has("self", words) and self._has("standing", words) else None
+        words = self._fitting("club_member", asker, text)
+        is_two = _values(words, "person") and Word("i") in words
+        if not words or is_two or _values(words, "period", "lapse") not in _PERIODS:
+            return None
+        return _given(handle=_values(words, "person"))
 
     def in_common(self, asker: Asker, text: str) -> Found:
-        words, handles = _words_of(text), self._people(asker, text)
+        words = self._fitting("club_in_common", asker, text)
+        handles, include_me = list(_values(words, "person")), Word("i") in words or Word("my") in words
         if not handles:
-            return {} if self._has("everyone", words) else None
-        include_me = self._has("self", words) or self._has("with_me", words)
-        return {"handles": handles[:MAX_PEOPLE], "include_me": include_me} if include_me or len(handles) > 1 else None
+            return {} if Word("all") in words and not include_me else None
+        is_clear = len(handles) + include_me > 1 and Word("we") not in words and Word("people") not in words
+        return {"handles": handles, "include_me": include_me} if is_clear else None
+
+    def contests(self, asker: Asker, text: str) -> Found:
+        return {} if self._fitting("club_contests", asker, text) else None
 
     def suggestions(self, asker: Asker, text: str) -> Found:
-        club = self._club(asker)
-        judges = (judge_called(club.head.judges, word) for word in _WORD.findall(text)) if club else ()
-        return {"handle": next(iter(self._people(asker, text)), ""), "judge": next(filter(None, judges), "")}
+        words = self._fitting("club_suggest", asker, text)
+        return _given(handle=_values(words, "person"), judge=_values(words, "judge")) if words else None
 
-    def _people(self, asker: Asker, text: str) -> list[str]:
-        club, words, names = self._club(asker), _words_of(text), []
-        while club and words:
-            length = 1
-            for tried in range(min(_NAME_WORDS, len(words)), 0, -1):
-                name = " ".join(words[:tried])
-                is_ordinary = self._ordinary.issuperset(words[:tried]) or self._has("bot", [name])
-                if not is_ordinary and (found := club.members_called(name)):
-                    names.append(found[0].handle if len(found) == 1 else name)  # the tool asks which
-                    length = tried
-                    break
-            words = words[length:]
-        return list(dict.fromkeys(names))
+    def _fitting(self, tool: str, asker: Asker, text: str, forms: str = "forms") -> list[Word]:
+        """The message's words if they make one of the tool's forms, and else none."""
+        words = self._words_in_turn(replace(asker, deadline=None), text) if asker.at else self._words(asker, text)
+        is_single = all(len(_values(words, *each)) < 2 for each in (("period", "lapse"), ("count",), ("judge",)))
+        return words if is_single and self._reader.fits(tool, words, forms) else []
+
+    def _words(self, asker: Asker, text: str) -> list[Word]:
+        tokens = self._reader.tokens(_LOOSE_LETTER.sub(r"\1\2", _TOP.sub(r"\1 ", text)))
+        return _with_periods(self._reader.words(tokens, partial(_named, self._club(asker))))
 
     def _club(self, asker: Asker) -> Club | None:
         try:
@@ -114,31 +90,51 @@ class Finder:
         except Refused:
             return None
 
-    def _count(self, text: str) -> dict[str, int]:
-        words = _words_of(text)
-        for word, following in zip(words, [*words[1:], ""], strict=False):
-            if (number := self._number(word.removeprefix("top").lstrip("-"))) and not self._unit(following):
-                return {"count": min(number, MAX_COUNT)}
-        return {}
+    def _is_solved(self, asker: Asker, problem: str) -> bool:
+        def look(club: Club) -> bool:
+            judge, name = split_problem(club.head.judges, problem)
+            return bool((judge or name.isupper()) and club.problems_called([judge] if judge else None, name))
 
-    def _days(self, words: list[str]) -> int | None:
-        for previous, word in zip(["", *words], words, strict=False):
-            if short := re.fullmatch(r"([0-9]{1,4})d", word):
-                return int(short[1])
-            unit, number = self._unit(word), self._number(previous)
-            if unit and (number or unit > 1):  # "these days" is no period
-                return unit * (number or 1)
-        return None
+        return self._club(asker) is not None and self._desk.answer(asker, lambda answers: look(answers.club))
 
-    def _unit(self, word: str) -> int | None:
-        return next((days for unit, days in _UNIT_DAYS.items() if self._has(unit, [word])), None)
-
-    def _number(self, word: str) -> int | None:
-        return int(word) if re.fullmatch(r"[0-9]{1,6}", word) else self._numbers.get(word)
-
-    def _has(self, kind: str, words: list[str]) -> bool:
-        return not self._words[kind].isdisjoint(words)
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._folders, "club")
 
 
-def _words_of(text: str) -> list[str]:
-    return _WORD.findall(fold(without_mentions(text)))
+def _named(club: Club | None, tokens: Sequence[str]) -> Word | None:
+    typed = " ".join(tokens)
+    if re.fullmatch(r"[0-9]+", typed):
+        return Word("count", typed)
+    if club and judge_called(club.head.judges, typed):
+        return Word("judge", typed)
+    if club and (found := club.members_called(typed)):
+        return Word("person", found[0].handle if len(found) == 1 else typed)  # the tool asks which
+    return Word("id", typed) if len(tokens) == 1 and _ID.fullmatch(typed) else None
+
+
+def _with_periods(words: list[Word]) -> list[Word]:
+    """Joins "the last 2 weeks" into one word, with its days. A bare "last week" is the calendar's, and stays apart."""
+    joined: list[Word] = []
+
+    def take(*meanings: str) -> Word | None:
+        return joined.pop() if joined and joined[-1].meaning in meanings else None
+
+    for meaning, value in words:
+        is_one = joined[-1:] == [Word("count", "1")] and Word("top") not in joined  # "top 1 this week" counts people
+        if (meaning == "units" or (meaning == "unit" and is_one)) and (count := take("count")):
+            take("last", "recent")
+            joined.append(Word("lapse", str(int(count.value) * int(value))))
+        elif meaning == "unit":
+            joined.append(Word("lapse" if take("recent") else "period", value))
+        else:
+            joined.append(Word("count" if meaning == "number" else meaning, value))
+    return joined
+
+
+def _values(words: list[Word], *meanings: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(word.value for word in words if word.meaning in meanings))
+
+
+def _given(**values: tuple[str, ...]) -> dict[str, Any]:
+    return {argument: each[0] for argument, each in values.items() if each}

@@ -24,7 +24,7 @@ class ClubSkill:
         self._bench = bench
         self._desk = Desk(bench)
         self._texts = bench.folders.table("skills", "club.toml")
-        self._finder = Finder(self._desk, self._texts)
+        self._finder = Finder(self._desk, bench.folders)
         self._briefings: WeakKeyDictionary[Club, dict[tuple[tzinfo, int], str]] = WeakKeyDictionary()
 
     def tools(self) -> Sequence[Tool]:
@@ -36,7 +36,7 @@ class ClubSkill:
             Tool("club_quiet", arguments.Quiet, run(Answers.quiet), find.quiet),
             Tool("club_member", arguments.OneMember, run(Answers.member), find.member),
             Tool("club_most_solved", arguments.MostSolved, run(Answers.most_solved), find.most_solved),
-            Tool("club_contests", Arguments, run(Answers.contests), find.nothing),
+            Tool("club_contests", Arguments, run(Answers.contests), find.contests),
             Tool("club_suggest", arguments.Suggestions, run(Answers.suggestions), find.suggestions),
         )
 
