@@ -41,6 +41,7 @@ bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
 	$(BIN)/python -m benchmarks.maths_warm
 	$(BIN)/python -m benchmarks.maths_sweep
 	$(BIN)/python -m benchmarks.faults
+	$(BIN)/python -m benchmarks.quotations
 
 dev: .venv/.dev-installed
 

@@ -47,7 +47,11 @@ def inspector(understanding: Understanding, *, server: bool = True, deployment: 
     speaker = Speaker(state.own_words, [each.text for each in recent], sorted(names))
     binding = [*(rules.deployment if deployment else ()), *(rules.server if server else ())]
     return Inspector(
-        [] if understanding.is_crisis else binding, speaker, state.language, context.services.lexicon.language_of
+        [] if understanding.is_crisis else binding,
+        speaker,
+        state.language,
+        context.services.lexicon.language_of,
+        formal=understanding.is_formal,
     )
 
 

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 def shape(state: State, context: Context) -> Update:
     understanding, draft = Understanding.of(state, context), state.shortened or ready(state.answer).text
     placed = [each for each in state.results if each.verbatim_note]
-    if draft in {each.text for each in placed}:  # no model was asked, or none answered
+    if draft in {each.shown for each in placed}:  # no model was asked, or none answered
         draft = ""
     shaped, inspector = _shaped(draft, understanding)
     will_be_shortened = needs_shortening(shaped, state, context)

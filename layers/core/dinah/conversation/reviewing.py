@@ -41,7 +41,7 @@ class _Faults:
 def review(state: State, context: Context) -> Update:
     """Raises Refused if the reply is withheld."""
     answer, update = ready(state.answer), Update()
-    if answer.text in {each.text for each in state.results}:  # a tool's own words
+    if answer.text in {each.shown for each in state.results}:  # a tool's own words
         return update
     faults = _faults(answer.text, state.aside, state, context)
     if any(faults.weight) and answer.fitted and (second := _rewrite(faults, state, context)):
@@ -66,10 +66,12 @@ def _faults(text: str, aside: Aside, state: State, context: Context) -> _Faults:
     understanding = Understanding(state, context, aside)
     # No rule may talk her out of saying that she is an AI.
     breaches = [] if ready(state.plan).doubts_humanity else conduct.inspector(understanding).breaches(text)
+    fitted = ready(state.answer).fitted
+    can_be_asked = bool(fitted and fitted.form != "tiny")  # a second draw settles no doubt
     return _Faults(
         offences(text, understanding),
         [] if understanding.may_ask else own_questions(text),
-        [each for each in breaches if each.needs_rewrite],
+        [each for each in breaches if each.needs_rewrite and (can_be_asked or not each.doubtful)],
     )
 
 

@@ -20,7 +20,7 @@ def think(state: State, context: Context) -> Update:
     except ModelError as error:
         if error.failure is ModelFailure.REFUSED or not (read := _read_request(state, context)):
             raise
-        return read | {"answer": Answer(read["results"][0].text, model="none")}
+        return read | {"answer": Answer(read["results"][0].shown, model="none")}
     if update["answer"].tool_calls or not (read := _read_request(state, context)):
         return update
     return read | _ask(replace(state, **read), context)  # its first answer was written without the result
@@ -40,7 +40,7 @@ def use_skills(state: State, context: Context) -> Update:
 
 def _ask(state: State, context: Context) -> Update:
     services = context.services
-    exact = next((each.text for each in state.results if not each.outgoing.reply.error), None)
+    exact = next((each.shown for each in state.results if not each.outgoing.reply.error), None)
     # A tiny model would garble the numbers, so it is never asked about them.
     models = [model for model in services.models().reply if model.follows_notes or exact is None]
     prompts = [_with_results(prompt, state, context) for prompt in state.prompts]

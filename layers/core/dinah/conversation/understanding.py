@@ -49,6 +49,11 @@ class Understanding:
         return self.aside.mood == "hurting" if self.aside.mood else ready(self.state.plan).choice.distress
 
     @property
+    def is_formal(self) -> bool | None:
+        """Whether a culture's openings and closings are due. None if the model did not say."""
+        return self.aside.reply != "social" if self.aside.reply else None
+
+    @property
     def choice(self) -> Choice:
         """The manner that was advised, or the one that the model found the message to call for."""
         advised = ready(self.state.plan).choice
