@@ -11,7 +11,7 @@ from tests.fakes import providers
 from tests.fakes.models import completion, failure
 from tests.fakes.providers import HOSTED, SMALL, error, text_of
 
-NEEDS_A_TOOL = "and the area under the seventh power?"  # which no classifier takes for a sum
+NEEDS_A_TOOL = "and the area under the seventh power?"  # which no reader takes for a sum
 EVERYWHERE = [(kind, known) for kind in HOSTED for known in (True, False)] + [(kind, False) for kind in SMALL]
 
 

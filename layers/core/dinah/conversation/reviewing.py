@@ -67,7 +67,7 @@ def _faults(text: str, aside: Aside, state: State, context: Context) -> _Faults:
     # No rule may talk her out of saying that she is an AI.
     breaches = [] if ready(state.plan).doubts_humanity else conduct.inspector(understanding).breaches(text)
     fitted = ready(state.answer).fitted
-    can_be_asked = bool(fitted and fitted.form != "tiny")  # a second draw settles no doubt
+    can_be_asked = bool(fitted and fitted.prompt.form != "tiny")  # a second draw settles no doubt
     return _Faults(
         offences(text, understanding),
         [] if understanding.may_ask else own_questions(text),
