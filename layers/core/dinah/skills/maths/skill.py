@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 _FILE_KIND = "maths"
 _WORTH_A_PICTURE = re.compile(r"\\(?:frac|sqrt|begin)|\^")
 # What no other way of asking would mend. The person is told these by code, so that no model fills the gap with a guess.
-_FINAL = {f"maths.{each}" for each in ("too_hard", "too_big", "unsure", "no_antiderivative", "busy", "unavailable")}
+_FINAL = {f"maths.{each}" for each in ("too_hard", "no_memory", "too_big", "unsure", "busy", "unavailable")}
+_FINAL |= {"maths.no_antiderivative", "maths.slow_antiderivative", "maths.no_inverse"}
 _OPTIONS = {"formula": "formula", "var": "variable", "from": "lower", "to": "upper", "at": "at", "order": "order"}
 
 

@@ -9,7 +9,7 @@ from dinah.skills.maths.exchange import Solution
 
 # A backtick would end the code span, inside which Discord reads no formatting or link. ⟦ ⟧ mark notes to a model.
 _LOOKALIKES = str.maketrans({"`": "'", "⟦": "(", "⟧": ")", "@": "＠"})
-_PICTURES = ("curve", "surface", "typeset")
+_PICTURES = ("curve", "polar", "surface", "typeset")
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,10 @@ def _answer(problem: Problem, seconds: float) -> dict[str, Any]:
             return {"solution": vars(work_out(problem))}
     except Refused as refused:
         return refusal(refused)
-    except (patience.OutOfTime, MemoryError, RecursionError):
+    except patience.OutOfTime:
         return refusal(Refused("maths.too_hard")) | {"spent": True}
+    except (MemoryError, RecursionError):
+        return refusal(Refused("maths.no_memory")) | {"spent": True}
     except Exception as error:  # SymPy has many ways of giving up
         return refusal(Refused("maths.unsure")) | {"fault": loggable(error)}
 

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -25,7 +26,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "/": operator.truediv,
     "neg": operator.neg,
 }
-_RENAMED = {"abs": "Abs", "ceil": "ceiling", "min": "Min", "max": "Max"}
+_RENAMED = {"abs": "Abs", "ceil": "ceiling", "min": "Min", "max": "Max", "perm": "ff"}
 _CALLS = {name: getattr(sp, _RENAMED.get(name, name)) for name in FUNCTIONS.values()}
 _CALLS |= {"!": sp.factorial, "!!": sp.factorial2, "mod": sp.Mod}
 _CALLS |= {"gcd": lambda *each: sp.gcd_list(each), "lcm": lambda *each: sp.lcm_list(each)}
@@ -38,7 +39,8 @@ _DOMAINS: dict[str, tuple[Callable[[Any], Any], str]] = {
     **dict.fromkeys(("tan", "sec"), (sp.cos, "!=")),
     **dict.fromkeys(("cot", "csc"), (sp.sin, "!=")),
 }
-_GROWING = ("!", "!!", "factorial", "gamma")
+_GROWING = ("!", "!!", "factorial", "gamma", "fibonacci")
+_OF_WHOLE_NUMBERS = ("totient", "fibonacci", "perm")
 _PREFERRED = ("x", "y", "z", "t", "theta", "n", "u")
 
 
@@ -66,7 +68,7 @@ class Builder:
             return _leaf(node)
         if node.kind == "matrix":
             return sp.ImmutableMatrix([[self.expression(each) for each in row.parts] for row in node.parts])
-        if node.kind == "mod" and (remainder := self._modular_power(node)) is not None:
+        if node.kind == "mod" and (remainder := self._remainder(node)) is not None:
             return remainder
         parts = [self.build(each) for each in node.parts]
         try:
@@ -91,6 +93,8 @@ class Builder:
                 self._guard(edge(part), relation)
         if name == "log" and len(parts) > 1:
             self._guard(parts[1] - 1, "!=")
+        if name in _OF_WHOLE_NUMBERS and not all(each.is_Integer and each >= 0 for each in parts):
+            raise Refused("maths.whole_numbers", name=name)
         if name in _GROWING and parts[0].is_Rational and abs(parts[0]) > _MAX_FACTORIAL:
             raise Refused("maths.too_big")
         return _CALLS[name](*parts)
@@ -111,14 +115,38 @@ class Builder:
             return (-1) ** exponent.p * (-base) ** exponent
         return base**exponent
 
-    def _modular_power(self, node: Node) -> sp.Integer | None:
-        """2^(10^9) mod 7 is small, though its power is not."""
-        if node.parts[0].kind != "^":
+    def _remainder(self, node: Node) -> sp.Integer | None:
+        """Among whole numbers, to divide is to multiply by the inverse: 1/3 mod 7 is 5. None for any others."""
+        dividend, modulus = node.parts[0], self.build(node.parts[1])
+        has_decimals = any(each.kind == "number" and not _leaf(each).is_Integer for each in dividend.walk())
+        if has_decimals or not (isinstance(modulus, sp.Integer) and modulus > 0):
             return None
-        base, exponent, modulus = (self.build(each) for each in (*node.parts[0].parts, node.parts[1]))
-        if all(isinstance(each, sp.Integer) for each in (base, exponent, modulus)) and exponent >= 0 and modulus > 0:
-            return sp.Integer(pow(int(base), int(exponent), int(modulus)))
-        return None
+        try:
+            residue = self._residue(dividend, int(modulus))
+        except ValueError:
+            raise Refused("maths.no_inverse", modulus=str(modulus)) from None
+        return None if residue is None else sp.Integer(residue % modulus)
+
+    def _residue(self, node: Node, modulus: int) -> int | None:
+        try:
+            value = self.build(node)
+        except Refused as refused:
+            if refused.message_key != "maths.too_big" or node.kind not in (*_ARITHMETIC, "^"):
+                raise
+            return self._residue_by_parts(node, modulus)
+        return int(value.p * pow(value.q, -1, modulus)) if isinstance(value, sp.Rational) else None
+
+    def _residue_by_parts(self, node: Node, modulus: int) -> int | None:
+        """2^(10^9) mod 7 is small, though its power is not."""
+        if node.kind == "^":
+            base, exponent = self._residue(node.parts[0], modulus), self.build(node.parts[1])
+            return pow(base, int(exponent), modulus) if base is not None and isinstance(exponent, sp.Integer) else None
+        parts = [found for each in node.parts if (found := self._residue(each, modulus)) is not None]
+        if len(parts) < len(node.parts):
+            return None
+        if node.kind == "/" and math.gcd(parts[1], modulus) > 1:
+            raise Refused("maths.too_big")  # the division may be exact, which the residues can't tell
+        return parts[0] * pow(parts[1], -1, modulus) if node.kind == "/" else int(_ARITHMETIC[node.kind](*parts))
 
     def _guard(self, expression: Any, relation: str) -> None:
         if expression.free_symbols and not expression.is_Matrix:
@@ -143,7 +171,7 @@ def point(typed: str) -> tuple[Node, sp.Expr]:
 def variables_in(formulas: list[Node], typed: str = "") -> list[sp.Symbol]:
     """Those that were named; or else all, the usual unknowns first."""
     if typed:
-        named = read_formulas(typed)
+        named = read_formulas(re.sub(r"(?<=[a-zA-Z])(?=\d)", "_", typed))  # here x2 can only be an index
         if any(each.kind != "symbol" for each in named):
             raise Refused("maths.not_a_variable")
         return [symbol(name) for name in dict.fromkeys(each.text for each in named)]

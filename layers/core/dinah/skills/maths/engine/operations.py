@@ -7,9 +7,10 @@ from dataclasses import replace
 import sympy as sp
 
 from dinah.domain.errors import Refused
-from dinah.skills.maths.engine import algebra, matrices
+from dinah.skills.maths.engine import algebra, matrices, patience
 from dinah.skills.maths.engine.building import Builder, only, point, variables_in, with_real_roots
 from dinah.skills.maths.engine.conditions import Condition, all_hold
+from dinah.skills.maths.engine.congruences import is_congruence, solve_congruences
 from dinah.skills.maths.engine.derivatives import antiderivative, derivative
 from dinah.skills.maths.engine.equations import find_roots, solution_of
 from dinah.skills.maths.engine.inequalities import solve_conditions
@@ -18,9 +19,9 @@ from dinah.skills.maths.engine.limiting import limit
 from dinah.skills.maths.engine.systems import solve_system
 from dinah.skills.maths.exchange import Problem, Solution
 from dinah.skills.maths.limits import MAX_ORDER, MAX_RESULT_CHARACTERS
-from dinah.skills.maths.notation.differential import without_differential
+from dinah.skills.maths.notation.differential import without_derivative, without_differential
 from dinah.skills.maths.notation.grammar import read_formulas
-from dinah.skills.maths.notation.names import RELATIONS
+from dinah.skills.maths.notation.names import OF_ANGLES, RELATIONS
 from dinah.skills.maths.notation.tree import Node, number
 from dinah.skills.maths.notation.writing import as_latex, as_text
 
@@ -31,6 +32,13 @@ _MATRIX = {
     "inverse": (matrices.inverse, "%s^{-1}"),
     "eigenvalues": (matrices.eigenvalues, ""),
 }
+_TAKEN_BY = {
+    "at": (*_PLAIN, "diff", "limit"),
+    "lower": ("integrate", "solve"),
+    "upper": ("integrate", "solve"),
+    "order": ("diff",),
+}
+_FOR_LACK_OF_TIME = {"maths.unsure": "maths.too_hard", "maths.no_antiderivative": "maths.slow_antiderivative"}
 
 
 def work_out(problem: Problem) -> Solution:
@@ -39,17 +47,55 @@ def work_out(problem: Problem) -> Solution:
         from dinah.skills.maths.engine.pictures import picture  # Matplotlib is slow to import
 
         return picture(problem)
-    if problem.operation == "integrate":
-        integrand, variable = without_differential(problem.formula)
-        problem = replace(problem, formula=integrand, variable=problem.variable or variable)
-    formulas = read_formulas(problem.formula)
-    solution = _METHODS[problem.operation](problem, formulas)
+    problem = _without_notation(problem)
+    _refuse_unused(problem)
+    formulas = read_formulas(problem.formula, has_unknown=problem.operation in ("diff", "integrate", "limit", "solve"))
+    solution = _in_time(problem, formulas)
     if sum(map(len, solution.values.values())) > MAX_RESULT_CHARACTERS:
         raise Refused("maths.too_big")
-    calls = (node for each in formulas for node in each.walk() if node.kind == "call")
+    calls = [node for each in formulas for node in each.walk() if node.kind == "call"]
     if "log" in problem.formula.lower() and any(each.text == "log" and len(each.parts) == 1 for each in calls):
         solution = replace(solution, notes=solution.notes | {"natural_log": {}})
+    if any(each.text in OF_ANGLES and each.parts[0].kind == "number" and each.parts[0].text != "0" for each in calls):
+        solution = replace(solution, notes=solution.notes | {"radians": {}})
     return solution
+
+
+def _without_notation(problem: Problem) -> Problem:
+    """Moves a `dx`, a `d/dx` or primes out of the formula, into the arguments that they stand for."""
+    if problem.operation == "integrate":
+        formula, variable = without_differential(problem.formula)
+    elif problem.operation in ("diff", "simplify") and (found := without_derivative(problem.formula)):
+        formula, variable, order = found
+        if problem.order not in (1, order):
+            raise Refused("maths.disagrees")
+        problem = replace(problem, operation="diff", order=order)
+    else:
+        return problem
+    if variable and problem.variable and variables_in([], variable) != variables_in([], problem.variable):
+        raise Refused("maths.disagrees")
+    return replace(problem, formula=formula, variable=problem.variable or variable)
+
+
+def _refuse_unused(problem: Problem) -> None:
+    """To ignore an argument would be to answer another question."""
+    given = vars(problem) | {"order": problem.order > 1}
+    for name, operations in _TAKEN_BY.items():
+        if given[name] and problem.operation not in operations:
+            raise Refused(f"maths.unused.{'range' if name in ('lower', 'upper') else name}", name=problem.operation)
+
+
+def _in_time(problem: Problem, formulas: list[Node]) -> Solution:
+    """Where a method was cut short, that is given as the reason for a refusal, or for a lesser answer."""
+    with patience.noting_cuts() as cuts:
+        try:
+            solution = _METHODS[problem.operation](problem, formulas)
+        except Refused as refused:
+            if cuts and refused.message_key in _FOR_LACK_OF_TIME:
+                raise Refused(_FOR_LACK_OF_TIME[refused.message_key]) from None
+            raise
+    is_lesser = not solution.exact or solution.notes.keys() & {"perhaps_more", "searched"}
+    return replace(solution, notes=solution.notes | {"cut_short": {}}) if cuts and is_lesser else solution
 
 
 def _asked(solution: Solution, read_as: str, question: str, ending: str = "") -> Solution:
@@ -127,6 +173,10 @@ def _solve(problem: Problem, formulas: list[Node]) -> Solution:
         raise Refused("maths.no_unknown", name=", ".join(map(str, unknowns)))
     if bool(problem.lower) != bool(problem.upper):
         raise Refused("maths.both_bounds")
+    if any(map(is_congruence, relations)):
+        if problem.lower:
+            raise Refused("maths.congruence")
+        return _asked(solve_congruences(relations, unknowns[0]), "; ".join(map(as_text, relations)), "")
     if problem.lower:
         x = Node("symbol", text=unknowns[0].name)
         (start, lower), (end, upper) = point(problem.lower), point(problem.upper)

@@ -30,6 +30,14 @@ class _End(NamedTuple):
 
 
 _ends: list[_End] = []
+_cut_short: list[float] = []
+
+
+@contextmanager
+def noting_cuts() -> Iterator[list[float]]:
+    """The shares of the methods inside it that ran out of time, and so proved nothing."""
+    _cut_short.clear()
+    yield _cut_short
 
 
 @contextmanager
@@ -52,9 +60,11 @@ def attempt(method: Callable[[], Value], share: float = 0.35) -> Value | None:
     try:
         with at_most(_MOST_OF_THE_CLOCK * on_the_clock, share * _seconds_left()):
             return method()
-    except (OutOfTime, Exception):  # SymPy has many ways of giving up
+    except (OutOfTime, Exception) as error:  # SymPy has many ways of giving up
         if _seconds_left() <= 0:
             raise OutOfTime from None
+        if isinstance(error, OutOfTime):
+            _cut_short.append(share)
         return None
 
 

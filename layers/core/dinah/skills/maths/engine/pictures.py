@@ -10,12 +10,14 @@ from dinah.domain.errors import Refused
 from dinah.skills.maths.engine.building import Builder, point, symbol, variables_in, with_real_roots
 from dinah.skills.maths.engine.framing import Range
 from dinah.skills.maths.engine.numeric import is_real, value_of
-from dinah.skills.maths.engine.plots import Graph, draw_curves, draw_surface
+from dinah.skills.maths.engine.plots import Graph, draw_curves, draw_polar, draw_surface
 from dinah.skills.maths.engine.typesetting import typeset
 from dinah.skills.maths.exchange import Problem, Solution
 from dinah.skills.maths.notation.grammar import read_formulas
 from dinah.skills.maths.notation.tree import Node
 from dinah.skills.maths.notation.writing import as_latex, as_text
+
+_RADII = {"r", "rho"}
 
 
 def picture(problem: Problem) -> Solution:
@@ -33,13 +35,20 @@ def _typeset(problem: Problem) -> Solution:
 
 
 def _plot(problem: Problem) -> Solution:
-    formulas, span = read_formulas(problem.formula), _span(problem)
+    formulas, span = read_formulas(problem.formula, has_unknown=True), _span(problem)
     bodies = [_body(each) for each in formulas]
     x, *others = variables_in(bodies)
-    if len(others) > 1:
+    names_given = {_name(each) for each in formulas}
+    is_polar = names_given <= _RADII and not others and all(each.kind != "=" for each in bodies)
+    if not is_polar and any(map(_needs_other_axes, formulas)):
+        raise Refused("maths.other_axes")
+    if len(others) > 1 or any(_name(each) == "y" and len(each.symbols - {"y"}) > 1 for each in formulas):
         raise Refused("maths.too_many_variables")
     graphs = [_graph(formula, body) for formula, body in zip(formulas, bodies, strict=True)]
-    if others and any(len(each.expression.free_symbols) > 1 and not each.is_implicit for each in graphs):
+    if is_polar:
+        angle = x if any(each.symbols for each in bodies) else symbol("theta")
+        (png, span), phrase, names = draw_polar(graphs, angle, span), "polar", angle.name
+    elif others and any(len(each.expression.free_symbols) > 1 and not each.is_implicit for each in graphs):
         if len(graphs) > 1:
             raise Refused("maths.one_surface")
         (png, span), phrase, names = draw_surface(graphs[0], x, others[0], span), "surface", f"{x}, {others[0]}"
@@ -52,6 +61,17 @@ def _plot(problem: Problem) -> Solution:
         (png, span), phrase, names = draw_curves(graphs, x, y, span), "curve", x.name
     values = {"variable": names, "low": f"{span[0]:.4g}", "high": f"{span[1]:.4g}"}
     return Solution(read_as="; ".join(map(as_text, formulas)), phrase=phrase, values=values, png=_encoded(png))
+
+
+def _name(formula: Node) -> str:
+    """The y of `y = x^2`."""
+    return formula.parts[0].text if formula.kind == "=" and formula.parts[0].kind == "symbol" else ""
+
+
+def _needs_other_axes(formula: Node) -> bool:
+    """`r^2 = cos 2θ` and `x = cos t` would be drawn as other curves."""
+    is_polar = formula.kind == "=" and formula.symbols & _RADII and formula.symbols & {"theta", "phi"}
+    return bool(is_polar or (_name(formula) == "x" and formula.symbols - {"x", "y"}))
 
 
 def _body(formula: Node) -> Node:

@@ -10,6 +10,7 @@ import sympy as sp
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
@@ -22,6 +23,7 @@ from dinah.skills.maths.engine.typesetting import in_display_style
 
 _LONGEST_LABEL = 60
 _MESH = 90
+_POLAR_POINTS = 4000
 _HEIGHTS = ListedColormap(colormaps["turbo"](np.linspace(0.1, 0.92, 256)))  # its ends are as dark as the card
 
 
@@ -63,12 +65,45 @@ def draw_curves(graphs: list[Graph], x: sp.Symbol, y: sp.Symbol, span: Range | N
     axes.set(xlim=span, ylim=window[1] if window else framing.upwards(traces))
     axes.set(xlabel=f"${sp.latex(x)}$", ylabel=f"${sp.latex(y)}$", aspect="equal" if window else "auto")
     _rule(axes, in_pi=any(_has_waves_in_pi(each, x) for each in explicit))
+    _label(figure, axes, graphs)
+    return as_png(figure), span
+
+
+def draw_polar(graphs: list[Graph], angle: sp.Symbol, span: Range | None) -> tuple[bytes, Range]:
+    """On ordinary axes, where a negative radius falls on the far side as it should."""
+    functions = [sampled(each.expression, [angle]) for each in graphs]
+    span = span or (0, 2 * math.pi * max(map(_turns, functions)))
+    angles = np.linspace(*span, _POLAR_POINTS)
+    figure = card(6.4, 6.4)
+    figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.12)
+    axes = figure.add_subplot()
+    for graph, function, colour in zip(graphs, functions, LINES, strict=False):
+        if np.isnan(radii := function(angles)).all():
+            raise Refused("maths.nothing_to_plot")
+        radii = np.where(abs(radii) > 4 * np.nanpercentile(abs(radii), 85), np.nan, radii)  # towards a pole
+        axes.plot(radii * np.cos(angles), radii * np.sin(angles), color=colour, linewidth=2.4, label=graph.label)
+    left, bottom, width, height = axes.dataLim.bounds
+    half, across, up = 0.56 * max(width, height) or 1, left + width / 2, bottom + height / 2
+    axes.set(xlim=(across - half, across + half), ylim=(up - half, up + half), aspect="equal")
+    axes.set(xlabel="$x$", ylabel="$y$")
+    _rule(axes, in_pi=False)
+    _label(figure, axes, graphs)
+    return as_png(figure), span
+
+
+def _turns(radius: Callable[..., Any]) -> int:
+    """How many it takes to close the curve. A spiral gets three."""
+    angles = np.linspace(0.1, 6, 40)
+    turns = (each for each in range(1, 13) if np.allclose(radius(angles), radius(angles + 2 * math.pi * each), equal_nan=True))
+    return next(turns, 3)
+
+
+def _label(figure: Figure, axes: Axes, graphs: list[Graph]) -> None:
     if len(graphs) > 1:
         columns = 3 if max(len(each.text) for each in graphs) < 18 else 1
         figure.legend(loc="outside upper center", ncols=columns, frameon=False, fontsize=17)
     else:
         axes.set_title(graphs[0].label, fontsize=19, pad=8, verticalalignment="bottom")
-    return as_png(figure), span
 
 
 def draw_surface(graph: Graph, x: sp.Symbol, y: sp.Symbol, span: Range | None) -> tuple[bytes, Range]:

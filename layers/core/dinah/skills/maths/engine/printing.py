@@ -14,7 +14,7 @@ from dinah.skills.maths.exchange import Solution
 from dinah.skills.maths.limits import MAX_RESULT_CHARACTERS
 
 DIGITS = 10
-_NAMES = {"Abs": "abs", "ceiling": "ceil", "Min": "min", "Max": "max"}
+_NAMES = {"Abs": "abs", "ceiling": "ceil", "Min": "min", "Max": "max", "log": "ln"}
 _ATOMS = {sp.E: "e", sp.I: "i", sp.oo: "∞", -sp.oo: "-∞"}
 
 

@@ -1,46 +1,65 @@
 """The grammar, by recursive descent.
 
 formulas  = relation ((";" | ",") relation)*
-relation  = sum (("=" | "<" | …) sum)*
+relation  = remainder (("=" | "<" | …) remainder)*
+remainder = sum ("mod" modulus | "(mod" sum ")")*
 sum       = product (("+" | "-") product)*
-product   = signed (("*" | "/" | "mod") signed | power)*
+product   = signed (("*" | "/" | "%") signed | power)*
 signed    = ("+" | "-") signed | power
 power     = atom ("!" | "°" | "%")* ("^" signed)?
 atom      = number | name | function argument | (sum) | |sum| | matrix | \\frac{sum}{sum}
+
+Where the rules of precedence give what no student means, as in `e^-2x`, the spacing decides. Where two readings are
+both likely, the formula is refused.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 from dinah.domain.errors import Refused
 from dinah.skills.maths.limits import MAX_FORMULA_CHARACTERS, MAX_FORMULAS, MAX_MATRIX_SIDE, MAX_NESTING
-from dinah.skills.maths.notation.names import ARGUMENT_COUNTS, INVERSES, RELATIONS
+from dinah.skills.maths.notation.names import ARGUMENT_COUNTS, COUNTING, INVERSES, OF_ANGLES, RELATIONS
+from dinah.skills.maths.notation.spacing import with_separators, with_times
 from dinah.skills.maths.notation.tokens import Token, misread, tokenize
 from dinah.skills.maths.notation.tree import Node, call, number
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _PLAIN_FACTORS = ("number", "symbol", "constant")
 _FACTORS = (*_PLAIN_FACTORS, "function", "frac", "√", "∛", "begin", *_CLOSERS)
-_MINUS_ONE = Node("neg", (number("1"),))
+_ONE = number("1")
+_MINUS_ONE = Node("neg", (_ONE,))
+_E, _PI = Node("constant", text="e"), Node("constant", text="pi")
+_FUNCTION_LETTERS = tuple("fghFGH")
+_COUNTERS = tuple("nkm")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3}|\.\d\d0)")
+_USUAL_DEGREES = 15
 
 
-def read_formulas(source: str) -> list[Node]:
-    """One tree for each formula. `1 < x < 2` gives two. Raises Refused."""
+def read_formulas(source: str, *, has_unknown: bool = False) -> list[Node]:
+    """One tree for each formula. `1 < x < 2` gives two. With `has_unknown`, x is never a times sign. Raises Refused."""
     if len(source) > MAX_FORMULA_CHARACTERS:
         raise Refused("maths.too_long", limit=MAX_FORMULA_CHARACTERS)
+    tokens = tokenize(source)
+    tokens = with_separators(tokens if has_unknown else with_times(tokens), source)
     try:
-        return _Parser(source, decimal_commas=True).formulas()
+        return _Parser(source, tokens, decimal_commas=True).formulas()
     except Refused as refused:
         if refused.message_key != "maths.misread.equals":
             raise
-    return _Parser(source, decimal_commas=False).formulas()  # x+y=3,2x-y=0
+    return _Parser(source, tokens, decimal_commas=False).formulas()  # x+y=3,2x-y=0
+
+
+def _looks_like_degrees(angle: Node) -> bool:
+    digits = (angle.parts[0] if angle.kind == "neg" else angle).text
+    return digits.isdigit() and int(digits) > 0 and int(digits) % _USUAL_DEGREES == 0
 
 
 class _Parser:
-    def __init__(self, source: str, *, decimal_commas: bool) -> None:
+    def __init__(self, source: str, tokens: list[Token], *, decimal_commas: bool) -> None:
         self._source = source
-        self._tokens = tokenize(source)
+        self._tokens = list(tokens)
         self._index = self._depth = 0
         self._decimal_commas = decimal_commas
         self._in_bars = False
@@ -66,34 +85,76 @@ class _Parser:
                 self._index += len(head)
 
     def _relation(self) -> list[Node]:
-        left, relations = self._sum(), list[Node]()
+        left, relations = self._remainder(), list[Node]()
         while sign := self._take(*RELATIONS):
             if relations and "=" in (sign.kind, relations[-1].kind):
                 raise self._fault("equals", sign)
-            relations.append(Node(sign.kind, (left, left := self._sum())))
+            relations.append(Node(sign.kind, (left, left := self._remainder())))
         return relations or [left]
+
+    def _remainder(self) -> Node:
+        node = self._sum()
+        while self._next.kind == "mod" or self._opens_modulus:
+            opener, sign = self._take("("), self._next
+            self._take("mod")
+            node = Node("mod", (node, self._sum() if opener else self._modulus()))
+            if opener:
+                self._close(opener, ")")
+            if self._next.kind in ("+", "-", "*", "/"):
+                raise self._fault("reach", sign)
+        return node
+
+    def _modulus(self) -> Node:
+        """1e9+7 and 2^31 - 1 are each one number."""
+        node = self._joined(self._signed())
+        is_round = (node.kind == "^" and not node.symbols) or (node.kind == "number" and "e" in node.text.lower())
+        if is_round and self._ahead(2) in (["+", "number"], ["-", "number"]):
+            self._index += 1
+            return Node(self._last.kind, (node, self._power()))
+        return node
 
     def _sum(self) -> Node:
         node = self._product()
         while sign := self._take("+", "-"):
-            node = Node(sign.kind, (node, self._product()))
+            is_share, term = self._tokens[self._index - 2].kind == "%", self._product()
+            if self._last.kind == "%" and term.parts[0].kind == "number" and not is_share:
+                raise self._fault("percent", self._last)  # 200 + 10%
+            node = Node(sign.kind, (node, term))
         return node
 
     def _product(self) -> Node:
         node = self._signed()
         while True:
-            if sign := self._take("*", "/", "mod", "%"):
-                node = Node("mod" if sign.kind == "%" else sign.kind, (node, self._signed()))
-            elif self._next.kind in _FACTORS and not (self._next.kind == "|" and self._in_bars):
+            if self._take("*"):
+                node = Node("*", (node, self._signed()))
+            elif self._take("/"):
+                node = Node("/", (node, self._divisor(node)))
+            elif self._take("%"):
+                node = Node("mod", (node, self._modulus()))
+            elif self._has_factor:
                 node = Node("*", (node, self._adjacent()))
             else:
                 return node
 
+    def _divisor(self, dividend: Node) -> Node:
+        """`-b/2a` and `1/x(x+1)` divide by all that is written together, but `1/2x` begins with a fraction."""
+        node = self._signed()
+        while dividend.kind in ("neg", "*"):
+            dividend = dividend.parts[-1]
+        return node if dividend.kind == node.kind == "number" else self._joined(node)
+
+    def _joined(self, node: Node) -> Node:
+        while self._has_factor and self._touches:
+            node = Node("*", (node, self._adjacent()))
+        return node
+
     def _adjacent(self) -> Node:
-        """A factor with no sign before it. `2 3` and `1.000.000` are not products, and `2½` is no product either."""
-        token, after_number = self._next, self._tokens[self._index - 1].kind == "number"
-        if after_number and (token.kind == "number" or self._source[token.start].isnumeric()):
+        """A factor with no sign before it. `2 3` and `2½` are not products, and `x 2` may have lost its ^."""
+        token, last = self._next, self._last
+        if last.kind == "number" and (token.kind == "number" or self._source[token.start] in "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞⅐⅑⅒"):
             raise self._unexpected()
+        if token.kind == "number" and (last.kind in _PLAIN_FACTORS or (last.kind == ")" and self._touches)):
+            raise self._fault("sign", token)
         return self._power()
 
     def _signed(self) -> Node:
@@ -107,14 +168,36 @@ class _Parser:
         if sign := self._take("!", "!!"):
             node = Node(sign.kind, (node,))
         elif self._take("°"):
-            node = Node("/", (Node("*", (node, Node("constant", text="pi"))), number("180")))
-        elif self._next.kind == "%" and self._tokens[self._index + 1].kind not in _FACTORS:
+            node = Node("/", (Node("*", (node, _PI)), number("180")))
+        elif self._take("rad"):
+            node = number(f"{node.text}.0") if node.text.isdigit() else node  # which no longer looks like degrees
+        elif self._is_percent:
             self._index += 1
             node = Node("/", (node, number("100")))
-        if not self._take("^"):
+        if not (sign := self._take("^")):
             return node
         with self._nested():
-            return Node("^", (node, self._signed()))
+            return Node("^", (node, self._signed() if sign.text == "**" else self._exponent(node)))
+
+    def _exponent(self, base: Node) -> Node:
+        """`e^-2x`, `2^3x` and `x^1/2` have it all in the exponent. `x^2y` and `x^3/3` do not."""
+        node = self._signed()
+        if self._last.kind not in _PLAIN_FACTORS:
+            return node
+        if node in (_ONE, _MINUS_ONE) and self._next.kind == "/" and self._touches:
+            if node == _MINUS_ONE:
+                raise self._fault("reach", self._next)
+            self._index += 1
+            return Node("/", (node, self._power()))
+        while self._touches and self._continues_exponent(base):
+            node = Node("*", (node, self._power()))
+        return node
+
+    def _continues_exponent(self, base: Node) -> bool:
+        if self._next.kind == "constant":
+            return base == _E and self._next.text != "e"
+        is_counter = self._next.text in _COUNTERS and self._last.kind == "number" and base.text not in _COUNTERS
+        return self._next.kind == "symbol" and (base == _E or base.kind == "number" or is_counter)
 
     def _atom(self) -> Node:
         token = self._next
@@ -125,6 +208,8 @@ class _Parser:
         if token.kind == "symbol":
             return self._symbol(token)
         if token.kind == "constant":
+            if self._is_call and self._ahead(4)[-1] != "^":  # pi(100), but not pi(5)^2
+                raise self._fault("function", token, name=token.text)
             return Node("constant", text=token.text)
         with self._nested():
             return self._compound(token)
@@ -143,7 +228,7 @@ class _Parser:
         if token.kind == "[" and self._has_commas():
             return self._matrix(token, self._listed(lambda: self._row(","), ";"), "]")
         with self._context(decimal_commas=self._decimal_commas, in_bars=token.kind == "|"):
-            inside = self._sum()
+            inside = self._remainder()
         self._close(token, _CLOSERS[token.kind])
         return call("abs", inside) if token.kind == "|" else inside
 
@@ -155,15 +240,27 @@ class _Parser:
         is_decimal = touching and (self._decimal_commas or comma.text == "{,}")
         if is_decimal and token.text.isdigit() and "." not in digits.text:
             self._index += 2
+            if _THOUSANDS.fullmatch(f"{token.text}{comma.text}{digits.text}"):
+                raise self._fault("thousands", token)
             if self._next.kind == "," and self._source[self._next.end : self._next.end + 1].isdigit():
-                raise self._unexpected()  # 1,000,000
+                raise self._unexpected()  # 1,2,3
             return number(f"{token.text}.{digits.text}")
+        if _THOUSANDS.fullmatch(token.text):
+            raise self._fault("thousands", token)
         return number(token.text)
 
     def _symbol(self, token: Token) -> Node:
-        if token.text in "fgh" and [each.kind for each in self._tokens[self._index :][:3:2]] == ["(", ")"]:
-            raise self._fault("name", token, name=token.text)
-        touches = self._next.kind == "number" and self._next.start == token.end and self._next.text.isdigit()
+        if token.text in COUNTING and self._next.kind == "(" and self._holds_list:
+            with self._nested():
+                return self._function(replace(token, text=COUNTING[token.text]))
+        if token.text == "phi" and self._next.kind == "(":
+            with self._nested():
+                return self._function(replace(token, text="totient"))
+        if self._is_call or (token.text in _FUNCTION_LETTERS and self._is_applied(token)):
+            raise self._fault("function", token, name=token.text)
+        touches = self._next.kind == "number" and self._touches and self._next.text.isdigit()
+        if touches and not re.search(r"[^\W\d_]_?[01](?!\d)", self._source):  # x2 is an index only beside an x1
+            raise self._fault("sign", self._next)
         if not (touches or self._take("_")):
             return Node("symbol", text=token.text)
         brace, index = self._take("{"), self._next
@@ -173,12 +270,22 @@ class _Parser:
             self._close(brace, "}")
         return Node("symbol", text=f"{token.text}_{index.text}")
 
+    def _is_applied(self, token: Token) -> bool:
+        """`f(x + 1)`, `f (x)` and `f^-1(x)`."""
+        return bool(re.match(r"\(| \(\w\)|(?:\^[({]?-1[)}]?|⁻¹) ?\(", self._source[token.end :]))
+
     def _function(self, token: Token) -> Node:
         name, extra = token.text, self._base_or_degree(token)
+        if not extra and self._ahead(2) == ["number", "("] and (self._touches or name == "log"):
+            raise self._fault("function", token, name=self._source[token.start : self._next.end])  # atan2(1, 1)
         exponent = self._function_exponent() if self._take("^") else None
-        if exponent == _MINUS_ONE and name in INVERSES:
+        if exponent == _MINUS_ONE:
+            if name not in INVERSES:
+                raise self._fault("function", token, name=f"{name}^-1")
             name, exponent = INVERSES[name], None
-        arguments = [*self._arguments(name), *extra]
+        arguments = [*self._arguments(name, self._source[token.start : token.end].lower().lstrip("\\")), *extra]
+        if name in OF_ANGLES and _looks_like_degrees(arguments[0]):
+            raise self._fault("degrees", token)
         name = "root" if extra and name == "sqrt" else name
         least, most = ARGUMENT_COUNTS.get(name, (1, 1))
         if not least <= len(arguments) <= most:
@@ -188,25 +295,41 @@ class _Parser:
     def _base_or_degree(self, token: Token) -> list[Node]:
         """The 2 of `log_2` and `log2(x)`, and the 3 of `\\sqrt[3]`."""
         if token.text == "log":
-            touches = self._next.kind == "number" and self._next.start == token.end
-            if self._take("_") or (touches and self._tokens[self._index + 1].kind == "("):
+            if self._take("_"):
+                return [self._base()]
+            is_based = self._next.kind == "number" and self._touches and self._source[token.end - 1] in "gG"
+            if is_based and (after := self._tokens[self._index + 1]).kind in _FACTORS:
+                if after.kind != "(" and after.start == self._next.end:
+                    raise self._fault("reach", token)  # log2x
                 return [self._atom()]
         is_latex_root = token.text == "sqrt" and self._source[token.start] == "\\"
         return [self._atom()] if is_latex_root and self._next.kind == "[" else []
 
-    def _function_exponent(self) -> Node:
-        return Node("neg", (self._atom(),)) if self._take("-") else self._atom()
+    def _base(self) -> Node:
+        """An atom, except that the b of `log_b(x)` is no function."""
+        letter = self._take("symbol", "constant")
+        return Node(letter.kind, text=letter.text) if letter else self._atom()
 
-    def _arguments(self, name: str) -> list[Node]:
+    def _function_exponent(self) -> Node:
+        return Node("neg", (self._base(),)) if self._take("-") else self._base()
+
+    def _arguments(self, name: str, spelt: str) -> list[Node]:
         if name == "binomial" and self._next.kind == "{":
             return [self._latex_argument(), self._latex_argument()]
         if opener := self._take("(", "{"):
-            arguments = self._listed(self._sum, ",", ";")
+            takes_one = name not in ARGUMENT_COUNTS or spelt == "ln"  # so a comma in it is a decimal one
+            arguments = self._listed(self._remainder, ",", ";", decimal_commas=takes_one)
             self._close(opener, _CLOSERS[opener.kind])
             return arguments
         node = self._signed()  # sin 2x cos x
         while self._next.kind in _PLAIN_FACTORS:
             node = Node("*", (node, self._adjacent()))
+        if name in OF_ANGLES and self._touches and self._ahead(2) == ["/", "number"]:
+            if _PI in node.walk():  # cos pi/3
+                self._index += 1
+                return [Node("/", (node, self._power()))]
+            if node.symbols and self._ahead(3)[-1] not in _FACTORS:  # sin x/2, but not sin 3x/2x
+                raise self._fault("reach", self._next)
         return [node]
 
     def _latex_argument(self) -> Node:
@@ -231,7 +354,7 @@ class _Parser:
         return False
 
     def _row(self, separator: str) -> Node:
-        return Node("row", tuple(self._listed(self._sum, separator)))
+        return Node("row", tuple(self._listed(self._remainder, separator)))
 
     def _bracketed_row(self) -> Node:
         if not (opener := self._take("[", "{")):
@@ -248,8 +371,8 @@ class _Parser:
             raise Refused("maths.matrix_too_big", limit=MAX_MATRIX_SIDE)
         return Node("matrix", tuple(rows))
 
-    def _listed(self, item: Callable[[], Node], *separators: str, closer: str = "") -> list[Node]:
-        with self._context(decimal_commas=False, in_bars=False):
+    def _listed(self, item: Callable[[], Node], *separators: str, closer: str = "", decimal_commas: bool = False) -> list[Node]:
+        with self._context(decimal_commas=decimal_commas, in_bars=False):
             items = [item()]
             while self._take(*separators) and self._next.kind != closer:
                 items.append(item())
@@ -273,6 +396,53 @@ class _Parser:
     @property
     def _next(self) -> Token:
         return self._tokens[self._index]
+
+    @property
+    def _last(self) -> Token:
+        return self._tokens[self._index - 1]
+
+    def _ahead(self, count: int) -> list[str]:
+        return [each.kind for each in self._tokens[self._index : self._index + count]]
+
+    @property
+    def _touches(self) -> bool:
+        return self._next.start <= self._last.end
+
+    @property
+    def _has_factor(self) -> bool:
+        return self._next.kind in _FACTORS and not (self._next.kind == "|" and self._in_bars) and not self._opens_modulus
+
+    @property
+    def _opens_modulus(self) -> bool:
+        return self._ahead(2) == ["(", "mod"]
+
+    @property
+    def _is_percent(self) -> bool:
+        """And not the remainder of `7 % 3` or `7 % -3`."""
+        if self._next.kind != "%":
+            return False
+        after = self._tokens[self._index + 1]
+        if after.kind in _FACTORS and self._touches and after.start > self._next.end:
+            raise self._fault("percent", self._next)  # 20% 50
+        return after.kind not in _FACTORS and (self._touches or after.kind != "-")
+
+    @property
+    def _is_call(self) -> bool:
+        """Nobody brackets a lone number or letter, or a list, to multiply by it: `y(0)`, `u(t)`, `B(2, 3)`."""
+        if self._next.kind != "(" or not self._touches:
+            return False
+        inside = [kind for kind in self._ahead(4)[1:] if kind != "-"]
+        is_lone = inside[1:2] == [")"] and inside[0] in _PLAIN_FACTORS
+        return is_lone or (self._holds_list and self._last.text not in ("x", "y", "pi"))
+
+    @property
+    def _holds_list(self) -> bool:
+        depth = 0
+        for token in self._tokens[self._index :]:
+            depth += (token.kind == "(") - (token.kind == ")")
+            if depth == 0 or (depth == 1 and token.kind in (",", ";")):
+                return depth == 1
+        return False
 
     @property
     def _opens(self) -> bool:

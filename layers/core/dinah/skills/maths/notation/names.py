@@ -2,21 +2,25 @@
 
 _FUNCTION_SPELLINGS = """
 sin sen seno sine; cos cosseno coseno cosine; tan tg tangente tangent; cot cotg cotan ctg; sec; csc cosec cossec
-asin arcsin arcsen asen; acos arccos; atan arctan arctg atg; acot arccot arccotg; asec arcsec; acsc arccsc
+asin arcsin arcsen asen; acos arccos; atan arctan arctg atg; acot arccot arccotg; asec arcsec; acsc arccsc arccossec
 sinh senh; cosh; tanh tgh; coth; sech; csch; asinh arcsinh arsinh arcsenh; acosh arccosh arcosh; atanh arctanh artanh
 exp; log ln; sqrt raiz; cbrt; root; abs; sign sgn sinal; floor piso; ceil ceiling teto; factorial fatorial
-gamma; erf; binomial binom; gcd mdc; lcm mmc; min; max
+gamma; erf; binomial binom comb ncr choose; perm npr arranjo; gcd mdc; lcm mmc; min; max
+totient totiente; fibonacci fib
 """
 FUNCTIONS = {
     spelling: group.split()[0]
     for group in _FUNCTION_SPELLINGS.strip().replace("\n", ";").split(";")
     for spelling in group.split()
 }
-ARGUMENT_COUNTS = {"log": (1, 2), "root": (2, 2), "binomial": (2, 2)} | dict.fromkeys(
-    ("gcd", "lcm", "min", "max"), (2, 10)
-)
+ARGUMENT_COUNTS = {"log": (1, 2)} | dict.fromkeys(("root", "binomial", "perm"), (2, 2))
+ARGUMENT_COUNTS |= dict.fromkeys(("gcd", "lcm", "min", "max"), (2, 10))
 """The least and the most. Other functions take one."""
-INVERSES = {name: f"a{name}" for name in ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh")}
+COUNTING = {"C": "binomial", "P": "perm", "A": "perm"}
+"""Letters that are functions before two arguments, as in C(10, 3)."""
+OF_ANGLES = ("sin", "cos", "tan", "cot", "sec", "csc")
+INVERSES = {name: f"a{name}" for name in (*OF_ANGLES, "sinh", "cosh", "tanh")}
+WORD_SIGNS = {"mod": "mod", "rad": "rad"} | dict.fromkeys(("deg", "degree", "degrees", "grau", "graus"), "°")
 
 CONSTANTS = {"pi": "pi", "π": "pi", "e": "e", "i": "i"} | dict.fromkeys(
     ("oo", "∞", "inf", "infty", "infinity", "infinito"), "oo"
@@ -33,14 +37,14 @@ SIGNS = {
         "*": r"* × · ⋅ ∙ ∗ \cdot \times",
         "/": r"/ ÷ ⁄ ∕ \div",
         "^": "^ ** ˆ",
-        "=": "= ==",
+        "=": r"= == ≡ \equiv",
         "<": r"< \lt",
         ">": r"> \gt",
         "<=": r"<= ≤ ⩽ \le \leq",
         ">=": r">= ≥ ⩾ \ge \geq",
         "!=": r"!= ≠ \ne \neq",
         "|": r"| \vert \lvert \rvert",
-        "mod": r"\bmod \mod",
+        "mod": r"\bmod \mod \pmod",
         "°": r"° º ^\circ ^{\circ}",
         "%": r"% \%",
         ",": ", {,}",

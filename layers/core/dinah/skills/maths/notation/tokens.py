@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dinah.domain.errors import Refused
-from dinah.skills.maths.notation.names import CONSTANTS, FUNCTIONS, GREEK, SIGNS
+from dinah.skills.maths.notation.names import CONSTANTS, FUNCTIONS, GREEK, SIGNS, WORD_SIGNS
 
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿˣ", "0123456789-+nx")
 _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
@@ -19,11 +19,13 @@ _TOKEN = re.compile(
     |(?P<skip>[^\S\n]+|[$`\u200b-\u200f\u2060-\u2064\ufeff]|\\[,;:!\ ()\[\]]
         |\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle)(?![a-zA-Z]))
     |(?P<begin>\\begin\{{[pbB]?matrix\}})|(?P<end>\\end\{{[pbB]?matrix\}})
-    |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE]-?[0-9]{{1,3}}(?![0-9.a-zA-Z]))?)
+    |(?P<counted>[0-9]+[CP][0-9]+|[0-9]+\ +(?:choose|escolhe)\ +[0-9]+)(?![0-9.a-zA-Z])
+    |(?P<number>(?:1|[0-9]+\.[0-9]+|[0-9]+(?=E|e\+[0-9]{{2}}))[eE]\+[0-9]{{1,3}}(?![0-9.a-zA-Z])  # unlike 2e+1
+        |(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-−]?[0-9]{{1,3}}(?![0-9.a-zA-Z]))?)
     |(?P<sign>{_SIGN})
     |\\(?:operatorname|mathrm|text)\{{(?P<wrapped>[a-zA-Z]+)\}}
     |\\(?P<command>[a-zA-Z]+)
-    |(?P<word>[a-zA-ZÀ-ÖØ-öø-ÿ]+)
+    |(?P<word>(?:arc\ (?=sin|sen|cos|tan|tg))?[a-zA-ZÀ-ÖØ-öø-ÿ]+)
     |(?P<superscript>[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿˣ]+)|(?P<subscript>[₀-₉]+)|(?P<fraction>[¼-¾⅐-⅞])
     |(?P<other>.)""",
     re.VERBOSE | re.DOTALL,
@@ -31,6 +33,16 @@ _TOKEN = re.compile(
 _NAMES_IN_WORDS = "|".join(sorted([*FUNCTIONS, "pi"], key=len, reverse=True))
 _GLUED = re.compile(f"([a-zA-Z]??|xy)({_NAMES_IN_WORDS})([a-zA-Z]?|theta|pi)")  # xsin, sinx, xlnx
 _EXCERPT = 20
+# Each of these would otherwise be read as letters multiplied, or refused without saying why.
+_NOT_PRODUCTS = {
+    "derivative": re.compile(
+        r"""[∂′″]|\\partial|(?<=[a-zA-Z)])['’](?![a-zA-Z]+['’])
+        |(?<![a-zA-Z])d(?:\^?\d|[²³])?[a-zA-Zθ]?\s*(?:/|\}\s*\{)\s*d[a-zθ]""",
+        re.VERBOSE,
+    ),
+    "differential": re.compile(r"(?:(?<=[\w)]\ )|(?<=\)))d[xyztθ](?![a-zA-Z])"),
+    "base": re.compile(r"(?<![\w.,])0(?:x[0-9a-fA-F]+|b[01]+|o[0-7]+)\b"),
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,9 @@ def misread(key: str, source: str, at: int, **values: object) -> Refused:
 
 def tokenize(source: str) -> list[Token]:
     plain = "".join(map(_plain, source))  # of the same length, so that positions hold
+    for key, pattern in _NOT_PRODUCTS.items():
+        if found := pattern.search(plain):
+            raise misread(key, source, found.start())
     tokens: list[Token] = []
     for match in _TOKEN.finditer(plain):
         tokens += [Token(kind, text, match.start(), match.end()) for kind, text in _read(match, source)]
@@ -81,7 +96,11 @@ def _read(match: re.Match[str], source: str) -> Iterator[tuple[str, str]]:
     kind = match.lastgroup or ""
     text = match[kind]
     if kind in ("number", "begin", "end", "line"):
-        yield kind, text
+        yield kind, text.replace("−", "-")
+    elif kind == "counted":
+        total, chosen = (("number", each) for each in re.findall("[0-9]+", text))
+        yield from [("function", "perm" if "P" in text else "binomial"), ("(", "("), total, (";", ";"), chosen]
+        yield ")", ")"
     elif kind == "sign":
         yield SIGNS[text], text
     elif kind == "superscript":
@@ -94,8 +113,9 @@ def _read(match: re.Match[str], source: str) -> Iterator[tuple[str, str]]:
         top, bottom = unicodedata.normalize("NFKC", text).split("⁄")
         yield from [("(", "("), ("number", top), ("/", "/"), ("number", bottom), (")", ")")]
     elif kind != "skip":
-        opens = match.string[match.end() :].lstrip().startswith(("(", "\\left("))
-        names = _product(text, opens) if kind == "word" and not _name(text, opens) else [text]
+        text, rest = text.replace("arc ", "arc"), match.string[match.end() :]
+        opens = rest.lstrip().startswith(("(", "\\left("))
+        names = _product(text, opens, rest) if kind == "word" and not _name(text, opens) else [text]
         known = [found for each in names if (found := _name(each, opens))]
         if not known:
             raise misread("character" if kind == "other" else "name", source, match.start(), name=match[0])
@@ -110,19 +130,22 @@ def _name(text: str, opens: bool) -> tuple[str, str] | None:
         return "function", FUNCTIONS[name]
     if name in CONSTANTS:
         return "constant", CONSTANTS[name]
-    if name == "mod":
-        return "mod", name
+    if name in WORD_SIGNS:
+        return WORD_SIGNS[name], name
     if name in GREEK or (len(name) == 1 and name.isascii() and name.isalpha()):
         return "symbol", GREEK.get(name, name)
     return None
 
 
-def _product(word: str, opens: bool) -> list[str]:
+def _product(word: str, opens: bool, rest: str) -> list[str]:
     """The names in `xy` or `xsin`. None for what is more likely a word, or a function that is not known."""
     if not word.isascii():
         return []
     if glued := _GLUED.fullmatch(word):
         return [] if opens and glued[3] else [each for each in glued.groups() if each]
+    is_applied = re.match(r" *\[\[| +\d" if word[0] == "a" else r" *\[\[| +(?!mod)[\w\[]", rest)
+    if is_applied and not set(word) & set("xyz"):  # det [[1]], lg 8, 15% of 80
+        return []
     in_order = len(word) == 3 and (list(word) == sorted(set(word)) or word[1:] in ("xy", "xe"))
     if (len(word) == 2 or in_order) and (not opens or word[-1] in "xyz"):
         return list(word)

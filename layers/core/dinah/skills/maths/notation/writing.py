@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dinah.skills.maths.notation.names import GREEK, INVERSES, RELATIONS
 from dinah.skills.maths.notation.tree import Node
 
-_SUM, _PRODUCT, _SIGNED, _POWER, _POSTFIX, _ATOM = range(1, 7)
-_BINDING = dict.fromkeys(RELATIONS, 0) | {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "mod": _PRODUCT}
+_MOD, _SUM, _PRODUCT, _SIGNED, _POWER, _POSTFIX, _ATOM = range(1, 8)
+_BINDING = dict.fromkeys(RELATIONS, 0) | {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "mod": _MOD}
 _BINDING |= {"neg": _SIGNED, "^": _POWER, "!": _POSTFIX, "!!": _POSTFIX}
+_LEAST_BINDING = {"^": (_ATOM, _ATOM), "neg": (_POWER,), "!": (_ATOM,), "!!": (_ATOM,), "mod": (_PRODUCT, _POWER)}
 _E = Node("constant", text="e")
 _LATEX_SIGNS = {"<=": r"\leq", ">=": r"\geq", "!=": r"\neq", "mod": r"\;\mathrm{mod}\;", "pi": r"\pi", "oo": r"\infty"}
 _LATEX_CALLS = {
@@ -18,6 +19,7 @@ _LATEX_CALLS = {
     "ceil": r"\left\lceil %s\right\rceil",
     "exp": "e^{%s}",
     "gamma": r"\Gamma\left(%s\right)",
+    "totient": r"\varphi\left(%s\right)",
     "binomial": r"\binom{%s}{%s}",
 }
 
@@ -28,14 +30,15 @@ def as_text(node: Node) -> str:
     if node.kind in ("matrix", "row"):
         return f"[{', '.join(map(as_text, node.parts))}]"
     if node.kind == "call":
-        return f"{node.text}({', '.join(map(as_text, node.parts))})"
+        name = "ln" if node.text == "log" and len(node.parts) == 1 else node.text
+        return f"{name}({', '.join(map(as_text, node.parts))})"
     if node.kind == "^" and node.parts[0] == _E:
         return f"exp({as_text(node.parts[1])})"
     first, *rest = _operands(node, as_text, "(%s)")
     if not rest:
         return f"-{first}" if node.kind == "neg" else first + node.kind
-    if node.kind == "*" and node.parts[0].kind == "/":
-        first = f"({first})"  # so that nobody takes 1/2*x for 1/(2*x)
+    if (node.kind == "*" and node.parts[0].kind == "/") or (node.kind == "/" and first.endswith("^1")):
+        first = f"({first})"  # so that nobody takes 1/2*x for 1/(2*x), or x^1/2 for a root
     return f"{first}{node.kind}{rest[0]}" if node.kind in "*/^" else f"{first} {node.kind} {rest[0]}"
 
 
@@ -62,7 +65,7 @@ def as_latex(node: Node) -> str:
 
 def _operands(node: Node, write: Callable[[Node], str], brackets: str) -> list[str]:
     own = _BINDING[node.kind]
-    needed = {"^": (_ATOM, _ATOM), "neg": (_POWER,), "!": (_ATOM,), "!!": (_ATOM,)}.get(node.kind, (own, own + 1))
+    needed = _LEAST_BINDING.get(node.kind, (own, own + 1))
     written = []
     for position, (part, least) in enumerate(zip(node.parts, needed, strict=True)):
         binding = _BINDING.get(part.kind, _ATOM)
