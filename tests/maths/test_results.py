@@ -8,6 +8,7 @@ from benchmarks.maths_sweep import ours
 from dinah.domain.errors import Refused
 from dinah.domain.files import PromptFolders
 from dinah.domain.messages import Messages
+from dinah.skills.maths.engine import derivatives, plots
 from dinah.skills.maths.engine.operations import work_out
 from dinah.skills.maths.engine.patience import OutOfTime
 from dinah.skills.maths.exchange import Problem
@@ -26,24 +27,41 @@ def between(lower, upper):
         ("simplify", "3,5*x", {}, "7*x/2"),
         ("simplify", "2^100", {}, "1267650600228229401496703205376"),
         ("simplify", "2^(10^9) mod 7", {}, "2"),
+        ("simplify", "3^(-1) mod 7", {}, "5"),
+        ("simplify", "2^100 mod 1e9+7", {}, "976371285"),
+        ("simplify", "(2^(10^9) + 1)/2 mod 7", {}, "5"),
+        ("simplify", "10/2 mod 4", {}, "1"),
+        ("simplify", "7.5 mod 2", {}, "3/2"),
+        ("simplify", "C(10,3) + P(5,2)", {}, "140"),
+        ("simplify", "phi(100)", {}, "40"),
+        ("simplify", "(x^3)''", {}, "6*x"),
+        ("diff", "d/dx x^2", {}, "2*x"),
+        ("diff", r"\frac{d^2}{dy^2} x y^3", {}, "6*x*y"),
+        ("integrate", "e^-2x", between("0", "oo"), "1/2"),
+        ("solve", "3x = 1 mod 7", {}, "x ≡ 5 (mod 7)"),
+        ("solve", "4x = 2 mod 6", {}, "x ≡ 2 (mod 3)"),
+        ("solve", "x^2 ≡ 1 (mod 8)", {}, "x ≡ 1, 3, 5, 7 (mod 8)"),
+        ("solve", "x mod 3 = 2; x mod 5 = 3", {}, "x ≡ 8 (mod 15)"),
+        ("solve", "2x = 1 mod 4", {}, "no whole number solves it"),
+        ("solve", "x^2 + 1 = 0", between("-oo", "oo"), "no real solution"),
         ("simplify", "(-8)^(1/3)", {}, "-2"),
         ("simplify", "x^2 + 1", {"at": "-3"}, "10"),
         ("simplify", "[[1,2],[3,4]]^2", {}, "[[7, 10], [15, 22]]"),
         ("expand", "(x-1)^3", {}, "x^3 - 3*x^2 + 3*x - 1"),
         ("factor", "x^4-1", {}, "(x - 1)*(x + 1)*(x^2 + 1)"),
         ("factor", "360", {}, "2^3*3^2*5"),
-        ("diff", "y = x^x", {}, "x^x*(log(x) + 1)"),
+        ("diff", "y = x^x", {}, "x^x*(ln(x) + 1)"),
         ("diff", "x y^3", {"variable": "y", "order": 2}, "6*x*y"),
         ("diff", "|x|", {"at": "0"}, "the derivative does not exist at that point"),
-        ("integrate", "1/t dt", {}, "log(abs(t))"),
+        ("integrate", "1/t dt", {}, "ln(abs(t))"),
         ("integrate", "|x|", {}, "x^2*sign(x)/2"),
         ("integrate", "sqrt(2−x)·sqrt(1/(2−x))", between("0", "1"), "1"),
         ("integrate", "abs(sin x)", between("0", "3π"), "6"),
         ("integrate", "sqrt(1 - cos 2x)", between("0", "2π"), "4*sqrt(2)"),
         ("integrate", "1/x", between("-1", "2"), "the integral diverges"),
-        ("integrate", "1/x", between("-1", "-2"), "log(2)"),
+        ("integrate", "1/x", between("-1", "-2"), "ln(2)"),
         ("integrate", "sin x", between("0", "oo"), "the integral diverges"),
-        ("integrate", "1/(x ln(x)^2)", between("2", "oo"), "1/log(2)"),
+        ("integrate", "1/(x ln(x)^2)", between("2", "oo"), "1/ln(2)"),
         ("integrate", "x^(-0.99)", between("0", "1"), "100"),
         ("integrate", "1/x^0.99999999", between("0", "1"), "100000000"),
         ("integrate", "(2 + sin x)/x", between("1", "oo"), "the integral diverges"),
@@ -127,12 +145,25 @@ def test_endless_solutions_have_no_numbers(solve, formula):
     ("operation", "formula", "rest", "key"),
     [
         ("simplify", "1/0", {}, "undefined"),
+        ("simplify", "2^(-1) mod 4", {}, "no_inverse"),
+        ("simplify", "phi(x)", {}, "whole_numbers"),
+        ("solve", "x + y = 1 mod 7", {}, "congruence"),
+        ("simplify", "1/n^2", between("1", "oo"), "unused.range"),
+        ("integrate", "x", {"order": 2}, "unused.order"),
+        ("solve", "x = y", {"at": "2"}, "unused.at"),
+        ("diff", "d/dy x y", {"variable": "x"}, "disagrees"),
+        ("diff", "d/dx(x^2) + 1", {}, "misread.derivative"),
+        ("diff", "3x2", {}, "misread.sign"),
+        ("integrate", "x y dx dy", {}, "misread.differential"),
+        ("plot", "x = cos t; y = sin t", {}, "other_axes"),
+        ("plot", "r^2 = cos 2θ", {}, "other_axes"),
+        ("plot", "y = a x^2", {}, "too_many_variables"),
         ("simplify", "x = 1", {}, "no_relation"),
         ("simplify", "[[1,2]]*[[1,2]]", {}, "shapes"),
         ("det", "[[1,2]]", {}, "not_square"),
         ("integrate", "x", {"lower": "0"}, "both_bounds"),
         ("integrate", "sqrt(x)", between("-1", "1"), "not_real"),
-        ("integrate", "x^x", {}, "no_antiderivative"),
+        ("integrate", "x^x", {}, "(no|slow)_antiderivative"),
         ("limit", "x", {}, "no_point"),
         ("limit", "x/(x + 10^70)", {"at": "oo"}, "unsure"),
         ("limit", "x/(x + e^200)", {"at": "oo"}, "unsure"),
@@ -207,8 +238,33 @@ def out_of_time(*_, **__):
 def test_a_method_that_runs_out_of_time_proves_nothing(monkeypatch, function, problem):
     for each in (function, "solve"):
         monkeypatch.setattr(sp, each, out_of_time)
-    with pytest.raises(Refused, match="unsure"):
+    with pytest.raises(Refused, match="too_hard") as caught:
         work_out(problem)
+    assert "ran out of time" in WORDING.refusal(caught.value)
+
+
+@pytest.mark.parametrize(("method", "key"), [(out_of_time, "slow"), (lambda *_, **__: None, "no")])
+def test_running_out_of_time_is_told_apart_from_finding_no_antiderivative(monkeypatch, method, key):
+    monkeypatch.setattr(sp, "integrate", method)
+    monkeypatch.setattr(derivatives, "manualintegrate", method)
+    with pytest.raises(Refused, match=f"maths.{key}_antiderivative"):
+        work_out(Problem("integrate", "x e^x"))
+
+
+def test_a_number_given_for_lack_of_time_says_so(monkeypatch):
+    monkeypatch.setattr(sp, "integrate", out_of_time)
+    monkeypatch.setattr(derivatives, "manualintegrate", out_of_time)
+    solution = work_out(Problem("integrate", "x e^x", lower="0", upper="1"))
+    assert (solution.exact, list(solution.notes)) == (False, ["cut_short"])
+
+
+def test_a_polar_curve_is_drawn_round_the_origin_until_it_closes(monkeypatch):
+    figures = []
+    monkeypatch.setattr(plots, "as_png", lambda figure: figures.append(figure) or b"")
+    assert work_out(Problem("plot", "r = 1 + cos(θ)")).phrase == "polar"
+    xs = figures[0].axes[0].lines[0].get_xdata()
+    assert (xs.min(), xs.max()) == pytest.approx((-0.25, 2), abs=1e-4)
+    assert work_out(Problem("plot", "r = sin(θ/2)")).values["high"] == "12.57"
 
 
 def test_a_slope_that_is_exact_on_only_one_side_is_no_corner(monkeypatch):

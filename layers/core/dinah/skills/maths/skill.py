@@ -117,14 +117,14 @@ class MathsSkill:
         def read(_asker: Asker, text: str) -> dict[str, Any] | None:
             if (found := self._finder.find(text)) is None:
                 return None
-            operation = found.problem.operation
-            return vars(found.problem) if name == ("calculate" if operation in OPERATIONS else operation) else None
+            tool = "calculate" if found.operation in OPERATIONS else found.operation
+            return dict(vars(found)) if name == tool else None
 
         return read
 
     def _outline(self, text: str) -> str | None:
         found = self._finder.find(text)
-        return found.outline if found else None
+        return f"{found.operation} FORMULA" if found else None
 
     @cached_property
     def _finder(self) -> Finder:

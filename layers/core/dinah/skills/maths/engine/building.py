@@ -93,11 +93,7 @@ class Builder:
                 self._guard(edge(part), relation)
         if name == "log" and len(parts) > 1:
             self._guard(parts[1] - 1, "!=")
-        if name in _OF_WHOLE_NUMBERS and not all(each.is_Integer and each >= 0 for each in parts):
-            raise Refused("maths.whole_numbers", name=name)
-        if name in _GROWING and parts[0].is_Rational and abs(parts[0]) > _MAX_FACTORIAL:
-            raise Refused("maths.too_big")
-        return _CALLS[name](*parts)
+        return _called(name, parts)
 
     def _power(self, base: Any, exponent: Any) -> Any:
         if exponent.is_Matrix or (base.is_Matrix and not exponent.is_Integer):
@@ -185,6 +181,14 @@ def with_real_roots(expression: sp.Expr) -> sp.Expr:
         lambda each: each.is_Pow and _is_odd_root(each.exp),
         lambda each: sp.sign(each.base) ** (each.exp.p % 2) * sp.Abs(each.base) ** each.exp,
     )
+
+
+def _called(name: str, parts: list[Any]) -> Any:
+    if name in _OF_WHOLE_NUMBERS and not all(each.is_Integer and each >= 0 for each in parts):
+        raise Refused("maths.whole_numbers", name=name)
+    if name in _GROWING and parts[0].is_Rational and abs(parts[0]) > _MAX_FACTORIAL:
+        raise Refused("maths.too_big")
+    return _CALLS[name](*parts)
 
 
 def _is_odd_root(exponent: sp.Expr) -> bool:

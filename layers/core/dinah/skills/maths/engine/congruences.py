@@ -68,7 +68,10 @@ def _read(relation: Node, x: sp.Symbol) -> _Congruence:
     moduli = {build(side.parts[1]) for side in relation.parts if side.kind == "mod"}
     if not is_congruence(relation) or len(moduli) > 1:
         raise Refused("maths.congruence")
-    (modulus,), (left, right) = moduli, (build(side.parts[0] if side.kind == "mod" else side) for side in relation.parts)
+    (modulus,), (left, right) = (
+        moduli,
+        (build(side.parts[0] if side.kind == "mod" else side) for side in relation.parts),
+    )
     polynomial = (left - right).as_poly(x)
     if polynomial is None or not all(each.is_Integer for each in (modulus, *polynomial.all_coeffs())) or modulus < 1:
         raise Refused("maths.congruence")

@@ -73,7 +73,7 @@ def draw_polar(graphs: list[Graph], angle: sp.Symbol, span: Range | None) -> tup
     """On ordinary axes, where a negative radius falls on the far side as it should."""
     functions = [sampled(each.expression, [angle]) for each in graphs]
     span = span or (0, 2 * math.pi * max(map(_turns, functions)))
-    angles = np.linspace(*span, _POLAR_POINTS)
+    angles = np.linspace(span[0], span[1], _POLAR_POINTS)
     figure = card(6.4, 6.4)
     figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.12)
     axes = figure.add_subplot()
@@ -94,7 +94,11 @@ def draw_polar(graphs: list[Graph], angle: sp.Symbol, span: Range | None) -> tup
 def _turns(radius: Callable[..., Any]) -> int:
     """How many it takes to close the curve. A spiral gets three."""
     angles = np.linspace(0.1, 6, 40)
-    turns = (each for each in range(1, 13) if np.allclose(radius(angles), radius(angles + 2 * math.pi * each), equal_nan=True))
+    turns = (
+        each
+        for each in range(1, 13)
+        if np.allclose(radius(angles), radius(angles + 2 * math.pi * each), equal_nan=True)
+    )
     return next(turns, 3)
 
 

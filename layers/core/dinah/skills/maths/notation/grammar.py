@@ -56,6 +56,13 @@ def _looks_like_degrees(angle: Node) -> bool:
     return digits.isdigit() and int(digits) > 0 and int(digits) % _USUAL_DEGREES == 0
 
 
+def _has_root(digits: str, degree: str) -> bool:
+    """Whether the number is a whole one to that power."""
+    if not (digits.isdecimal() and degree.isdecimal() and len(digits) < 10 and 1 < int(degree) < 10):
+        return False
+    return int(digits) > 1 and bool(round(int(digits) ** (1 / int(degree))) ** int(degree) == int(digits))
+
+
 class _Parser:
     def __init__(self, source: str, tokens: list[Token], *, decimal_commas: bool) -> None:
         self._source = source
@@ -138,10 +145,10 @@ class _Parser:
 
     def _divisor(self, dividend: Node) -> Node:
         """`-b/2a` and `1/x(x+1)` divide by all that is written together, but `1/2x` begins with a fraction."""
-        node = self._signed()
+        is_apart, node = not self._touches, self._signed()
         while dividend.kind in ("neg", "*"):
             dividend = dividend.parts[-1]
-        return node if dividend.kind == node.kind == "number" else self._joined(node)
+        return node if dividend.kind == node.kind == "number" and not is_apart else self._joined(node)
 
     def _joined(self, node: Node) -> Node:
         while self._has_factor and self._touches:
@@ -184,11 +191,12 @@ class _Parser:
         node = self._signed()
         if self._last.kind not in _PLAIN_FACTORS:
             return node
-        if node in (_ONE, _MINUS_ONE) and self._next.kind == "/" and self._touches:
-            if node == _MINUS_ONE:
-                raise self._fault("reach", self._next)
-            self._index += 1
-            return Node("/", (node, self._power()))
+        if self._next.kind == "/" and self._touches:
+            if node == _MINUS_ONE or (node != _ONE and _has_root(base.text, self._tokens[self._index + 1].text)):
+                raise self._fault("reach", self._next)  # 8^2/3
+            if node == _ONE:
+                self._index += 1
+                return Node("/", (node, self._power()))
         while self._touches and self._continues_exponent(base):
             node = Node("*", (node, self._power()))
         return node
@@ -371,7 +379,9 @@ class _Parser:
             raise Refused("maths.matrix_too_big", limit=MAX_MATRIX_SIDE)
         return Node("matrix", tuple(rows))
 
-    def _listed(self, item: Callable[[], Node], *separators: str, closer: str = "", decimal_commas: bool = False) -> list[Node]:
+    def _listed(
+        self, item: Callable[[], Node], *separators: str, closer: str = "", decimal_commas: bool = False
+    ) -> list[Node]:
         with self._context(decimal_commas=decimal_commas, in_bars=False):
             items = [item()]
             while self._take(*separators) and self._next.kind != closer:
@@ -410,7 +420,9 @@ class _Parser:
 
     @property
     def _has_factor(self) -> bool:
-        return self._next.kind in _FACTORS and not (self._next.kind == "|" and self._in_bars) and not self._opens_modulus
+        return (
+            self._next.kind in _FACTORS and not (self._next.kind == "|" and self._in_bars) and not self._opens_modulus
+        )
 
     @property
     def _opens_modulus(self) -> bool:

@@ -36,11 +36,12 @@ _EXCERPT = 20
 # Each of these would otherwise be read as letters multiplied, or refused without saying why.
 _NOT_PRODUCTS = {
     "derivative": re.compile(
-        r"""[∂′″]|\\partial|(?<=[a-zA-Z)])['’](?![a-zA-Z]+['’])
+        r"""[∂′″]|\\partial|(?<=[a-zA-Z)])(?<!['’]\w)['’]
         |(?<![a-zA-Z])d(?:\^?\d|[²³])?[a-zA-Zθ]?\s*(?:/|\}\s*\{)\s*d[a-zθ]""",
         re.VERBOSE,
     ),
     "differential": re.compile(r"(?:(?<=[\w)]\ )|(?<=\)))d[xyztθ](?![a-zA-Z])"),
+    "pair": re.compile(r"(?<!\w)(?<!\w\ )\(-?\d+,\d+\)(?![\^²³])"),
     "base": re.compile(r"(?<![\w.,])0(?:x[0-9a-fA-F]+|b[01]+|o[0-7]+)\b"),
 }
 
