@@ -31,6 +31,8 @@ ASKED = {
     "is 97 a prime number? 🙏": Problem("factor", "97"),
     "resolve x²=4": Problem("solve", "x²=4"),
     "2x+3=7, x=?": Problem("solve", "2x+3=7", "x"),
+    "x^2 - 9 = 0, qual o valor de x?": Problem("solve", "x^2 - 9 = 0", "x"),
+    "f(x)=x^3, find f'(x)": Problem("diff", "f(x)=x^3", "x"),
     "solve for y: 2y + x = 9": Problem("solve", "2y + x = 9", "y"),
     "resolva o sistema x + y = 10 e x - y = 2": Problem("solve", "x + y = 10; x - y = 2"),
     "resolva x^2 + 1 = 0 nos reais": Problem("solve", "x^2 + 1 = 0", lower="-oo", upper="oo"),
@@ -74,6 +76,12 @@ def test_another_question_is_not_read_as_the_nearest_one():
         derivative of the derivative of x^3
         the derivative is 2x
         x^2 is the derivative of what
+        is the derivative of sin x cos x?
+        ∫∫ x dx
+        dy/dx + y = x
+        dy/dx if y = t^2
+        factor x^2+1 mod 5
+        what is -5 squared
         derivative of x^2 y
         derivative of a x^2
         derivada de x^2 no ponto (1,1)

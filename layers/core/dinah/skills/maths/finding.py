@@ -18,8 +18,9 @@ from dinah.skills.mentions import without_mentions
 
 _MAX_CHARACTERS = 300
 _OPERATIONS = {"roots": "solve", "prime": "factor", "factors": "factor", "area": "integrate", "definite": "integrate"}
-_OPERATIONS |= {"picture": "latex"}
-_ONCE = ("diff", "integrate", "limit", "det", "inverse", "eigenvalues")  # "the derivative of the derivative"
+_OPERATIONS |= {"picture": "latex", "system": "solve", "integral_sign": "integrate"}
+_PARTICULAR = {"diff", "integrate", "limit", "det", "inverse", "eigenvalues"}
+_ONCE = [{"integrate", "area", "definite"}, {"integral_sign"}, {"diff"}, {"det"}, {"inverse"}, {"eigenvalues"}]
 
 
 class Finder:
@@ -41,8 +42,9 @@ def _problem(pieces: list[Piece], *, ends_asking: bool) -> Problem | None:
     if (operation := _operation(asked(pieces))) is None:
         return None
     clauses = Clauses(list(pieces))
-    if operation in ("value", "solve") and (unknown := _unknown(pieces)):
-        operation, clauses = "solve", Clauses([each for each in pieces if each is not unknown], {}, {unknown.text[0]})
+    if operation in ("value", "solve") and (at := _unknown(pieces)) is not None:
+        start = at - 1 if at and pieces[at - 1].has("link") else at
+        operation, clauses = "solve", Clauses([*pieces[:start], *pieces[at + 1 :]], {}, {pieces[at].text[0]})
     clauses.take_all(operation)
     if not (found := around_formula(clauses.rest, operation)):
         return None
@@ -61,21 +63,21 @@ def _problem(pieces: list[Piece], *, ends_asking: bool) -> Problem | None:
 def _operation(lists: list[str]) -> str | None:
     """The one that is asked for. "Solve the integral" asks for one, and "plot the integral" for two."""
     operations = {_OPERATIONS.get(each, each) for each in lists}
-    if any(sum(_OPERATIONS.get(each, each) == name for each in lists) > 1 for name in _ONCE):
-        return None
-    if operations & {*_ONCE} and "roots" not in lists:
+    if any(sum(each in names for each in lists) > 1 for names in _ONCE):
+        return None  # "the derivative of the derivative"
+    if operations & _PARTICULAR and not {"roots", "system"} & {*lists}:
         operations.discard("solve")
     if "expand" in operations:
         operations.discard("simplify")
     return None if len(operations) > 1 else min(operations, default="value")
 
 
-def _unknown(pieces: list[Piece]) -> Piece | None:
-    """The lone x of "find x if 2x = 6" and of "2x = 6, x = ?"."""
+def _unknown(pieces: list[Piece]) -> int | None:
+    """The place of the lone x of "find x if 2x = 6" and of "2x = 6, x = ?"."""
     formulas = [(at, each) for at, each in enumerate(pieces) if each.is_formula]
     in_clauses = {at + 1 for at, each in enumerate(pieces) if each.has("variable", "and")}
     lone = [
-        each
+        at
         for at, each in formulas
         if len(each.text.rstrip(" =")) == 1 and each.text[0].isalpha() and at not in in_clauses
     ]

@@ -116,7 +116,7 @@ def _rewrite(problem: Problem, formulas: list[Node]) -> Solution:
 
 
 def _on_matrix(problem: Problem, formulas: list[Node]) -> Solution:
-    formula, (method, question) = only(formulas), _MATRIX[problem.operation]
+    formula, (method, question) = _function(formulas), _MATRIX[problem.operation]
     question = question % as_latex(formula) if question and formula.kind == "matrix" else ""
     return _asked(method(Builder().build(formula)), f"{problem.operation}({as_text(formula)})", question)
 

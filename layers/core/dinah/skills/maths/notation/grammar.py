@@ -14,20 +14,17 @@ both likely, the formula is refused.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 
 from dinah.domain.errors import Refused
-from dinah.skills.maths.limits import MAX_FORMULA_CHARACTERS, MAX_FORMULAS, MAX_MATRIX_SIDE, MAX_NESTING
+from dinah.skills.maths.limits import MAX_FORMULA_CHARACTERS, MAX_FORMULAS, MAX_MATRIX_SIDE
+from dinah.skills.maths.notation.cursor import CLOSERS, FACTORS, PLAIN_FACTORS, Cursor
 from dinah.skills.maths.notation.names import ARGUMENT_COUNTS, COUNTING, INVERSES, OF_ANGLES, RELATIONS
 from dinah.skills.maths.notation.spacing import with_separators, with_times
-from dinah.skills.maths.notation.tokens import Token, misread, tokenize
+from dinah.skills.maths.notation.tokens import Token, tokenize
 from dinah.skills.maths.notation.tree import Node, call, number
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
-_PLAIN_FACTORS = ("number", "symbol", "constant")
-_FACTORS = (*_PLAIN_FACTORS, "function", "frac", "√", "∛", "begin", *_CLOSERS)
 _ONE = number("1")
 _MINUS_ONE = Node("neg", (_ONE,))
 _E, _PI = Node("constant", text="e"), Node("constant", text="pi")
@@ -63,14 +60,7 @@ def _has_root(digits: str, degree: str) -> bool:
     return int(digits) > 1 and bool(round(int(digits) ** (1 / int(degree))) ** int(degree) == int(digits))
 
 
-class _Parser:
-    def __init__(self, source: str, tokens: list[Token], *, decimal_commas: bool) -> None:
-        self._source = source
-        self._tokens = list(tokens)
-        self._index = self._depth = 0
-        self._decimal_commas = decimal_commas
-        self._in_bars = False
-
+class _Parser(Cursor):
     def formulas(self) -> list[Node]:
         self._skip_definition()
         found = self._relation()
@@ -160,7 +150,7 @@ class _Parser:
         token, last = self._next, self._last
         if last.kind == "number" and (token.kind == "number" or self._source[token.start] in "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞⅐⅑⅒"):
             raise self._unexpected()
-        if token.kind == "number" and (last.kind in _PLAIN_FACTORS or (last.kind == ")" and self._touches)):
+        if token.kind == "number" and (last.kind in PLAIN_FACTORS or (last.kind == ")" and self._touches)):
             raise self._fault("sign", token)
         return self._power()
 
@@ -189,7 +179,7 @@ class _Parser:
     def _exponent(self, base: Node) -> Node:
         """`e^-2x`, `2^3x` and `x^1/2` have it all in the exponent. `x^2y` and `x^3/3` do not."""
         node = self._signed()
-        if self._last.kind not in _PLAIN_FACTORS:
+        if self._last.kind not in PLAIN_FACTORS:
             return node
         if self._next.kind == "/" and self._touches:
             if node == _MINUS_ONE or (node != _ONE and _has_root(base.text, self._tokens[self._index + 1].text)):
@@ -209,7 +199,7 @@ class _Parser:
 
     def _atom(self) -> Node:
         token = self._next
-        if not self._take(*_FACTORS):
+        if not self._take(*FACTORS):
             raise self._unexpected()
         if token.kind == "number":
             return self._number(token)
@@ -232,12 +222,12 @@ class _Parser:
         if token.kind == "begin":
             return self._matrix(token, self._listed(lambda: self._row("&"), "\\\\", closer="end"), "end")
         if token.kind in "[{" and self._next.kind == token.kind and self._has_commas():
-            return self._matrix(token, self._listed(self._bracketed_row, ",", ";"), _CLOSERS[token.kind])
+            return self._matrix(token, self._listed(self._bracketed_row, ",", ";"), CLOSERS[token.kind])
         if token.kind == "[" and self._has_commas():
             return self._matrix(token, self._listed(lambda: self._row(","), ";"), "]")
         with self._context(decimal_commas=self._decimal_commas, in_bars=token.kind == "|"):
             inside = self._remainder()
-        self._close(token, _CLOSERS[token.kind])
+        self._close(token, CLOSERS[token.kind])
         return call("abs", inside) if token.kind == "|" else inside
 
     def _number(self, token: Token) -> Node:
@@ -272,7 +262,7 @@ class _Parser:
         if not (touches or self._take("_")):
             return Node("symbol", text=token.text)
         brace, index = self._take("{"), self._next
-        if not (index.text.isalnum() and self._take(*_PLAIN_FACTORS)):
+        if not (index.text.isalnum() and self._take(*PLAIN_FACTORS)):
             raise self._unexpected()
         if brace:
             self._close(brace, "}")
@@ -306,7 +296,7 @@ class _Parser:
             if self._take("_"):
                 return [self._base()]
             is_based = self._next.kind == "number" and self._touches and self._source[token.end - 1] in "gG"
-            if is_based and (after := self._tokens[self._index + 1]).kind in _FACTORS:
+            if is_based and (after := self._tokens[self._index + 1]).kind in FACTORS:
                 if after.kind != "(" and after.start == self._next.end:
                     raise self._fault("reach", token)  # log2x
                 return [self._atom()]
@@ -327,16 +317,16 @@ class _Parser:
         if opener := self._take("(", "{"):
             takes_one = name not in ARGUMENT_COUNTS or spelt == "ln"  # so a comma in it is a decimal one
             arguments = self._listed(self._remainder, ",", ";", decimal_commas=takes_one)
-            self._close(opener, _CLOSERS[opener.kind])
+            self._close(opener, CLOSERS[opener.kind])
             return arguments
         node = self._signed()  # sin 2x cos x
-        while self._next.kind in _PLAIN_FACTORS:
+        while self._next.kind in PLAIN_FACTORS:
             node = Node("*", (node, self._adjacent()))
         if name in OF_ANGLES and self._touches and self._ahead(2) == ["/", "number"]:
             if _PI in node.walk():  # cos pi/3
                 self._index += 1
                 return [Node("/", (node, self._power()))]
-            if node.symbols and self._ahead(3)[-1] not in _FACTORS:  # sin x/2, but not sin 3x/2x
+            if node.symbols and self._ahead(3)[-1] not in FACTORS:  # sin x/2, but not sin 3x/2x
                 raise self._fault("reach", self._next)
         return [node]
 
@@ -347,20 +337,6 @@ class _Parser:
             return number(token.text[0])
         return self._atom()
 
-    def _has_commas(self) -> bool:
-        """Whether the bracket just opened holds a matrix, and does not merely group."""
-        opened: list[str] = []
-        for index, token in enumerate(self._tokens[self._index :], self._index):
-            if token.kind in ("(", "[", "{"):
-                opened.append(token.kind)
-            elif token.kind in (",", ";") and "(" not in opened and token.text != "{,}":
-                return True
-            elif token.kind in (")", "]", "}"):
-                if not opened:
-                    return self._tokens[self._index].kind == "[" and self._tokens[index - 1].kind == "]"  # [[5]]
-                opened.pop()
-        return False
-
     def _row(self, separator: str) -> Node:
         return Node("row", tuple(self._listed(self._remainder, separator)))
 
@@ -368,7 +344,7 @@ class _Parser:
         if not (opener := self._take("[", "{")):
             raise self._unexpected()
         row = self._row(",")
-        self._close(opener, _CLOSERS[opener.kind])
+        self._close(opener, CLOSERS[opener.kind])
         return row
 
     def _matrix(self, opener: Token, rows: list[Node], closer: str) -> Node:
@@ -387,94 +363,3 @@ class _Parser:
             while self._take(*separators) and self._next.kind != closer:
                 items.append(item())
         return items
-
-    @contextmanager
-    def _context(self, *, decimal_commas: bool, in_bars: bool) -> Iterator[None]:
-        outside = self._decimal_commas, self._in_bars
-        self._decimal_commas, self._in_bars = decimal_commas, in_bars
-        yield
-        self._decimal_commas, self._in_bars = outside
-
-    @contextmanager
-    def _nested(self) -> Iterator[None]:
-        self._depth += 1
-        if self._depth > MAX_NESTING:
-            raise Refused("maths.too_deep", limit=MAX_NESTING)
-        yield
-        self._depth -= 1
-
-    @property
-    def _next(self) -> Token:
-        return self._tokens[self._index]
-
-    @property
-    def _last(self) -> Token:
-        return self._tokens[self._index - 1]
-
-    def _ahead(self, count: int) -> list[str]:
-        return [each.kind for each in self._tokens[self._index : self._index + count]]
-
-    @property
-    def _touches(self) -> bool:
-        return self._next.start <= self._last.end
-
-    @property
-    def _has_factor(self) -> bool:
-        return (
-            self._next.kind in _FACTORS and not (self._next.kind == "|" and self._in_bars) and not self._opens_modulus
-        )
-
-    @property
-    def _opens_modulus(self) -> bool:
-        return self._ahead(2) == ["(", "mod"]
-
-    @property
-    def _is_percent(self) -> bool:
-        """And not the remainder of `7 % 3` or `7 % -3`."""
-        if self._next.kind != "%":
-            return False
-        after = self._tokens[self._index + 1]
-        if after.kind in _FACTORS and self._touches and after.start > self._next.end:
-            raise self._fault("percent", self._next)  # 20% 50
-        return after.kind not in _FACTORS and (self._touches or after.kind != "-")
-
-    @property
-    def _is_call(self) -> bool:
-        """Nobody brackets a lone number or letter, or a list, to multiply by it: `y(0)`, `u(t)`, `B(2, 3)`."""
-        if self._next.kind != "(" or not self._touches:
-            return False
-        inside = [kind for kind in self._ahead(4)[1:] if kind != "-"]
-        is_lone = inside[1:2] == [")"] and inside[0] in _PLAIN_FACTORS
-        return is_lone or (self._holds_list and self._last.text not in ("x", "y", "pi"))
-
-    @property
-    def _holds_list(self) -> bool:
-        depth = 0
-        for token in self._tokens[self._index :]:
-            depth += (token.kind == "(") - (token.kind == ")")
-            if depth == 0 or (depth == 1 and token.kind in (",", ";")):
-                return depth == 1
-        return False
-
-    @property
-    def _opens(self) -> bool:
-        return self._next.kind in _CLOSERS
-
-    def _take(self, *kinds: str) -> Token | None:
-        if (token := self._next).kind not in kinds:
-            return None
-        self._index += 1
-        return token
-
-    def _close(self, opener: Token, closer: str) -> None:
-        if not self._take(closer):
-            raise self._fault("unclosed", opener) if self._next.kind == "eof" else self._unexpected()
-
-    def _unexpected(self) -> Refused:
-        token = self._next
-        if token.kind == "eof":
-            return self._fault("unfinished", token)
-        return self._fault("unexpected", token, name=self._source[token.start : token.end])
-
-    def _fault(self, key: str, token: Token, **values: object) -> Refused:
-        return misread(key, self._source, token.start, **values)

@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     |(?P<counted>[0-9]+[CP][0-9]+|[0-9]+\ +(?:choose|escolhe)\ +[0-9]+)(?![0-9.a-zA-Z])
     |(?P<number>(?:1|[0-9]+\.[0-9]+|[0-9]+(?=E|e\+[0-9]{{2}}))[eE]\+[0-9]{{1,3}}(?![0-9.a-zA-Z])  # unlike 2e+1
         |(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-−]?[0-9]{{1,3}}(?![0-9.a-zA-Z]))?)
+    |(?P<dot>(?<=[\w)])\.(?=[a-zA-Z(√π]))
     |(?P<sign>{_SIGN})
     |\\(?:operatorname|mathrm|text)\{{(?P<wrapped>[a-zA-Z]+)\}}
     |\\(?P<command>[a-zA-Z]+)
@@ -102,8 +103,8 @@ def _read(match: re.Match[str], source: str) -> Iterator[tuple[str, str]]:
         total, chosen = (("number", each) for each in re.findall("[0-9]+", text))
         yield from [("function", "perm" if "P" in text else "binomial"), ("(", "("), total, (";", ";"), chosen]
         yield ")", ")"
-    elif kind == "sign":
-        yield SIGNS[text], text
+    elif kind in ("sign", "dot"):  # in Brazil, x.y is a product
+        yield SIGNS.get(text, "*"), text
     elif kind == "superscript":
         inside = re.findall(r"\d+|.", text.translate(_SUPERSCRIPTS))
         typed = [("number" if each.isdigit() else "symbol" if each.isalpha() else each, each) for each in inside]
@@ -144,8 +145,8 @@ def _product(word: str, opens: bool, rest: str) -> list[str]:
         return []
     if glued := _GLUED.fullmatch(word):
         return [] if opens and glued[3] else [each for each in glued.groups() if each]
-    is_applied = re.match(r" *\[\[| +\d" if word[0] == "a" else r" *\[\[| +(?!mod)[\w\[]", rest)
-    if is_applied and not set(word) & set("xyz"):  # det [[1]], lg 8, 15% of 80
+    is_applied = re.match(r" *\[\[| +\d" if word[0] == "a" else r" *\[\[|\.| +(?!mod)[\w\[]", rest)
+    if is_applied and not set(word) & set("xyz"):  # det [[1]], lg 8, 15% of 80, np.sin(x)
         return []
     in_order = len(word) == 3 and (list(word) == sorted(set(word)) or word[1:] in ("xy", "xe"))
     if (len(word) == 2 or in_order) and (not opens or word[-1] in "xyz"):

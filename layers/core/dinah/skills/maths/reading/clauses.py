@@ -33,7 +33,10 @@ class Clauses:
             self._take_point()
         if operation == "diff":
             self._take_order()
-        if operation in ("solve", "diff", "integrate"):
+            self.variables.update(
+                "x" for each in self.rest if each.has("asks.diff") and not each.text.isalpha()
+            )  # dy/dx
+        if operation in ("solve", "diff", "integrate", "plot"):
             found = self._take("variable", "letter", "and", "letter") or self._take("variable", "letter")
             self.variables.update(each.text for each in found[1::2])
 

@@ -10,8 +10,10 @@ from dinah.skills.maths.notation.grammar import read_formulas
 from dinah.skills.maths.notation.names import OF_ANGLES, RELATIONS
 from dinah.skills.maths.notation.tree import Node
 
-_CODE = re.compile(r"\w\.[a-zA-Z]|[a-zA-Z]\[|\bO\(|\+\+|--|&&|<<|>>|//|[-+*]=|==|\d:\d|\d+[/-]\d+[/-]\d{4}|\b0\d")
-_PROBLEM_ID = re.compile(r"\d+[A-Za-wyz]\d?|[A-Za-z]\d+")
+_CODE = re.compile(
+    r"[a-wA-Z]{2}\.[a-zA-Z]|[a-zA-Z]\[|\bO\(|\+\+|--|&&|<<|>>|//|[-+*]=|==|\d:\d|\d+[/-]\d+[/-]\d{4}|\b0\d"
+)
+_PROBLEM_ID = re.compile(r"(?!\d+[CP]\d)\d+[A-Za-wyz]\d?|[A-Za-z]\d+")
 _SCORE_OR_DATE = re.compile(r"(\d\d?)([-/])(\d\d?)")
 _MEANT_AS_MATHS = re.compile(r"\\[a-z]|[\w)] ?[\^(]|\[\[|[xy]'* ?[-+*/=]|\dx")
 _WORKED = re.compile(r"[*×÷+√]|\w\(|mod|sqrt|cbrt|factorial|!\)|(?<!\b10)(?:\^|[²³])")
@@ -81,7 +83,11 @@ def _sum_or_equation(problem: Problem, formulas: list[Node], asked: set[str], *,
     if problem.at:
         return replace(problem, operation="simplify") if _is_of_one(problem, symbols, alone=True) else None
     if symbols:
-        is_zero = problem.operation == "solve" and ("roots" in asked or first.kind in "+-") and "x" in symbols
+        is_zero = (
+            problem.operation == "solve"
+            and ("roots" in asked or (asked == {"solve"} and first.kind in "+-"))
+            and "x" in symbols
+        )
         return _equation(problem, formulas) if is_zero else None
     if asked - {"solve"} or problem.lower or problem.variable or _is_talk(problem, is_firm=is_firm):
         return None
@@ -119,10 +125,12 @@ def _fits(problem: Problem, formulas: list[Node], asked: set[str]) -> bool:
     first, symbols, operation = formulas[0], _symbols(formulas), problem.operation
     if operation == "plot":
         is_drawn = all(each.kind not in RELATIONS[1:] and (each.parts or each.text == "x") for each in formulas)
-        return bool(symbols) and is_drawn
-    if first.kind == "=" and first.parts[0].kind == "symbol" and operation in _CALCULUS:
+        return bool(symbols) and is_drawn and problem.variable in ("", *symbols)
+    if first.kind == "=" and first.parts[0].kind == "symbol" and operation in (*_CALCULUS, *_ON_MATRICES):
         first, symbols = first.parts[1], first.parts[1].symbols
-    if len(formulas) > 1 or first.kind in RELATIONS:
+    has_matrix = any(each.kind == "matrix" for each in first.walk())
+    is_modular = first.kind == "mod" and (symbols or has_matrix)  # "factor x^2 + 1 mod 5"
+    if len(formulas) > 1 or first.kind in RELATIONS or is_modular or (has_matrix and operation in _CALCULUS):
         return False
     if operation in _ON_MATRICES:
         return any(each.kind == "matrix" and len(each.parts) > 1 for each in first.walk())

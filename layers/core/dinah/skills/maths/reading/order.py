@@ -39,15 +39,18 @@ def _without_filler(pieces: list[Piece]) -> list[Piece]:
 
 def is_request(before: list[Piece], after: list[Piece]) -> bool:
     """Known words are not enough: "the derivative is 2x" and "2x is the derivative of what?" ask for no derivative."""
-    if not all(each.has("lead", "link", "article", "is", "value", "and") or asked([each]) for each in before + after):
+    words = before + after
+    if not all(each.has("lead", "link", "article", "is", "value", "and") or asked([each]) for each in words):
         return False
+    if before and before[0].has("is") and not any(each.has("asks.prime") for each in words):
+        return False  # it wants a yes or a no
     asking = [at for at, each in enumerate(before) if asked([each])]
     if asking and not all(each.has("link", "article") for each in before[asking[-1] + 1 :]):
         return False
     if not after:
         return True
     if not asked(after):
-        return all(each.has("value", "is") for each in after)
+        return after[-1].has("value", "is") and all(each.has("value", "is", "article") for each in after)
     is_stated = any(each.has("is") for each in after) and not any(each.has("value", "asks.prime") for each in after)
     return bool(asked(after[-1:])) and not is_stated
 

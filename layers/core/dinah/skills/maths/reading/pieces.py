@@ -85,7 +85,10 @@ def _is_maths(phrases: list[Piece], at: int) -> bool:
     is_argument = before.lower().lstrip("\\") in FUNCTIONS and after.lower() not in (*FUNCTIONS, "o", "a")  # sin e cos
     is_bound = is_argument or before[-1] in _SIGNS or after in tuple(_SIGNS) or after[0] == "^"
     if phrase.roles:
-        return phrase.has("signs") or (_is_letter(phrase.text) and is_bound)
+        is_a_term = (
+            phrase.has("asks.diff") and not phrase.text.isalpha() and (is_bound or after[0] in _SIGNS)
+        )  # dy/dx + y
+        return phrase.has("signs") or is_a_term or (_is_letter(phrase.text) and is_bound)
     if not _LETTERS.fullmatch(phrase.text) or phrase.text.lower() in _NAMES:
         return not _PROSE.search(phrase.text) or "\\" in phrase.text or _is_readable(phrase.text)
     if _is_letter(phrase.text):  # in a chat, "n" and "q" are words
@@ -128,11 +131,14 @@ def _reach_is_unclear(written: list[str], at: int) -> bool:
         is_product = first not in FUNCTIONS and re.match(r"[^\s-]+ (?!d[a-z]$)[\w#]", after)
         return bool(_SUM.search(before) or _SUM.search(after) or is_product)
     if sign == "*":
-        return bool(_SUM.search(last) or _SUM.search(first))
+        return not first or bool(_SUM.search(last) or _SUM.search(first))  # "3 times" alone counts something
     if sign == "^":
         return bool(_SUM.search(last) or "/" in first or (_SUM.search(after) and not first.isdigit()))
     if sign[0] == "^":  # "the sine of x squared"
-        return bool(_SUM.search(last)) or (at > 1 and written[at - 2] in FUNCTIONS and written[at - 2] != "sqrt")
+        is_negative = re.fullmatch(r" ?- ?\d+", before)
+        return bool(_SUM.search(last) or is_negative) or (
+            at > 1 and written[at - 2] in FUNCTIONS and written[at - 2] != "sqrt"
+        )
     return sign in FUNCTIONS and after[:1] != "#" and _goes_on(after)
 
 

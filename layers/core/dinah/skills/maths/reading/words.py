@@ -22,7 +22,7 @@ def without_emoji(text: str) -> str:
 
 
 def with_operators_in_words(text: str) -> str:
-    """The signs of an integral and a limit become the words that ask for them."""
+    """The bounds on an integral's sign, and the point under a limit's, become clauses."""
     if _INTEGRAL.search(text) or _LIMIT.search(text) or _ARROW.search(text):
         text = text.replace("$", " ").replace("`", " ")
     text = _INTEGRAL.sub(_integral, text)
@@ -61,7 +61,7 @@ def _is_emoji(character: str) -> bool:
 
 
 def _integral(found: re.Match[str]) -> str:
-    return f" integral from {_bare(found[1])} to {_bare(found[2])} , " if found[1] else " integral "
+    return f" ∫ from {_bare(found[1])} to {_bare(found[2])} , " if found[1] else " ∫ "
 
 
 def _bare(latex: str) -> str:

@@ -1,0 +1,25 @@
+"""Requests that a model wrote without sight of the code. Each `shown` was judged against its `right` by a model too."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from dinah.domain.errors import Refused
+from dinah.domain.files import PromptFolders
+from dinah.skills.maths.calculator import calculator_for
+from dinah.skills.maths.finding import Finder
+
+SAMPLE = Path(__file__).parents[1] / "samples/maths_requests.jsonl"
+
+
+def test_each_request_gets_its_own_answer_or_none_and_every_plain_one_is_answered():
+    requests = [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
+    finder, answers = Finder(PromptFolders().table("skills", "maths.toml")), {}
+    for request in requests:
+        with suppress(Refused):
+            if problem := finder.find(request["text"]):
+                solution = calculator_for(None).solve(problem)
+                answers[request["text"]] = solution.read_as, solution.values.get("value", solution.phrase)
+
+    assert answers == {each["text"]: (each["read_as"], each["shown"]) for each in requests if each["shown"]}
+    assert [each["text"] for each in requests if each["plain"] and each["text"] not in answers] == []
