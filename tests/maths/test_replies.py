@@ -12,7 +12,7 @@ from dinah.skills.maths.child import Children
 from tests.fakes.models import failure, tool_calls
 from tests.support.processes import run_dinah
 
-VAGUE = "hmm, interesting"  # the classifier finds nothing in it
+VAGUE = "hmm, interesting"  # no tool reads anything in it
 POWER = "1267650600228229401496703205376"
 
 

@@ -67,6 +67,8 @@ def _operation(lists: list[str]) -> str | None:
         return None  # "the derivative of the derivative"
     if operations & _PARTICULAR and not {"roots", "system"} & {*lists}:
         operations.discard("solve")
+    if "plot" in operations and "latex" not in lists:
+        operations.discard("latex")  # "an image of the graph"
     if "expand" in operations:
         operations.discard("simplify")
     return None if len(operations) > 1 else min(operations, default="value")
