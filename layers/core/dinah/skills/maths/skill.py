@@ -41,14 +41,7 @@ class MathsSkill:
             "latex": arguments.Formula,
         }
         return [
-            Tool(
-                f"maths_{name}",
-                kind,
-                partial(self._run, name),
-                self._reader(name),
-                verbatim=True,
-                outline=self._outline,
-            )
+            Tool(f"maths_{name}", kind, partial(self._run, name), self._reader(name), verbatim=True)
             for name, kind in kinds.items()
         ]
 
@@ -121,10 +114,6 @@ class MathsSkill:
             return dict(vars(found)) if name == tool else None
 
         return read
-
-    def _outline(self, text: str) -> str | None:
-        found = self._finder.find(text)
-        return f"{found.operation} FORMULA" if found else None
 
     @cached_property
     def _finder(self) -> Finder:
