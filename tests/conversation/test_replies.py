@@ -334,6 +334,12 @@ def test_a_turn_loses_no_word_of_any_text_but_a_closing_question(say, models, te
     assert arrived == letters(text) or may_be_shorter
 
 
+def test_a_reply_is_cut_at_its_blank_line_before_a_line_end(say, models):
+    joke = "A man boards the tram and names his stop.\nThe driver nods.\nThe man sits down by him.\nThe tram stays put."
+    models.say(with_aside(f"{joke}\n\nA classic.", reply="piece"))
+    assert say("tell me a joke").messages == [joke, "A classic."]
+
+
 # The note
 
 

@@ -74,7 +74,7 @@ def test_with_the_model_down_the_result_is_the_whole_reply(ask, models):
     assert ask("what is 2^100?").messages == [f"Read as `2^100`\n**Result:** `{POWER}`\n-# Exact, and checked."]
 
 
-def test_a_call_that_repeats_the_classifiers_is_shown_once(ask, models):
+def test_a_call_that_repeats_the_readers_is_shown_once(ask, models):
     models.say(tool_calls(("maths_plot", {"formula": "x^2"})), "A parabola.")
     reply = ask("plot x^2")
     assert (reply.messages[0].count("Plot of"), len(reply.files), list(reply.data)) == (1, 1, ["maths_plot"])

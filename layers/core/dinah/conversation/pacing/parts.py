@@ -8,7 +8,7 @@ from dinah.conversation.pacing.sentences import Sentence, join_sentences
 
 MAX_PARTS = 3
 _PAUSE, _SHORTEST_DELAY, _LONGEST_DELAY = 0.6, 1.0, 12.0
-_MID_PARAGRAPH_COST = 0.5  # against the unevenness of the parts, which always costs less
+_COST_OF_A_MISSING_BREAK = 0.5  # against the unevenness of the parts, which always costs less
 
 
 def group(sentences: Sequence[Sentence], wanted: int, max_length: int) -> list[str] | None:
@@ -69,7 +69,8 @@ def _best_grouping(sentences: Sequence[Sentence], cuts: Sequence[int], count: in
         bounds = (0, *chosen, len(sentences))
         lengths = [starts[end] - starts[start] - len(sentences[end - 1].gap) for start, end in pairwise(bounds)]
         if max(lengths) <= max_length:
-            mid_paragraph = sum("\n" not in sentences[cut - 1].gap for cut in chosen)
-            cost = mid_paragraph * _MID_PARAGRAPH_COST + (max(lengths) - min(lengths)) / starts[-1] / 2
+            # A blank line is the best place, and the end of a line the next best.
+            missing = sum(max(2 - sentences[cut - 1].gap.count("\n"), 0) for cut in chosen)
+            cost = missing * _COST_OF_A_MISSING_BREAK + (max(lengths) - min(lengths)) / starts[-1] / 2
             best = min(best or (cost, bounds), (cost, bounds))
     return [join_sentences(sentences[start:end]) for start, end in pairwise(best[1])] if best else None
