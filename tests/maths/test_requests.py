@@ -8,6 +8,7 @@ from dinah.domain.errors import Refused
 from dinah.domain.files import PromptFolders
 from dinah.skills.maths.calculator import calculator_for
 from dinah.skills.maths.finding import Finder
+from dinah.skills.skill import Asker
 
 SAMPLE = Path(__file__).parents[1] / "samples/maths_requests.jsonl"
 
@@ -23,3 +24,13 @@ def test_each_request_gets_its_own_answer_or_none_and_every_plain_one_is_answere
 
     assert answers == {each["text"]: (each["read_as"], each["shown"]) for each in requests if each["shown"]}
     assert [each["text"] for each in requests if each["plain"] and each["text"] not in answers] == []
+
+
+def test_the_calls_that_a_capable_model_made_for_them_get_the_right_results(make_chat):
+    calls = [call for line in SAMPLE.read_text(encoding="utf-8").splitlines() for call in json.loads(line)["calls"]]
+    toolkit, asker = make_chat("alisa").services.skills.toolkit(["maths"]), Asker(user="ana", server=None)
+
+    results = [toolkit.run_call(asker, call["tool"], json.dumps(call["arguments"])) for call in calls]
+
+    assert len(calls) == 95
+    assert [each.outgoing.reply.data["result"] for each in results] == [call["result"] for call in calls]

@@ -20,9 +20,7 @@ _FOUND = regex.compile(
 _CELL_EDGE = regex.compile(r"`[^`\n]*`(*SKIP)(*FAIL)|(?<!\\)\|")
 _NOT_FOR_A_CODE_BLOCK = regex.compile(r"[\p{Arabic}\p{Hebrew}]|https?://|<[@#]")
 # The library would drop this space.
-_BETWEEN_COMMANDS = regex.compile(
-    r"(\\(?![dt]?frac|sqrt|not|left|right|bar|hat|vec)[a-zA-Z]+) +(?=\\)"
-)
+_BETWEEN_COMMANDS = regex.compile(r"(\\(?![dt]?frac|sqrt|not|left|right|bar|hat|vec)[a-zA-Z]+) +(?=\\)")
 _ONE_TERM = regex.compile(r"\d+(?:[.,]\d+)?|\w|\([^()]*\)")
 
 

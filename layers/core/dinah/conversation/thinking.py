@@ -21,7 +21,8 @@ def think(state: State, context: Context) -> Update:
         if error.failure is ModelFailure.REFUSED or not (read := _read_request(state, context)):
             raise
         return read | {"answer": Answer(read["results"][0].shown, model="none")}
-    if update["answer"].tool_calls or not (read := _read_request(state, context)):
+    read = None if update["answer"].tool_calls else _read_request(state, context)
+    if not (read and read["results"][0].outgoing.reply.data):  # a tool's refusal is no better than the model's answer
         return update
     return read | _ask(replace(state, **read), context)  # its first answer was written without the result
 

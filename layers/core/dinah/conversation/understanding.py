@@ -51,7 +51,7 @@ class Understanding:
     @property
     def is_formal(self) -> bool | None:
         """Whether a culture's openings and closings are due. None if the model did not say."""
-        return self.aside.reply != "social" if self.aside.reply else None
+        return self.aside.reply != "social" and not self.is_hurting if self.aside.reply else None
 
     @property
     def choice(self) -> Choice:

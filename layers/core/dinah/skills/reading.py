@@ -22,6 +22,7 @@ _SHORTEST_MISSPELT = 7
 _ADDRESS = re.compile(r"^(?:\W*?<@[!&]?\d+>)+|(?<=[?,])\s*<@[!&]?\d+>\s*$")
 _EMOJI = re.compile(r"<a?:\w+:\d+>")
 _TOKEN = re.compile(r"#1\b|\w+(?:[./:-]\w+)*|[?§<>=≤≥≠+^%\\]")
+_QUOTED = re.compile(r'["“«]([^"“”«»]*)["”»]')
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _NAME = re.compile(r"[a-z]+")
 
@@ -56,7 +57,8 @@ class Reader:
             language: _listed(common, other) | words | _listed(own, "meanings") | _listed(own, language)
             for (language, words), other in zip(self._small_words.items(), reversed(_LANGUAGES), strict=True)
         }
-        self._misspelt = {slip: word for word in _listed(own, "meanings") for slip in _slips(word)}
+        self._subjects = _listed(own, "meanings")
+        self._misspelt = {slip: word for word in self._subjects for slip in _slips(word)}
         # One character for each meaning that a form knows, so that a form is a small regular expression.
         known = " ".join(text for key, text in self._texts.items() if key.endswith(("forms", "anywhere")))
         self._letters = {name: chr(0x100 + number) for number, name in enumerate(set(_NAME.findall(known)))}
@@ -66,6 +68,8 @@ class Reader:
         """As they were typed, but with shorthand written out."""
         text = _EMOJI.sub(" ", _ADDRESS.sub(" ", unicodedata.normalize("NFC", text)))
         typed = _TOKEN.findall(re.sub(r"(?i)['’´]s\b|['’´]", "", text))
+        if any(folded(word) in self._subjects for each in _QUOTED.findall(text) for word in _TOKEN.findall(each)):
+            typed.append('"')  # the question is about that word, which no tool answers
         return [word for each in typed for word in self._in_full.get(each.lower(), each).split()]
 
     def words(self, tokens: Sequence[str], name: Namer) -> list[Word]:
