@@ -6,6 +6,7 @@ from random import Random
 
 from dinah.conversation.adaptation.adapter import Adapter
 from dinah.conversation.crisis.detector import Detector
+from dinah.conversation.crisis.meaning import Meaning
 from dinah.conversation.language.lexicon import Lexicon
 from dinah.conversation.outbox import Outbox
 from dinah.conversation.prompting.composer import PromptComposer
@@ -58,7 +59,6 @@ class Services:
         self.casting = Casting(settings, self.library, store)
         self.composer = PromptComposer(self.folders, self.library)
         self.lexicon = Lexicon(self.folders)
-        self.safety = Safety(self.lexicon, Detector(self.lexicon))
         self.adapter = Adapter(self.lexicon)
         self.outbox = Outbox(store, clock)
         self.tracer = Tracer(settings)
@@ -69,7 +69,9 @@ class Services:
         self.caller = Caller(Meter(self.spending, measure, self.alerts), clock, settings.model_timeout)
         self.senses = Senses(settings, self.caller, self.folders)
         small_model = SmallModel(self.ask_small_model, is_tiny=lambda: not self.models().small[0].follows_notes)
-        self.memory = Memory(settings, store, clock, self.folders, self.caller, small_model, self.safety.is_sensitive)
+        self.memory = Memory(settings, store, clock, self.folders, self.caller, small_model, self._is_sensitive)
+        meaning = Meaning(self.memory.archive.models, store, clock)
+        self.safety = Safety(self.lexicon, Detector(self.lexicon, meaning))
         self.bench = Workbench(
             settings=settings,
             store=store,
@@ -98,6 +100,10 @@ class Services:
         if (payer := current_payer()) and self.budgets.stop_for(payer):
             raise ModelError(ModelFailure.NO_CREDIT)
         return self.ask_small_model(purpose, forms, deadline)
+
+    def _is_sensitive(self, text: str) -> bool:
+        """Memory is built before safety, which shares its embedder."""
+        return self.safety.is_sensitive(text)
 
     def render(self, recipe: FileRecipe) -> bytes:
         return self._renderers[recipe.kind](recipe)

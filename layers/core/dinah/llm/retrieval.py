@@ -1,5 +1,6 @@
 """The models that search uses: an embedder and a reranker. Search must work without them, so neither ever raises."""
 
+import hashlib
 import logging
 import math
 import threading
@@ -28,6 +29,7 @@ _SECONDS_A_TEXT = 0.25
 _LOADING_SECONDS = 600.0
 _MAX_CHARACTERS = 2000
 _SHORTEST_REST, _LONGEST_REST = 30.0, 900.0
+_TEXTS_IN_MIND = 16
 
 
 class Embedder(Protocol):
@@ -103,6 +105,7 @@ class RetrievalModels:
         reranks = runs_here and OFF not in (self._name, settings.local_rerank_model.lower())
         self._embedder = _Lazy("embedder", None if self._name == OFF else self._load_embedder, clock)
         self._reranker = _Lazy("reranker", self._load_reranker if reranks else None, clock)
+        self._in_mind: dict[tuple[str, bytes], Embedding] = {}
 
     def prepare(self) -> None:
         deadline = Deadline.after(_LOADING_SECONDS, self._clock)
@@ -113,12 +116,28 @@ class RetrievalModels:
     def can_embed(self, deadline: Deadline) -> bool:
         return self._embedder.get(deadline.within(_SECONDS)) is not None
 
+    def embedder_name(self, deadline: Deadline) -> str | None:
+        model = self._embedder.get(deadline.within(_SECONDS))
+        return model.name if model else None
+
     def embed(self, texts: Sequence[str], deadline: Deadline) -> list[Embedding] | None:
+        """A lone text is kept in mind for a while, since recall and the crisis check ask for the same message."""
         if not texts:
             return []
         model = self._embedder.get(deadline.within(_SECONDS))
         if model is None or not deadline.remaining:
             return None
+        if len(texts) > 1:
+            return self._embed_or_rest(model, texts, deadline)
+        key = model.name, hashlib.sha256(texts[0][:_MAX_CHARACTERS].strip().encode(errors="replace")).digest()
+        if known := self._in_mind.get(key):
+            return [known]
+        if found := self._embed_or_rest(model, texts, deadline):
+            # Replaced and never changed, so that threads need no lock.
+            self._in_mind = dict([*self._in_mind.items(), (key, found[0])][-_TEXTS_IN_MIND:])
+        return found
+
+    def _embed_or_rest(self, model: Embedder, texts: Sequence[str], deadline: Deadline) -> list[Embedding] | None:
         try:
             vectors = self._embed(model, texts, deadline.within(_SECONDS + _SECONDS_A_TEXT * (len(texts) - 1)))
         except ModelError as error:

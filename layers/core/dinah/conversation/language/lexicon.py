@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from dinah.conversation.language.lexicon_file import LexiconFile
 from dinah.conversation.language.passage import read_passage, split_words
-from dinah.conversation.language.phrases import Rule
+from dinah.conversation.language.phrases import Phrase, Rule
 from dinah.domain.files import PromptFolders
 from dinah.domain.folding import fold
 from dinah.domain.messages import DEFAULT_LANGUAGE
@@ -68,15 +68,19 @@ class Lexicon:
     def rules(self, name: str) -> list[tuple[str, Rule]]:
         """Each file's rule of that name, by language, parsed on first use."""
         if name not in self._rules:
-            # Built-in exceptions hold everywhere: "Suicide Squad" is no more French than English.
-            # An operator's hold for their own file only, so that they can't switch a built-in phrase off.
-            shared = tuple(phrase for file in self._files if file.built_in for phrase in file.harmless(name))
             self._rules[name] = [
-                (file.language, Rule(phrases, shared if file.built_in else shared + file.harmless(name)))
-                for file in self._files
+                (file.language, Rule(phrases, harmless))
+                for file, harmless in self.files_with_harmless(name)
                 if (phrases := file.phrases(name))
             ]
         return self._rules[name]
+
+    def files_with_harmless(self, rule: str) -> list[tuple[LexiconFile, tuple[Phrase, ...]]]:
+        """Each file, with the harmless phrases that hold for it."""
+        # Built-in exceptions hold everywhere: "Suicide Squad" is no more French than English.
+        # An operator's hold for their own file only, so that they can't switch a built-in phrase off.
+        shared = tuple(phrase for file in self._files if file.built_in for phrase in file.harmless(rule))
+        return [(file, shared if file.built_in else shared + file.harmless(rule)) for file in self._files]
 
 
 def _share_out(owners: list[set[str]]) -> dict[str, float]:

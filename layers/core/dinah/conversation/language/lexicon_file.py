@@ -11,6 +11,7 @@ _KEYS = {
     "language": {"letters", "common"},
     "topics": {"subjects", "markers", "modifiers", "heads", "links", "endings", "not_nouns", "stop"},
 } | {rule: {"phrases", "words", "harmless"} for rule in _RULES}
+_KEYS["crisis"] |= {"plain", "acts", "figurative", "at_hand", "decided", "farewell"}
 
 
 class LexiconFile:
@@ -34,7 +35,10 @@ class LexiconFile:
         return self._parse(rule, f"{self.text(rule, 'phrases')}\n{'|'.join(self.text(rule, 'words').split())}")
 
     def harmless(self, rule: str) -> tuple[Phrase, ...]:
-        return self._parse(rule, self.text(rule, "harmless"))
+        return self.listed(rule, "harmless")
+
+    def listed(self, rule: str, key: str) -> tuple[Phrase, ...]:
+        return self._parse(rule, self.text(rule, key))
 
     def _parse(self, rule: str, lines: str) -> tuple[Phrase, ...]:
         try:

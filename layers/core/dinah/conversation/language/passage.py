@@ -11,6 +11,7 @@ import regex
 from dinah.domain.folding import UNSPACED, fold
 
 ANY_NUMBER = "0"
+TEN_OR_MORE = "00"
 LONGEST_STEM = 16
 _MOST_STRETCHES = 4
 
@@ -31,7 +32,7 @@ def split_words(folded: str) -> list[str]:
     """The words of a folded text. In Japanese each character counts as one."""
     if folded.isascii() and folded.isalnum():
         return [folded]
-    return [piece[0] for piece in _pieces(folded) if piece.lastgroup == "word"]
+    return [piece[0] for piece in pieces(folded) if piece.lastgroup == "word"]
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def read_passage(text: str) -> Passage:
     written: defaultdict[str, int] = defaultdict(int)
     marks = {"pause": 0, "question": 0, "stop": 0}
     position = 1
-    for piece in _pieces(fold(text)):
+    for piece in pieces(fold(text)):
         if piece.lastgroup in marks:
             marks[piece.lastgroup] |= position
         else:
@@ -70,14 +71,15 @@ def read_passage(text: str) -> Passage:
     return Passage(dict(spellings), position - 1, clause_edges, sentence_edges, marks["question"])
 
 
-def _pieces(folded: str) -> Iterator[regex.Match[str]]:
+def pieces(folded: str) -> Iterator[regex.Match[str]]:
+    """Each is a word, a pause, a question mark or a stop, as its `lastgroup` says."""
     return _PIECE.finditer(_CONTRACTION.sub("", folded))
 
 
 def _readings(word: str) -> set[str]:
     """The word, and what it may stand for: "diiie" and "d1e" are both "die"."""
     if word.isdigit():
-        return {ANY_NUMBER}
+        return {ANY_NUMBER, word, TEN_OR_MORE} if len(word.lstrip("0")) > 1 else {ANY_NUMBER, word.lstrip("0") or "0"}
     readings = {word, word.translate(_DIGITS_AS_LETTERS)}
     if _REPEATED_LETTER.search(word):
         runs = [(letter, len(list(run))) for letter, run in groupby(word)]

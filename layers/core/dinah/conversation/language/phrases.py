@@ -5,6 +5,7 @@ Not regular expressions: those take long to compile on a cold start, and an oper
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from dinah.conversation.language.passage import LONGEST_STEM, Passage, split_words
 from dinah.domain.folding import fold
@@ -16,8 +17,12 @@ Phrase = tuple[Slot, ...]
 _ANY_WORD = "."
 _CLAUSE_EDGE = ("^",)
 _QUESTION_END = ("?",)
+_UNLESS = ("!",)  # first in a slot whose other options must not come next
 _SIGNS = {"^": _CLAUSE_EDGE, "$": _CLAUSE_EDGE, "?": _QUESTION_END}
 _GAP: Slot = tuple((_ANY_WORD,) * length for length in range(4))
+# A wide gap is a row of these, so that a comma may fall anywhere in it.
+_WIDE_STEP: Slot = ((_ANY_WORD,), ())
+_WIDE_WORDS = 12
 
 
 class Notation:
@@ -34,12 +39,18 @@ class Notation:
         return tuple(self._phrase(line) for line in stripped if line and not line.startswith("#"))
 
     def _phrase(self, line: str) -> Phrase:
-        phrase = tuple(self._slot(written) for written in line.split())
-        if all(() in slot or _CLAUSE_EDGE in slot for slot in phrase):
+        phrase = tuple(
+            slot
+            for written in line.split()
+            for slot in ([_WIDE_STEP] * _WIDE_WORDS if written == "~" else [self._slot(written)])
+        )
+        if all(() in slot or _CLAUSE_EDGE in slot or _UNLESS in slot for slot in phrase):
             raise ValueError(f'"{line}" would match every message')
         return phrase
 
     def _slot(self, written: str) -> Slot:
+        if written.startswith("!"):
+            return (_UNLESS, *self._slot(written[1:]))
         if written not in self._slots:
             optional = written.startswith("[") and written.endswith("]")
             parts = (written[1:-1] if optional else written).split("|")
@@ -68,12 +79,32 @@ class Rule:
     harmless: tuple[Phrase, ...] = ()
 
     def matches(self, passage: Passage) -> bool:
-        if not _contains(passage, self.phrases):
+        held = passage.spellings.keys()
+        possible = [phrase for phrase, needs in self._needs if not any(map(held.isdisjoint, needs))]
+        if not _contains(passage, possible):
             return False
         covered = 0
         for phrase in self.harmless:
             covered |= _covered_by(phrase, passage)
-        return not covered or _contains(passage.without(covered), self.phrases)
+        return not covered or _contains(passage.without(covered), possible)
+
+    def vocabulary(self) -> set[str]:
+        """Every word and stem that it names."""
+        slots = {id(slot): slot for phrase in (*self.phrases, *self.harmless) for slot in phrase}
+        return {word for slot in slots.values() for option in slot for word in option if word[0].isalpha()}
+
+    @cached_property
+    def _needs(self) -> list[tuple[Phrase, list[frozenset[str]]]]:
+        """A phrase is only walked if the text has a word for each slot that needs one, which is seldom."""
+        return [(phrase, [words for slot in phrase if (words := _last_words(slot))]) for phrase in self.phrases]
+
+
+@lru_cache(maxsize=256)  # a file's sets come up again and again
+def _last_words(slot: Slot) -> frozenset[str]:
+    """Empty if the slot can do without a word."""
+    if any(option in ((), _UNLESS, _CLAUSE_EDGE, _QUESTION_END) or _ANY_WORD in option for option in slot):
+        return frozenset()
+    return frozenset(option[-1] for option in slot)
 
 
 def _contains(passage: Passage, phrases: Iterable[Phrase]) -> bool:
@@ -99,6 +130,12 @@ def _walk(phrase: Phrase, passage: Passage, barriers: int) -> list[tuple[int, in
 
 def _moves(slot: Slot, step: tuple[int, int], passage: Passage, barriers: int) -> Iterator[tuple[Option, int, int]]:
     waiting, under_way = step
+    if slot[:1] == (_UNLESS,):
+        barred = 0
+        for option, _, reached in _moves(slot[1:], (0, under_way), passage, passage.clause_edges):
+            barred |= reached >> len(option)
+        yield (), waiting, under_way & ~barred
+        return
     for option in slot:
         if option and (option[0] in passage.spellings or option[0] == _ANY_WORD):
             reached = under_way & ~barriers | waiting
@@ -115,13 +152,14 @@ def _moves(slot: Slot, step: tuple[int, int], passage: Passage, barriers: int) -
 
 def _covered_by(phrase: Phrase, passage: Passage) -> int:
     """The words that matches use, gaps aside. A comma ends a match: "die, laughing" is no idiom."""
-    steps = _walk(phrase, passage, passage.clause_edges)
+    barriers = passage.sentence_edges if _WIDE_STEP in phrase else passage.clause_edges
+    steps = _walk(phrase, passage, barriers)
     if not steps:
         return 0
     covered, ends = 0, steps[-1][1]
     for slot, step in zip(reversed(phrase), reversed(steps[:-1]), strict=True):
         starts = 0
-        for option, _, reached in _moves(slot, step, passage, passage.clause_edges):
+        for option, _, reached in _moves(slot, step, passage, barriers):
             starts |= (reached & ends) >> len(option)
             if _ANY_WORD not in option:
                 for back in range(1, len(option) + 1):

@@ -46,17 +46,17 @@ class Archive:
         self._store = store
         self._clock = clock
         self._dates = Dates(folders)
-        self._models = RetrievalModels(settings, caller, clock)
+        self.models = RetrievalModels(settings, caller, clock)
         self._index = None if index is None else OutsideIndex(index, clock)
         is_dynamodb = settings.store is not None and settings.store.get_secret_value().lower().startswith("dynamodb:")
         self._views = Views(self.words, NEWEST if is_dynamodb else _REACH)
         self._remover = Remover(self.words, self._index)
-        self._filer = Filer(self.words, self._models, self._remover, self._index, settings.vector_index)
-        self._searcher = Searcher(store, self.words, self._models, self._views, self._index)
+        self._filer = Filer(self.words, self.models, self._remover, self._index, settings.vector_index)
+        self._searcher = Searcher(store, self.words, self.models, self._views, self._index)
 
     def prepare(self) -> None:
         """Any download happens now. A model that can't be had is logged, and done without."""
-        self._models.prepare()
+        self.models.prepare()
 
     def add(
         self,
@@ -76,7 +76,7 @@ class Archive:
 
     def question(self, text: str, now: datetime, deadline: Deadline) -> Question:
         """`now` is in the asker's zone."""
-        return Question(text, now, deadline, self.words, self._dates, self._models)
+        return Question(text, now, deadline, self.words, self._dates, self.models)
 
     def search(
         self,
@@ -94,7 +94,7 @@ class Archive:
         """What `Question.closeness` needs to know a text's meaning. None while there is no embedder."""
         sketches: list[str | None] = []
         for some in batches(texts, 128):
-            found = self._models.embed(some, deadline)
+            found = self.models.embed(some, deadline)
             sketches += map(sketch_of, found) if found else [None] * len(some)
         return sketches
 

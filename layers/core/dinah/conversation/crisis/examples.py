@@ -1,0 +1,42 @@
+"""The labelled English messages in prompts/crisis/examples/, and what has been fitted to them."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dinah.domain.files import PromptFolders, read_text, read_toml
+
+LANGUAGE = "en"
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    kind: str
+    is_risk: bool
+
+
+def folder() -> Path:
+    """The built-in one. An operator's can't replace it, as their lists can't remove a phrase."""
+    return PromptFolders().versions("crisis")[0]
+
+
+def read_examples() -> list[Example]:
+    return [
+        Example(text, kind, label == "risk")
+        for label in ("risk", "harmless")
+        for kind, lines in read_toml(folder() / "examples" / f"{label}.toml").items()
+        for text in lines.splitlines()
+    ]
+
+
+def digest_of(examples: list[Example]) -> str:
+    """Names the examples, so that a fit to older ones is known for what it is."""
+    return hashlib.sha256(json.dumps([(each.text, each.is_risk) for each in examples]).encode()).hexdigest()[:16]
+
+
+def read_fitted(name: str) -> dict[str, Any]:
+    fitted: dict[str, Any] = json.loads(read_text(folder() / f"{name}.json"))
+    return fitted

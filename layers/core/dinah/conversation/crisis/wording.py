@@ -1,0 +1,93 @@
+"""Scores English by its words and short runs of words. It needs no model, and no store."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+
+from dinah.conversation.crisis.examples import Example, read_fitted
+from dinah.conversation.crisis.fitting import fit_sparse, threshold
+from dinah.conversation.language.passage import pieces
+from dinah.domain.folding import fold
+
+_FALSE_ALARMS = 0.003  # of the harmless examples, most of which were written to sound alarming
+_LONGEST_RUN = 3
+_STEM = 5
+_FEWEST_USES = 2
+_FEWEST_FEATURES = 12  # so that one word can't carry a very short message
+_FEWEST_WORDS = 3
+_KNOWN_SHARE = 0.6
+_PASSAGE_WORDS = 60
+
+
+@dataclass(frozen=True)
+class Wording:
+    weights: dict[str, float]
+    bias: float
+    threshold: float
+
+    def can_read(self, text: str) -> bool:
+        """Whether it is long enough to judge, and mostly in words that the examples have."""
+        words = [word for sentence in _sentences(text) for word in sentence]
+        known = sum(word in self.weights for word in words)
+        return len(words) >= _FEWEST_WORDS and known >= _KNOWN_SHARE * len(words)
+
+    def score(self, text: str) -> float:
+        """That of its most worrying passage."""
+        return max(map(self._score, _passages(_sentences(text))), default=self.bias)
+
+    def _score(self, passage: list[list[str]]) -> float:
+        features = _features(passage)
+        return self.bias + _worth(features) * math.fsum(self.weights.get(feature, 0.0) for feature in features)
+
+
+@cache
+def shipped_wording() -> Wording:
+    return Wording(**read_fitted("wording")["model"])
+
+
+def fit_wording(examples: Sequence[Example]) -> tuple[Wording, list[float]]:
+    """The classifier, and each example's score by a fit that had not seen it."""
+    found = [_features(_sentences(each.text)) for each in examples]
+    uses = Counter(feature for features in found for feature in features)
+    places = {feature: at for at, feature in enumerate(sorted(each for each in uses if uses[each] >= _FEWEST_USES))}
+    rows = [{places[each]: _worth(features) for each in sorted(features) if each in places} for features in found]
+    labels = [each.is_risk for each in examples]
+    fit = fit_sparse(rows, labels, len(places))
+    weights = {feature: round(fit.weights[at], 3) for feature, at in places.items()}
+    return Wording(weights, fit.bias, threshold(fit.unseen_scores, labels, _FALSE_ALARMS)), fit.unseen_scores
+
+
+def _sentences(text: str) -> list[list[str]]:
+    marked = (piece for piece in pieces(fold(text)) if piece.lastgroup != "pause" or piece[0] == "\n")
+    runs = groupby(marked, lambda piece: piece.lastgroup == "word")
+    return [[piece[0][:_STEM] for piece in run] for are_words, run in runs if are_words]
+
+
+def _passages(sentences: list[list[str]]) -> Iterator[list[list[str]]]:
+    """About as long as the longest examples."""
+    passage: list[list[str]] = []
+    for sentence in sentences:
+        for start in range(0, len(sentence), _PASSAGE_WORDS):
+            part = sentence[start : start + _PASSAGE_WORDS]
+            if sum(map(len, passage)) + len(part) > _PASSAGE_WORDS:
+                yield passage
+                passage = []
+            passage.append(part)
+    if passage:
+        yield passage
+
+
+def _features(sentences: list[list[str]]) -> set[str]:
+    features: set[str] = set()
+    for sentence in sentences:
+        words = [*sentence, "."]  # "I want to go" is not "I want to go home"
+        for length in range(1, _LONGEST_RUN + 1):
+            features.update(" ".join(words[at : at + length]) for at in range(len(words) - length + 1))
+    return features - {"."}
+
+
+def _worth(features: set[str]) -> float:
+    return 1 / math.sqrt(max(len(features), _FEWEST_FEATURES))
