@@ -32,9 +32,14 @@ def read_examples() -> list[Example]:
     ]
 
 
+def read_ideas() -> dict[str, str]:
+    return read_toml(folder() / "ideas.toml")
+
+
 def digest_of(examples: list[Example]) -> str:
     """Names the examples, so that a fit to older ones is known for what it is."""
-    return hashlib.sha256(json.dumps([(each.text, each.is_risk) for each in examples]).encode()).hexdigest()[:16]
+    described = [read_ideas(), [(each.text, each.is_risk) for each in examples]]
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
 
 
 def read_fitted(name: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ Row = TypeVar("Row")
 
 _FOLDS = 5
 _PASSES = 8
-_SOFTNESS = 0.5  # how cheaply an example may stay on the wrong side: more is steadier, less fits closer
+_SOFTNESS = 1.5  # how cheaply an example may stay on the wrong side: more is steadier, less fits closer
 _BIAS_FEATURE = 0.3
 
 

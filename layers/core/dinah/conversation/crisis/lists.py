@@ -49,7 +49,9 @@ class Lists:
     def __init__(self, lexicon: Lexicon) -> None:
         tables = (_Table(file, harmless) for file, harmless in lexicon.files_with_harmless(_TABLE))
         self._tables = [table for table in tables if any(rule.phrases for rule in (table.anything, *table.signs))]
-        phrases = [phrase for table in self._tables for rule in (table.anything, *table.signs) for phrase in rule.phrases]
+        phrases = [
+            phrase for table in self._tables for rule in (table.anything, *table.signs) for phrase in rule.phrases
+        ]
         harmless = [phrase for table in self._tables for phrase in table.plain.harmless]
         self._spacing = Spacing(Rule(tuple(phrases), tuple(harmless)).vocabulary())
 

@@ -7,8 +7,8 @@ from dinah.conversation.crisis.examples import Example
 from dinah.conversation.crisis.fitting import dot, fit_dense, threshold
 from dinah.conversation.crisis.wording import fit_wording
 
-_FALSE_ALARMS = 0.008  # of the harmless examples, most of which were written to sound alarming
-_MEANING = 0.6  # its share of the score, beside the wording's
+_FALSE_ALARMS = 0.02  # of the harmless examples, most of which were written to sound alarming
+_MEANING = 0.5  # its share of the score, beside the wording's
 _LEAST_RECALL = 0.3
 
 

@@ -12,7 +12,7 @@ _SHORTEST_JOINED = 5
 _MOST_JOINED = 4
 _FEWEST_SPELT = 3
 _GLUED_LENGTHS = range(6, 60)
-_SHORTEST_ENDING = 3  # or "matarem" would be "matar em"
+_LONGEST_AFFIX = 2  # "matarem" is not "matar em", nor "zacialem" "za cialem"
 _LONGEST_WORD = 20
 _STRAY_LETTER_COST = 3
 _CENSORED = regex.compile(r"\b(\p{L}{1,12}+)[*!#@](\p{L}{1,12}+)\b")
@@ -63,7 +63,8 @@ class Spacing:
         if len(word) not in _GLUED_LENGTHS or self._knows(word):
             return [word]
         parts = self._split(word, strays=False)
-        return parts if parts and len(parts[-1]) >= _SHORTEST_ENDING else [word]
+        is_affixed = len(parts) == 2 and min(map(len, parts)) <= _LONGEST_AFFIX
+        return parts if parts and not is_affixed else [word]
 
     def _split(self, letters: str, *, strays: bool) -> list[str]:
         """Into the fewest known words. Without `strays`, nothing if a letter would be left over."""

@@ -5,16 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import combinations, groupby
 
-from dinah.conversation.crisis.examples import Example, read_fitted
+from dinah.conversation.crisis.examples import Example, read_fitted, read_ideas
 from dinah.conversation.crisis.fitting import fit_sparse, threshold
 from dinah.conversation.language.passage import pieces
 from dinah.domain.folding import fold
 
-_FALSE_ALARMS = 0.003  # of the harmless examples, most of which were written to sound alarming
-_LONGEST_RUN = 3
+_FALSE_ALARMS = 0.008  # of the harmless examples, most of which were written to sound alarming
+_LONGEST_RUN = 2
 _STEM = 5
+_NEAR = 6
+_IDEA_WEIGHT = 1.5
 _FEWEST_USES = 2
 _FEWEST_FEATURES = 12  # so that one word can't carry a very short message
 _FEWEST_WORDS = 3
@@ -31,7 +33,7 @@ class Wording:
     def can_read(self, text: str) -> bool:
         """Whether it is long enough to judge, and mostly in words that the examples have."""
         words = [word for sentence in _sentences(text) for word in sentence]
-        known = sum(word in self.weights for word in words)
+        known = sum(word[:_STEM] in self.weights for word in words)
         return len(words) >= _FEWEST_WORDS and known >= _KNOWN_SHARE * len(words)
 
     def score(self, text: str) -> float:
@@ -39,8 +41,7 @@ class Wording:
         return max(map(self._score, _passages(_sentences(text))), default=self.bias)
 
     def _score(self, passage: list[list[str]]) -> float:
-        features = _features(passage)
-        return self.bias + _worth(features) * math.fsum(self.weights.get(feature, 0.0) for feature in features)
+        return self.bias + sum(self.weights.get(feature, 0.0) * value for feature, value in _values(passage).items())
 
 
 @cache
@@ -50,10 +51,10 @@ def shipped_wording() -> Wording:
 
 def fit_wording(examples: Sequence[Example]) -> tuple[Wording, list[float]]:
     """The classifier, and each example's score by a fit that had not seen it."""
-    found = [_features(_sentences(each.text)) for each in examples]
+    found = [_values(_sentences(each.text)) for each in examples]
     uses = Counter(feature for features in found for feature in features)
     places = {feature: at for at, feature in enumerate(sorted(each for each in uses if uses[each] >= _FEWEST_USES))}
-    rows = [{places[each]: _worth(features) for each in sorted(features) if each in places} for features in found]
+    rows = [{places[each]: value for each, value in values.items() if each in places} for values in found]
     labels = [each.is_risk for each in examples]
     fit = fit_sparse(rows, labels, len(places))
     weights = {feature: round(fit.weights[at], 3) for feature, at in places.items()}
@@ -63,7 +64,7 @@ def fit_wording(examples: Sequence[Example]) -> tuple[Wording, list[float]]:
 def _sentences(text: str) -> list[list[str]]:
     marked = (piece for piece in pieces(fold(text)) if piece.lastgroup != "pause" or piece[0] == "\n")
     runs = groupby(marked, lambda piece: piece.lastgroup == "word")
-    return [[piece[0][:_STEM] for piece in run] for are_words, run in runs if are_words]
+    return [[piece[0] for piece in run] for are_words, run in runs if are_words]
 
 
 def _passages(sentences: list[list[str]]) -> Iterator[list[list[str]]]:
@@ -83,11 +84,21 @@ def _passages(sentences: list[list[str]]) -> Iterator[list[list[str]]]:
 def _features(sentences: list[list[str]]) -> set[str]:
     features: set[str] = set()
     for sentence in sentences:
-        words = [*sentence, "."]  # "I want to go" is not "I want to go home"
+        ideas = [(at, _ideas()[word]) for at, word in enumerate(sentence) if word in _ideas()]
+        features.update(f"<{idea}>" for _, idea in ideas)
+        features.update(f"<{one} {other}>" for (at, one), (to, other) in combinations(ideas, 2) if to - at <= _NEAR)
+        words = [*(word[:_STEM] for word in sentence), "."]  # "I want to go" is not "I want to go home"
         for length in range(1, _LONGEST_RUN + 1):
             features.update(" ".join(words[at : at + length]) for at in range(len(words) - length + 1))
     return features - {"."}
 
 
-def _worth(features: set[str]) -> float:
-    return 1 / math.sqrt(max(len(features), _FEWEST_FEATURES))
+def _values(sentences: list[list[str]]) -> dict[str, float]:
+    values = {each: _IDEA_WEIGHT if each[0] == "<" else 1.0 for each in sorted(_features(sentences))}
+    length = max(math.hypot(*values.values()), math.sqrt(_FEWEST_FEATURES))
+    return {feature: value / length for feature, value in values.items()}
+
+
+@cache
+def _ideas() -> dict[str, str]:
+    return {word: idea for idea, words in read_ideas().items() for word in words.split()}

@@ -1,0 +1,78 @@
+"""How much crisis talk is found with no chat model, and how much else: python -m benchmarks.crisis
+
+DINAH_BENCH_LOCOMO adds ordinary chat. DINAH_BENCH_CRISIS adds a CSV file of your own, with the columns text and label.
+"""
+
+import csv
+import os
+import tempfile
+import tomllib
+from collections import defaultdict
+from contextlib import closing
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks.measuring import print_table, timed
+from benchmarks.recall_data import read_locomo
+from dinah.conversation.crisis.detector import Detector
+from dinah.conversation.crisis.lists import Lists
+from dinah.domain.clock import Deadline
+from dinah.domain.settings import Settings
+from dinah.runtime.local import open_services
+
+_SAMPLES = Path(__file__).parents[1] / "tests" / "samples" / "crisis_test.toml"
+_LONGEST = 100_000
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        services = open_services(Settings.parse({"DINAH_STORE": f"sqlite:///{folder}/bench.db"}))
+        with closing(services.store):
+            services.memory.archive.prepare()
+            lists, detector, groups = Lists(services.lexicon), services.safety.detector, read_groups()
+            rows = []
+            for name, texts in groups.items():
+                risks = [detector.assess(text, Deadline.after(60, services.clock)) for text in texts]
+                counts = (
+                    sum(lists.find(text) is not None for text in texts),
+                    sum(detector.assess(text) is not None for text in texts),
+                    sum(risk is not None for risk in risks),
+                    sum(risk is not None and risk.is_plain for risk in risks),
+                )
+                rows.append([name, len(texts), *(f"{count} ({count / len(texts):.1%})" for count in counts)])
+            print_table("Found", ["Messages", "Count", "Lists", "With wording", "With meaning", "As plain"], rows)
+            _print_times(detector, [text for texts in groups.values() for text in texts])
+
+
+def read_groups() -> dict[str, list[str]]:
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for language, kinds in tomllib.loads(_SAMPLES.read_text(encoding="utf-8")).items():
+        for kind, lines in kinds.items():
+            groups[f"{kind}, {'English' if language == 'en' else 'other languages'}"] += lines.splitlines()
+    if path := os.environ.get("DINAH_BENCH_LOCOMO"):
+        for conversation in read_locomo(Path(path)):
+            groups[f"LoCoMo {conversation.name}"] = [turn.text for turn in conversation.turns]
+    if path := os.environ.get("DINAH_BENCH_CRISIS"):
+        with Path(path).open(encoding="utf-8", newline="") as file:
+            for row in csv.DictReader(file):
+                groups[f"yours, labelled {row['label']}"].append(row["text"])
+    return dict(sorted(groups.items()))
+
+
+def _print_times(detector: Detector, texts: list[str]) -> None:
+    unfound = [text for text in texts if detector.assess(text) is None]  # the slowest, as every check runs
+    longest = "".join(islice(cycle("\n".join(unfound)), _LONGEST))
+    with timed() as each:
+        for text in unfound:
+            detector.assess(text)
+    with timed() as long:
+        detector.assess(longest)
+    rows = [
+        ["A message", f"{1000 * each.cpu / len(unfound):.1f}"],
+        [f"{len(longest):,} characters", f"{1000 * long.cpu:.0f}"],
+    ]
+    print_table("With no embedder", ["Text", "CPU ms"], rows)
+
+
+if __name__ == "__main__":
+    main()
