@@ -81,6 +81,11 @@ def test_language_of(text, language):
         ("@pet sleeps", "the dog sleeps", "the fox sleeps"),
         ("noose", "noooose", "nose"),
         ("0 kms", "12 kms", "gonna kms"),
+        ("00 pills", "40 pills", "2 pills"),
+        ("8|9 pills", "8 pills", "7 pills"),
+        ("red ~ door", "red a, b. c d e f g h i j k l door", "red a b c d e f g h i j k l m door"),
+        ("live !in|next_to", "live next year", "live next to me"),
+        ("live !in", "live, in truth", "live in Rome"),
     ],
 )
 def test_the_notation(phrase, hit, miss):
@@ -94,3 +99,10 @@ def test_a_harmless_phrase_excuses_only_its_own_words():
     rule = Rule(notation.phrases("fire"), notation.phrases("fire ... drill"))
     assert not rule.matches(read_passage("a fire safety drill"))
     assert rule.matches(read_passage("the fire drill became a fire"))
+
+
+def test_a_harmless_phrase_with_a_wide_gap_stays_in_its_sentence():
+    notation = Notation({})
+    rule = Rule(notation.phrases("fire"), notation.phrases("if ~ fire"))
+    assert not rule.matches(read_passage("if it rains, no fire"))
+    assert rule.matches(read_passage("as if. There is a fire"))

@@ -1,6 +1,7 @@
 """Fits a linear classifier in plain Python, since the worker has no numpy."""
 
 import math
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import mul
@@ -27,7 +28,7 @@ def fit_dense(rows: Sequence[Sequence[float]], labels: Sequence[bool]) -> Fit:
     """For embeddings. They are centred and scaled first, as some models put every text in one narrow cone."""
     centre = [math.fsum(column) / len(rows) for column in zip(*rows, strict=True)]
     spread = math.sqrt(sum(math.dist(row, centre) ** 2 for row in rows) / len(rows)) or 1.0
-    scaled = [[(number - mean) / spread for number, mean in zip(row, centre, strict=True)] for row in rows]
+    scaled = [array("f", ((each - mean) / spread for each, mean in zip(row, centre, strict=True))) for row in rows]
 
     def add(weights: list[float], row: Sequence[float], step: float) -> None:
         weights[:] = [weight + step * number for weight, number in zip(weights, row, strict=True)]

@@ -1,6 +1,7 @@
 """Judges a message by its embedding, with the probe of whichever embedder recall uses."""
 
 import logging
+from array import array
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -53,7 +54,7 @@ class Meaning:
                 found = self._models.embed([each.text for each in batch], embedding)
                 if not found or found[0].model != model:
                     return
-                vectors += [each.vector for each in found]
+                vectors += [array("f", each.vector) for each in found]  # an eighth of a list's memory
         probe = fit_probe(examples, vectors)
         _place(model).merge(self._store, examples=self._shipped["examples"], probe=asdict(probe))
         self._probes.pop(model, None)

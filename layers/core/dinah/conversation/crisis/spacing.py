@@ -1,7 +1,7 @@
 """Mends odd spacing, by the words that the lists know: "over dose", "killmyself", "k m s", "vou. me. matar."."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 import regex
 
@@ -11,7 +11,8 @@ from dinah.domain.folding import fold, is_unspaced
 _SHORTEST_JOINED = 5
 _MOST_JOINED = 4
 _FEWEST_SPELT = 3
-_GLUED_LENGTHS = range(6, 60)
+_GLUED_LENGTHS = range(5, 60)
+_RESPELT_LENGTHS = range(7, 16)
 _LONGEST_AFFIX = 2  # "matarem" is not "matar em", nor "zacialem" "za cialem"
 _LONGEST_WORD = 20
 _STRAY_LETTER_COST = 3
@@ -64,7 +65,18 @@ class Spacing:
             return [word]
         parts = self._split(word, strays=False)
         is_affixed = len(parts) == 2 and min(map(len, parts)) <= _LONGEST_AFFIX
-        return parts if parts and not is_affixed else [word]
+        if parts and (not is_affixed or " ".join(parts) in self._words):
+            return parts
+        return [self._respelt(word)]
+
+    def _respelt(self, word: str) -> str:
+        """Only two slips, which seldom make another word: a double letter typed once, and two letters swapped."""
+        if len(word) not in _RESPELT_LENGTHS:
+            return word
+        inside = range(1, len(word) - 1)
+        doubled = (word[: at + 1] + word[at:] for at in inside)
+        swapped = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in inside[:-1])
+        return next((each for each in chain(doubled, swapped) if each in self._words), word)
 
     def _split(self, letters: str, *, strays: bool) -> list[str]:
         """Into the fewest known words. Without `strays`, nothing if a letter would be left over."""

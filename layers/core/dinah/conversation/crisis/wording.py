@@ -12,7 +12,7 @@ from dinah.conversation.crisis.fitting import fit_sparse, threshold
 from dinah.conversation.language.passage import pieces
 from dinah.domain.folding import fold
 
-_FALSE_ALARMS = 0.008  # of the harmless examples, most of which were written to sound alarming
+_FALSE_ALARMS = 0.005  # of the harmless examples, most of which were written to sound alarming
 _LONGEST_RUN = 2
 _STEM = 5
 _NEAR = 6

@@ -6,6 +6,7 @@ Not regular expressions: those take long to compile on a cold start, and an oper
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from dinah.conversation.language.passage import LONGEST_STEM, Passage, split_words
 from dinah.domain.folding import fold
@@ -89,9 +90,10 @@ class Rule:
         return not covered or _contains(passage.without(covered), possible)
 
     def vocabulary(self) -> set[str]:
-        """Every word and stem that it names."""
+        """Every word and stem that it names, and as "a b" each pair that it joins with an underscore."""
         slots = {id(slot): slot for phrase in (*self.phrases, *self.harmless) for slot in phrase}
-        return {word for slot in slots.values() for option in slot for word in option if word[0].isalpha()}
+        options = {option for slot in slots.values() for option in slot if option and option[0][0].isalpha()}
+        return {word for option in options for word in (*option, *map(" ".join, pairwise(option)))}
 
     @cached_property
     def _needs(self) -> list[tuple[Phrase, list[frozenset[str]]]]:
@@ -108,7 +110,8 @@ def _last_words(slot: Slot) -> frozenset[str]:
 
 
 def _contains(passage: Passage, phrases: Iterable[Phrase]) -> bool:
-    return any(_walk(phrase, passage, passage.sentence_edges) for phrase in phrases)
+    """A phrase with a wide gap may span sentences. No other does."""
+    return any(_walk(phrase, passage, 0 if _WIDE_STEP in phrase else passage.sentence_edges) for phrase in phrases)
 
 
 def _walk(phrase: Phrase, passage: Passage, barriers: int) -> list[tuple[int, int]]:
