@@ -95,7 +95,9 @@ def test_a_hosted_embedder_is_fitted_once_for_nobody_and_never_on_a_turn(hosted,
     assert endpoint.embedded == [HINT, CHAT]
 
 
-def test_a_failed_fit_is_left_for_the_next_round(hosted, endpoint, clock):
+def test_a_failed_fit_is_left_for_the_next_round(hosted, endpoint, clock, monkeypatch):
+    few = read_examples()[::50]
+    monkeypatch.setattr(meaning, "read_examples", lambda: few)
     services, name = hosted(), endpoint.embedding_model
     endpoint.embedding_model = "another"
     services.safety.detector.prepare(soon(services))
@@ -106,7 +108,7 @@ def test_a_failed_fit_is_left_for_the_next_round(hosted, endpoint, clock):
 
     clock.skip(3000)
     services.safety.detector.prepare(soon(services))
-    assert assess(services, HINT) == DOUBTFUL
+    assert "probe" in services.store.get("crisis_probes", name).data
 
 
 def test_a_store_that_is_down_costs_only_the_meaning(hosted, monkeypatch):

@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 # By how many votes the text's language must lead to overrule that of the phrase found.
 _CLEAR_LEAD = 2
+# Of its words, for a text to count as English, by the language that it seems to be in.
+_KNOWN_SHARE = {LANGUAGE: 0.45, None: 0.7}
 _EMBEDDED_CHARACTERS = 2000  # as many as recall embeds, so that the two share one request
 
 
@@ -73,7 +75,8 @@ class Detector:
 
     def _is_english(self, text: str) -> bool:
         """The examples are, so a score says nothing of any other language."""
-        return self._wording.can_read(text) and self._lexicon.language_of(text) in (LANGUAGE, None)
+        needed = _KNOWN_SHARE.get(self._lexicon.language_of(text))
+        return needed is not None and self._wording.known_share(text) >= needed
 
     def _language(self, found: Finding) -> str:
         """Languages share words ("suicidio") and borrow slang ("kms"), so the words around the phrase decide."""

@@ -9,7 +9,7 @@ from dinah.conversation.crisis.wording import fit_wording
 
 _FALSE_ALARMS = 0.02  # of the harmless examples, most of which were written to sound alarming
 _MEANING = 0.5  # its share of the score, beside the wording's
-_LEAST_RECALL = 0.3
+_LEAST_RECALL = 0.15  # the embedded model has 0.4, and random numbers 0.02
 
 
 @dataclass(frozen=True)

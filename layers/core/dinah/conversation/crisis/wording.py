@@ -20,7 +20,6 @@ _IDEA_WEIGHT = 1.5
 _FEWEST_USES = 2
 _FEWEST_FEATURES = 12  # so that one word can't carry a very short message
 _FEWEST_WORDS = 3
-_KNOWN_SHARE = 0.6
 _PASSAGE_WORDS = 60
 
 
@@ -30,11 +29,11 @@ class Wording:
     bias: float
     threshold: float
 
-    def can_read(self, text: str) -> bool:
-        """Whether it is long enough to judge, and mostly in words that the examples have."""
+    def known_share(self, text: str) -> float:
+        """How many of its words the examples have. 0 if it is too short to judge."""
         words = [word for sentence in _sentences(text) for word in sentence]
         known = sum(word[:_STEM] in self.weights for word in words)
-        return len(words) >= _FEWEST_WORDS and known >= _KNOWN_SHARE * len(words)
+        return known / len(words) if len(words) >= _FEWEST_WORDS else 0.0
 
     def score(self, text: str) -> float:
         """That of its most worrying passage."""
