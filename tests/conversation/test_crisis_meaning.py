@@ -43,7 +43,7 @@ def endpoint():
 
 @pytest.fixture
 def hosted(start, endpoint, monkeypatch):
-    some = [each for each in read_examples() if len(each.text) < 100][::5]  # for speed
+    some = [each for each in read_examples() if len(each.text) < 100][::4]  # for speed
     monkeypatch.setattr(meaning, "read_examples", lambda: some)
     return lambda: start(**endpoint.settings | {"DINAH_EMBEDDING_MODEL": endpoint.embedding_model})
 
