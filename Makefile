@@ -42,6 +42,7 @@ bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
 	$(BIN)/python -m benchmarks.maths_sweep
 	$(BIN)/python -m benchmarks.faults
 	$(BIN)/python -m benchmarks.quotations
+	$(BIN)/python -m benchmarks.crisis
 
 dev: .venv/.dev-installed
 

@@ -42,6 +42,7 @@ class Upkeep:
             self._check_in(job, deadline)
         else:
             self._queue_check_ins()
+            self._services.safety.detector.prepare(deadline)
             self._services.memory.expire(deadline)
 
     def after_reply(self, entry: Entry, server: str | None = None) -> None:

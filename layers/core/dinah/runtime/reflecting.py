@@ -27,6 +27,7 @@ class Reflector:
         self._filing: list[Future[None]] = []
         self._undigested: set[Audience] = set()
         self._lock = threading.Lock()
+        self._digester.submit(self._run, services.safety.detector.prepare)
         if services.settings.retention_days:
             self._filing = [self._filer.submit(self._run, services.memory.expire)]
 
