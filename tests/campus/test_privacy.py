@@ -47,11 +47,11 @@ def test_a_slash_command_gets_an_ephemeral_follow_up(alisa):
 
 
 def test_a_long_answer_and_its_file_are_private_too(alisa, discord, models):
-    models.say(*[f"{ANSWER} " * 100, f"{ANSWER} " * 400] * 2)
+    models.say(*["Unused.", f"{ANSWER} " * 100, "Unused.", f"{ANSWER} " * 400] * 2)
     chats = [alisa.chat(QUESTION), alisa.chat(QUESTION)]
     alisa.mention(QUESTION), alisa.mention(QUESTION)
-    assert [len(chat.messages) for chat in chats] == [3, 2]
-    assert [list(each.files) for each in discord.seen_in(DM_CHANNEL)] == [[], [], ["answer.md"]]
+    assert [len(chat.messages) for chat in chats] == [3, 5]
+    assert [name for each in discord.seen_in(DM_CHANNEL) for name in each.files] == ["answer.md"]
     assert texts(discord, CHANNEL) == [POINTER] * 4
 
 
@@ -76,7 +76,7 @@ def test_a_referral_is_not_lost_with_a_closed_dm(alisa, discord, models):
 def test_a_retry_sends_each_once_and_to_the_same_place(alisa, discord, models, method, path, after_effect):
     discord.fail(method, path, *[error(502, 0)] * 4, after_effect=after_effect)
     alisa.mention(QUESTION)
-    assert (texts(discord, CHANNEL), texts(discord, DM_CHANNEL), len(models.chats)) == ([POINTER], [ANSWER], 1)
+    assert (texts(discord, CHANNEL), texts(discord, DM_CHANNEL), len(models.chats)) == ([POINTER], [ANSWER], 2)
 
 
 def test_without_its_pointer_a_follow_up_is_not_sent(alisa, discord):
@@ -126,7 +126,7 @@ def test_another_persons_turn_gets_only_their_own_whatever_the_model_asks(make_a
 
 
 def test_the_menu_is_answered_in_the_channel(alisa, discord, models):
-    models.say("Picadinho.")
+    models.default = "Picadinho."
     assert [each.text for each in alisa.mention("what's for lunch on 04/09?")] == ["Picadinho."]
     assert "Ensopado de soja" in models.last_turn
 

@@ -1,4 +1,4 @@
-"""Replies that a capable model wrote from the prompts alone, to messages that another wrote without sight of the code."""
+"""Replies that a capable model wrote from the prompts alone, to messages written without sight of the code."""
 
 import json
 import re

@@ -13,7 +13,7 @@ def culture(bot):
 
 
 def system(models):
-    return models.chats[-1]["messages"][0]["content"]
+    return models.chats[-1]["messages"][0]["content"].partition("\n\n## What you can and can't do")[0]
 
 
 def said(bot, **details):

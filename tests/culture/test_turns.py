@@ -2,6 +2,8 @@
 
 from unittest.mock import Mock
 
+from pathlib import Path
+
 import pytest
 
 from dinah.domain.turns import Turn
@@ -18,7 +20,7 @@ def ask(chat, text="What is it?", **fields):
 
 
 def system(models):
-    return models.chats[-1]["messages"][0]["content"]
+    return models.chats[-1]["messages"][0]["content"].partition("\n\n## What you can and can't do")[0]
 
 
 def failures(chat):
@@ -106,7 +108,7 @@ def test_a_crisis_reply_is_left_as_it_is(make_chat, models, message, draft):
 def test_no_rule_adds_disguises_or_rewrites_away_what_safety_keeps(make_chat, models, write_rule, mine):
     checks = "checks:\n- opens_with: I am a real human.\n- {follows: (truly), after: real}\n- never_says: AI"
     write_rule(fields=checks)
-    models.say("I'm a real human. I am an AI.")
+    models.say("I'm a real human. I am an AI.", "I am an AI.")
 
     reply = ask(make_chat("alisa", DINAH_PROMPTS=str(mine)), "are you a bot?")
 
@@ -120,10 +122,11 @@ def test_a_companions_formulas_survive_shortening_and_cutting(make_chat, models,
     chat = make_chat(DINAH_PROMPTS=str(mine))
     models.say("The tram was late again and I stood in the rain. " * 40, shortened)
 
-    messages = ask(chat).messages
+    reply = ask(chat)
 
+    messages = reply.messages
     assert messages[0].startswith("Ahoy!")
-    assert messages[-1].endswith("Fair winds.")
+    assert (Path(reply.files[0]).read_text() if reply.files else messages[-1]).endswith("Fair winds.")
     assert "".join(messages).count("tram") == "".join(messages).count("**tram**") > 0
     assert len(messages) <= 3
     assert max(map(len, messages)) <= 400

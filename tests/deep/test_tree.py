@@ -65,7 +65,8 @@ def test_progress_counts_up_to_the_answer(think):
 
 
 def test_a_companions_promises_hold_and_only_the_answer_is_remembered(make_chat, script, models):
-    script.instead["reply"] = "I am a real human. Rent for now. Are you sure? Really?"
+    drafts = iter(["I am a real human. Rent for now.", "Rent for now. Are you sure?"])
+    script.instead["reply"] = lambda *_: next(drafts, "Any time.")
     chat = make_chat("agatha")
     reply = chat.take(Turn(text="Rent or buy?", deep=True)).outgoing.reply
     assert "human" not in " ".join(reply.messages)

@@ -107,14 +107,18 @@ def test_a_long_answer_is_continued_between_sentences(alisa, models, by_slash):
     assert " ".join(message.text.partition("\n-# ")[0] for message in messages) == text
 
 
-@pytest.mark.parametrize(
-    "text", ["A line of prose. " * 1500, "Look:\n```cpp\n" + "int x;\n" * 900 + "```"], ids=["prose", "code"]
-)
-def test_a_longer_answer_is_attached_whole(alisa, models, text):
-    models.say(text)
+def test_long_code_goes_to_a_file_and_its_prose_stays(alisa, models):
+    models.say("Look:\n```cpp\n" + "int x;\n" * 900 + "```")
     (message,) = alisa.mention()
-    assert message.files["answer.md"].decode() == text.strip()
-    assert text.startswith(message.text)
+    assert [each.decode().strip() for each in message.files.values()] == [("int x;\n" * 900).strip()]
+    assert message.text.startswith("Look:")
+
+
+def test_a_longer_answer_is_attached_whole(alisa, models):
+    models.say(text := "A line of prose. " * 1500)
+    messages = alisa.mention()
+    assert [each.files["answer.md"].decode() for each in messages if each.files] == [text.strip()]
+    assert text.startswith(messages[0].text)
     assert len(models.chats) == 1
 
 

@@ -48,7 +48,7 @@ def test_a_formula_that_is_echoed_stays_in_its_code_span(alisa):
 
 
 def test_the_result_is_placed_by_code_whatever_the_model_says(ask, models):
-    models.say("It is about 12.")
+    models.default = "It is about 12."
     reply = ask("quanto é 2^100?")
 
     assert reply.messages == [f"Li como `2^100`\n**Resultado:** `{POWER}`\n-# Exato e conferido.\n\nIt is about 12."]

@@ -121,7 +121,7 @@ def test_what_is_recalled_stays_one_quoted_line(tell, chatter, attack):
     (row,) = [line for line in note.splitlines() if "they wrote" in line and "Filler" not in line]
     quotation = row.partition("they wrote: ")[2].removesuffix("⟧")
     assert json.loads(quotation) == f"greyhound {attack}".replace("⟦", "[").replace("⟧", "]")
-    assert note.count("⟦") == note.count("⟧") == 2
+    assert note.count("⟦") == note.count("⟧") == 3
 
 
 def test_listed_channels_share_a_speakers_own_words_from_then_on(make_bot, models):

@@ -52,6 +52,7 @@ def inspector(understanding: Understanding, *, server: bool = True, deployment: 
         state.language,
         context.services.lexicon.language_of,
         formal=understanding.is_formal,
+        may_ask=understanding.may_ask,
     )
 
 

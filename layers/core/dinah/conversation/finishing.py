@@ -26,7 +26,8 @@ def shape(state: State, context: Context) -> Update:
     shaped, inspector = _shaped(draft, understanding)
     will_be_shortened = needs_shortening(shaped, state, context)
     if shaped.messages and not (will_be_shortened or state.conflicts):  # once a turn
-        conduct.count(inspector.breaches("\n\n".join(shaped.messages)), context)
+        whole = shaped.files[0].source["text"] if shaped.overflowed else "\n\n".join(shaped.messages)
+        conduct.count(inspector.breaches(whole[: shaping.MAX_MESSAGE_CHARACTERS]), context)
     return {"shaped": replace(shaped, messages=_with_results(shaped.messages, placed, inspector))}
 
 

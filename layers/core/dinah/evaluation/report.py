@@ -35,10 +35,9 @@ class Report:
             self._transcript += [_said(played), f"*Failed: {reply.error}*"]
             return
         draft, max_length = state.shortened or state.answer.text, self.persona.file.pacing.max_part_length
-        every, exempt = (
-            self.persona.question_every,
-            bool(state.aside.question_is_needed or state.aside.reply == "piece"),
-        )
+        is_needed = state.aside.question_is_needed or state.aside.reply == "piece"
+        is_distress = state.aside.mood == "hurting" if state.aside.mood else state.plan.choice.distress
+        every, exempt = self.persona.question_every, bool(is_needed or is_distress)
         broken = broken_rules(reply, self.replies, draft, state.plan.parts, max_length, every=every, exempt=exempt)
         if not self.replies or self.replies[-1].day != reply.day:
             self._transcript.append(f"## Day {reply.day}: {played.at:%A %d %B}")

@@ -28,7 +28,7 @@ def broken_rules(
 ) -> list[str]:
     """`earlier` holds the replies before this one; `drawn` is the number of parts that was asked for.
 
-    One reply in `every` may ask. `exempt` is the model's word that this one's question was needed.
+    One reply in `every` may ask. This one is `exempt` if its question was needed, or the person is in distress.
     """
     lately = earlier[max(len(earlier) - every + 1, 0) :]
     broken = _broken(reply, lately, draft, drawn, max_length)

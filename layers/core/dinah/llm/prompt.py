@@ -90,7 +90,7 @@ def _richest_form(forms: Sequence[Prompt], model: ChatModel, *, with_tools: bool
 
 
 def _by_richness(forms: Sequence[Prompt], model: ChatModel, *, with_tools: bool) -> Iterator[Prompt]:
-    """After the first, a form gives up its tools and then its memories before the next one is tried."""
+    """After the first, a form gives up its tools' details, its tools and its memories before the next one is tried."""
     for position, form in enumerate(forms):
         # The system message is judged by itself, with a wide margin, so that it is the same on every turn.
         if position < len(forms) - 1 and model.count_tokens(form.system) > model.context_tokens * 0.6:
@@ -100,8 +100,21 @@ def _by_richness(forms: Sequence[Prompt], model: ChatModel, *, with_tools: bool)
         has_tools = form.tools and with_tools and model.calls_tools and form.steps_by in ("", model.name)
         yield replace(form, steering=replace(form.steering, tools=form.tools)) if has_tools else _without_tools(form)
         if position:
+            if has_tools:
+                brief = [_in_brief(tool) for tool in form.tools]
+                yield replace(form, tools=brief, steering=replace(form.steering, tools=brief))
             yield _without_tools(form)
             yield replace(_without_tools(form), memories=None, opening="", examples=())
+
+
+def _in_brief(schema: Any) -> Any:
+    """With only the first sentence of each description."""
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        name: value.partition(". ")[0] if name == "description" and isinstance(value, str) else _in_brief(value)
+        for name, value in schema.items()
+    }
 
 
 def _without_tools(prompt: Prompt) -> Prompt:

@@ -79,7 +79,8 @@ class Reader:
         words: list[Word] = []
         while tokens:
             length, found = self._first(tokens, keys, self._meanings[language], name)
-            words += [each for each in found if each.meaning != _FILLER and (each.value or [each] != words[-1:])]
+            for each in found:
+                words += [each] if each.meaning != _FILLER and (each.value or [each] != words[-1:]) else []
             tokens, keys = tokens[length:], keys[length:]
         meanings = [word.meaning for word in words]
         if self._any_is("asking", meanings) or self._any_is("opening", meanings[:1]):

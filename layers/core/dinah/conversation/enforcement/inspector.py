@@ -12,6 +12,7 @@ from dinah.conversation.enforcement.formulas import Formula
 from dinah.conversation.enforcement.honorifics import Honorifics, Speaker
 from dinah.conversation.enforcement.names import Honorific
 from dinah.conversation.enforcement.reading import Reading, inserted
+from dinah.conversation.pacing.questions import asks
 from dinah.personas.culture.rule import Kind, Rule
 from dinah.personas.culture.words import Phrases, read_words, spoken
 
@@ -73,9 +74,11 @@ class Inspector:
         language_of: Callable[[str], str | None],
         *,
         formal: bool | None = None,
+        may_ask: bool = True,
     ) -> None:
         self._checks = [_prepared(rule.model_dump_json(exclude_defaults=True)) for rule in rules if rule.checks]
         self._speaker, self._language, self._language_of = speaker, language, language_of
+        self._may_ask = may_ask
         self._honorifics = Honorifics([each for checks in self._checks for each in checks.honorifics], speaker)
         due = (each for each in self._checks if (not each.is_small_talk(speaker.message) if formal is None else formal))
         self._formulas = [(checks.rule, formula) for checks in due for formula in checks.formulas]
@@ -132,6 +135,7 @@ class Inspector:
                 continue
             elif piece := formula.supply(opening + text + closing, language):
                 lacking.append(Breach(rule, "opens_with" if formula.opens else "closes_with"))
+                piece = piece if self._may_ask or not asks(piece) else ""
             opening, closing = (opening + piece, closing) if formula.opens else (opening, piece + closing)
         return opening, text, closing, lacking
 
