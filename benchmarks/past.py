@@ -52,7 +52,7 @@ class Past:
         history = History(store, audience.persona, audience.scope)
         exchanges = [self._exchange(number) for number in range(self._exchanges, messages // 2)]
         for some in batches(exchanges, MAX_CHANGES):
-            store.write(*map(history.adding, some))
+            store.write(*(put for each in some for put in history.adding(each)))
         lines = [line for each in exchanges for line in each.lines(audience.scope)]
         shelves = [audience.shelf, Audience.dm(audience.persona, self._user).shelf]
         deadline = Deadline.after(3600, self._services.clock)

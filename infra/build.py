@@ -41,6 +41,9 @@ def _install(layer: Path, target: Path, python: Path) -> None:
     (target / ".lock").unlink(missing_ok=True)
     for tests in sorted(target.glob("*/**/tests/"), reverse=True):  # the libraries' own: 50 MiB in the maths layer
         shutil.rmtree(tests)
+    for pattern in ("large_*", "jieba_*"):  # 50 MiB; only the lists of common words are read
+        for path in (target / "wordfreq/data").glob(pattern):
+            path.unlink()
     for service in (target / "botocore/data").glob("*/"):  # some 400 APIs that are never called
         if service.name not in _AWS_SERVICES:
             shutil.rmtree(service)

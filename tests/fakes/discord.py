@@ -242,6 +242,7 @@ class FakeDiscord(FakeServer):
             ("PATCH", f"{webhook}/messages/@original", self._on_token(self._fill_placeholder)),
             ("POST", webhook, self._on_token(self._follow_up)),
             ("POST", "/users/@me/channels", self._open_dm),
+            ("GET", r"/channels/(\d+)", self._dm_channel),
             ("POST", r"/channels/(\d+)/typing", self._type),
             ("POST", r"/channels/(\d+)/messages", self._create),
             ("GET", r"/channels/(\d+)/messages", self._list),
@@ -303,6 +304,10 @@ class FakeDiscord(FakeServer):
     def _open_dm(self, body, files):
         """It opens even where the person's DMs are closed: only sending fails."""
         return Response(body={"id": self.dm_channels.setdefault(body["recipient_id"], snowflake()), "type": 1})
+
+    def _dm_channel(self, channel):
+        recipients = [{"id": user} for user, each in self.dm_channels.items() if each == channel]
+        return Response(body={"id": channel, "type": 1, "recipients": recipients}) if recipients else error(404, 10003)
 
     def _create(self, channel, body, files):
         if channel in map(self.dm_channels.get, self.closed_dms):

@@ -159,6 +159,19 @@ class FakeGateway(FakeDiscord):
         self.dispatch("MESSAGE_CREATE", self._as_the_bot_sees(message))
         return message["id"]
 
+    def edit(self, message_id, content, **fields):
+        mentions = [user(each) for each in re.findall(r"<@!?(\d+)>", content)]
+        changed = {"content": content, "mentions": mentions, "edited_timestamp": "2026-01-01T00:00:00+00:00"}
+        self._said[message_id] |= changed | fields
+        self.dispatch("MESSAGE_UPDATE", self._as_the_bot_sees(self._said[message_id]))
+
+    def delete(self, *ids):
+        """Several go in bulk, which takes one channel."""
+        first = self._said.get(ids[0]) or self._as_payload(ids[0]) | {"guild_id": SERVER}
+        where = {name: first[name] for name in ("channel_id", "guild_id") if name in first}
+        which = {"ids": list(ids)} if len(ids) > 1 else {"id": ids[0]}
+        self.dispatch("MESSAGE_DELETE_BULK" if len(ids) > 1 else "MESSAGE_DELETE", where | which)
+
     def send_interaction(self, interaction):
         self.dispatch("INTERACTION_CREATE", interaction.payload)
         return interaction

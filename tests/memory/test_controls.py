@@ -4,7 +4,6 @@ from contextlib import closing
 import pytest
 
 from dinah.domain.clock import Deadline
-from dinah.domain.errors import StoreError
 from dinah.domain.settings import Settings
 from dinah.domain.turns import Turn
 from dinah.memory.archive.lines import Line
@@ -105,42 +104,23 @@ def test_erasing_asks_first_and_a_stale_button_asks_again(bot):
 @pytest.mark.parametrize("what", ["pet (Biscuit)", "biscuit"])
 def test_forgetting_one_thing_takes_all_that_mentions_it(known, models, what):
     known.chat("I took up the cello.", server=None)
-    assert known.run("memory forget", what=what).texts == ["Forgotten. Facts: 1. Messages: 4."]
+    assert "Forgotten. Facts: 1. Messages: 4." in known.run("memory forget", what=what, confirm=True).texts[0]
     assert traces(known.settings.home, SECRETS[:2]) == []
     known.chat("ok", server=None)
     assert "cello" in models.last_prompt
     assert "home: Kraków" in models.last_prompt
 
 
-def test_an_interrupted_forgetting_finishes_with_the_replies(bot, models, monkeypatch):
-    models.say("Greyhounds adore Taleggio.")
-    bot.chat("Biscuit is asleep.")
-    archive, calls = bot.services.memory.archive, iter(range(99))
-    remove = archive.remove
-
-    def failing_once(*arguments):
-        if next(calls) == 1:
-            raise StoreError("throttled")
-        return remove(*arguments)
-
-    monkeypatch.setattr(archive, "remove", failing_once)
-    assert "Forgotten" in bot.run("memory forget", what="Biscuit").texts[0]
-    assert traces(bot.settings.home, (b"Taleggio", b"Biscuit")) == []
-
-
-def test_forgetting_much_needs_confirming(known):
-    assert "82 exchanges" in known.run("memory forget", what="filler").texts[0]
-    assert "Messages: 164" in known.run("memory forget", what="filler", confirm=True).texts[0]
-
-
-def test_forgetting_much_of_an_import_needs_confirming_too(bot, clock):
+def test_a_script_that_would_forget_much_must_confirm(bot, clock):
     memory, dm = bot.services.memory, Audience.dm("agatha", OWNER)
     usual = {"scope": dm.scope.key, "author": OWNER, "speaker": "Ana", "is_reply": False, "at": clock.now()}
     lines = [Line(id=str(number), text=f"Croissant number {number}", **usual) for number in range(30)]
     memory.take_in(OWNER, "agatha", lines, Deadline.after(60, clock), lambda _: None)
 
-    assert "30 exchanges" in bot.run("memory forget", what="croissant").texts[0]
+    assert "30 exchanges" in bot.run("memory forget", what="croissant", unattended=True).texts[0]
     assert memory.archive.count(dm.shelf) == 30
+    assert "Messages: 30" in bot.run("memory forget", what="croissant", confirm=True).texts[0]
+    assert memory.archive.count(dm.shelf) == 0
 
 
 def test_a_reply_waiting_for_discord_is_not_written_again_after_forgetting(bot, models, discord):
@@ -151,12 +131,6 @@ def test_a_reply_waiting_for_discord_is_not_written_again_after_forgetting(bot, 
     bot.settle()
     assert len(models.chats) == 1
     assert list(bot.services.store.scan("history")) == []
-
-
-def test_forgetting_needs_a_telling_word(bot):
-    bot.chat("I saw the heron.")
-    assert "too common" in bot.run("memory forget", what="the").texts[0]
-    assert "nothing was forgotten" in bot.run("memory forget", what="grey heron").texts[0]
 
 
 def test_a_correction_holds_and_stays_out_of_the_channel(bot, models):

@@ -31,8 +31,8 @@ class FakeEvents(FakeServer):
         self.interfere = lambda event: None
         """Returns a Response to give in place of taking the event."""
         self.tried = []
-        self.taken = {"message": [], "heartbeat": [], "interaction": []}
-        self.messages, self.heartbeats, self.interactions = self.taken.values()
+        self.taken = {"message": [], "heartbeat": [], "interaction": [], "revised": []}
+        self.messages, self.heartbeats, self.interactions, self.revised = self.taken.values()
         self._clock = clock
 
     @property
@@ -57,7 +57,7 @@ class FakeEvents(FakeServer):
             return Response(401)
         if response := self.interfere(event):
             return response
-        answers = {"message": {}, "heartbeat": self.triggers.model_dump(), "interaction": {"type": 5}}
+        answers = {"message": {}, "revised": {}, "heartbeat": self.triggers.model_dump(), "interaction": {"type": 5}}
         self.taken[event.type].append(event)
         return Response(body=answers[event.type])
 

@@ -30,7 +30,7 @@ def fill_history(store, count):
     texts = [f"The {THINGS[number % 10]} {STATES[number // 10 % 5]} on day {number}." for number in range(count)]
     usual = {"at": now, "stored_at": 0, "author": OWNER, "name": None, "reply": ["I see."]}
     puts = [
-        history.adding(Exchange(number=number, event_id=f"e{number}", text=text, own_words=text, **usual))
+        history.adding(Exchange(number=number, event_id=f"e{number}", text=text, own_words=text, **usual))[0]
         for number, text in enumerate(texts, start=1)
     ]
     for start in range(0, count, 100):

@@ -44,23 +44,6 @@ def test_small_talk_brings_nothing_back_and_reads_nothing(make_rig, store, text)
     assert watched.calls == []
 
 
-@pytest.mark.parametrize(
-    ("text", "subject", "is_mentioned"),
-    [
-        ("Mieszkam w Krakowie", "Kraków", True),
-        ("I sold my two cars", "car", True),
-        ("I don't care about it", "car", False),
-        ("I was in New York", "new york", True),
-        ("I have a new job", "New York", False),
-        ("I saw The Who live", "the who", True),
-        ("Who is the best?", "the who", False),
-        ("Anything at all", "", False),
-    ],
-)
-def test_a_subject_is_mentioned_when_all_its_words_are_there(text, subject, is_mentioned):
-    assert Words(PromptFolders()).mentions(text, subject) is is_mentioned
-
-
 def test_the_operator_can_add_a_language(make_rig, tmp_path):
     (tmp_path / "search").mkdir()
     (tmp_path / "search/de.toml").write_bytes("\ufeff[words]\r\nstemmer = 'german'\r\nstop = 'ich die'\r\n".encode())

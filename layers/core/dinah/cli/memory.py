@@ -33,7 +33,7 @@ def forget(
     everything: Annotated[
         bool, typer.Option("--all", help="Everything, with every persona and in every place.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first. It takes only exact matches.")] = False,
 ) -> None:
     """Forget one thing, or everything."""
     from dinah.cli.remembering import forget_everything, run_command

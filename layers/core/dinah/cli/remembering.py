@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, tzinfo
 from pathlib import Path
 
@@ -11,13 +11,14 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from dinah.cli.choosing import run_choosing
 from dinah.cli.startup import start
 from dinah.cli.streams import input_lines, write_line
 from dinah.conversation.memory_commands import MemoryCommands
 from dinah.conversation.services import Services
 from dinah.domain.clock import Deadline
 from dinah.domain.commands import Call
-from dinah.domain.errors import Conflict, Refused, SettingsError
+from dinah.domain.errors import Conflict, Refused, SettingsError, StoreError
 from dinah.domain.limits import MAX_MESSAGE_CHARACTERS, MAX_NAME_CHARACTERS
 from dinah.domain.text import UNSTORABLE, printable, storable
 from dinah.memory import places
@@ -31,14 +32,18 @@ _SEARCH_SECONDS = 60
 def run_command(name: str, user: str, **options: str | bool) -> None:
     with _opened(user) as services:
         call = Call(name=f"memory {name}", options=options, user=user, persona=services.settings.persona)
-        typer.echo(printable(MemoryCommands(services).handlers()[call.name](call).reply.messages[0]))
+        with _told_if_halfway(services) if name == "forget" else nullcontext():
+            run_choosing(MemoryCommands(services).handlers()[call.name], call, lambda text: typer.echo(printable(text)))
 
 
 def forget_everything(user: str) -> None:
     with _opened(user) as services:
         had_any = bool(services.memory.personas_of(user))
-        services.memory.forgetter.forget_everything(user)
+        with _told_if_halfway(services):
+            services.memory.forgetter.forget_everything(user)
         typer.echo(services.messages.text("operator.erased" if had_any else "operator.nobody", user=user))
+        if had_any:
+            typer.echo(services.messages.text("memory.out_of_reach"))
 
 
 def print_export(user: str) -> None:
@@ -101,6 +106,14 @@ def _opened(user: str | None) -> Iterator[Services]:
     finally:
         services.memory.archive.close()
         services.store.close()
+
+
+@contextmanager
+def _told_if_halfway(services: Services) -> Iterator[None]:
+    try:
+        yield
+    except StoreError as error:
+        raise StoreError(f"{error} {services.messages.text('operator.halfway')}") from error
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from dinah.cli.choosing import run_choosing
 from dinah.cli.explaining import explanation
 from dinah.cli.streams import MAX_LINE_CHARACTERS, input_lines
 from dinah.cli.typed_commands import deep_turn, media_turn, read_call
@@ -80,7 +81,7 @@ class Terminal:
                 self._converse(turn)
             elif call := read_call(line, _USER, self._chat.persona.id):
                 self._chat.reflector.wait_for_filing()
-                self._print(self._handlers[call.name](call).reply.messages[0])
+                run_choosing(self._handlers[call.name], call, self._print)
             else:
                 self._converse(Turn(text=line, at=self._now()))
         except Refused as refused:

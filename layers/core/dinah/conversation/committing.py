@@ -9,10 +9,15 @@ from dinah.conversation.pacing.sentences import split_sentences
 from dinah.conversation.state import Context, State, ready
 from dinah.conversation.understanding import Understanding
 from dinah.domain.folding import mentions
+from dinah.domain.text import storable
 from dinah.domain.turns import Outgoing, Reply
-from dinah.memory.history import FLEETING, Exchange, History
+from dinah.memory.audience import Audience
+from dinah.memory.history import FLEETING, Exchange, History, Piece, quote_mark, recall_mark, source_mark
+from dinah.memory.quotes import is_quote_of, without_quotes
+from dinah.memory.rare_words import shared_words
+from dinah.memory.repetitions import passing_until
 from dinah.storage.insisting import insisting
-from dinah.storage.store import Change, Put, Record
+from dinah.storage.store import Change, Check, Put, Record
 
 
 def commit_turn(state: State, context: Context, outgoing: Outgoing, *, gave_notice: bool) -> None:
@@ -20,18 +25,25 @@ def commit_turn(state: State, context: Context, outgoing: Outgoing, *, gave_noti
     services, request, situation = context.services, context.request, ready(state.situation)
     is_heard = request.scope.is_private or not _is_confidential(state)
     history = History(services.store, context.persona.id, request.scope)
-    exchange = _exchange(state, context, outgoing.reply)
+    exchange = _without_what_must_go(_exchange(state, context, outgoing.reply), state, context)
     habit_records = [] if request.is_check_in else situation.habit_records
     changes = (
         situation.account.unchanged,
-        *([history.adding(exchange)] if is_heard else []),
+        Check.of(situation.erasures),
+        *(history.adding(exchange) if is_heard else []),
         *([] if situation.ledger.version else [Put(situation.ledger)]),
         _counters(state, context, outgoing.reply, gave_notice=gave_notice),
         *(_habits(state, context, outgoing.reply, record) for record in habit_records),
         *(
-            _expiring(put, services.clock.now()) if exchange.fleeting else put
+            _expiring(put, services.clock.now()) if exchange.fleeting or exchange.reply_until else put
             for put in services.outbox.adding(
-                request.event_id, outgoing, request.origin.address, request.scope, request.user, context.persona.id
+                request.event_id,
+                outgoing,
+                request.origin.address,
+                request.scope,
+                request.user,
+                context.persona.id,
+                exchange.number,
             )
         ),
     )
@@ -67,6 +79,8 @@ def _is_fleeting(state: State) -> bool:
 def _exchange(state: State, context: Context, reply: Reply) -> Exchange:
     request, situation = context.request, ready(state.situation)
     is_confidential = _is_confidential(state) or _may_quote_a_private_answer(state, context)
+    pieces, known = request.origin.pieces, state.recollection
+    notes = "\n".join([known.summary, *ready(state.plan).topics]).strip()
     now = int(context.services.clock.now().timestamp())
     # What follows a private result goes when that does, or the result would be handed on from reply to reply.
     began = max((each.stored_at for each in situation.window if each.confidential), default=now)
@@ -84,7 +98,25 @@ def _exchange(state: State, context: Context, reply: Reply) -> Exchange:
         confidential=is_confidential,
         unprompted=request.is_check_in,
         shared=bool(situation.sharing),
+        pieces=() if list(pieces) == [Piece(request.event_id, state.own_words)] else pieces,
+        quoted={each.message_id: quote_mark(storable(each.text)) for each in request.origin.shared if each.message_id},
+        window_from=state.window_from,
+        recalled=[*map(recall_mark, known.lines), *{source_mark(each.scope, each.source) for each in known.facts}],
+        from_notes=shared_words(notes, "\n".join(reply.messages)),
     )
+
+
+def _without_what_must_go(exchange: Exchange, state: State, context: Context) -> Exchange:
+    """The reply is sent as it is. What is kept of it must not outlive the words that it repeats."""
+    if state.was_overtaken:
+        return replace(exchange, reply=[])
+    fleeting = [each for each in ready(state.situation).window if each.fleeting]
+    if exchange.fleeting or not fleeting:
+        return exchange
+    audience, words = Audience(context.persona.id, context.request.scope), context.services.memory.archive.words
+    texts = [text for each in fleeting for text in (each.own_words, *each.reply) if text]
+    kept = without_quotes(exchange, lambda quoted: is_quote_of(quoted, texts))
+    return replace(kept, reply_until=passing_until(exchange, fleeting, audience, words))
 
 
 def _counters(state: State, context: Context, reply: Reply, *, gave_notice: bool) -> Put:

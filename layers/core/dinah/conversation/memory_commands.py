@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from datetime import UTC
 
+from dinah.conversation.forget_command import CONFIRM_SECONDS, ForgetCommand
 from dinah.conversation.services import Services
 from dinah.domain.clock import Deadline
 from dinah.domain.commands import Call, Handler
 from dinah.domain.errors import Refused, SettingsError
-from dinah.domain.text import storable
+from dinah.domain.text import code_span, storable
 from dinah.domain.turns import Button, FileRecipe, Outgoing, Reply, Scope
 from dinah.llm.spending import Payer
 from dinah.memory import places, sharing
@@ -16,11 +17,8 @@ from dinah.memory.audience import Audience
 from dinah.memory.declarations import MAX_WORDS_CHARACTERS
 from dinah.memory.exporting import EXPORT
 
-_CONFIRM_SECONDS = 600
 _SEARCH_SECONDS = 30
-_UNCONFIRMED_EXCHANGES = 20
 _MESSAGES_SHOWN = 5
-_SHOWN_CHARACTERS = 300
 
 
 class MemoryCommands:
@@ -56,9 +54,9 @@ class MemoryCommands:
     def _known(self, call: Call, persona: str) -> Iterator[str]:
         audience = Audience.dm(persona, call.user)
         for fact in self._memory.facts(call.user, persona):
-            yield self._text(call, "memory.fact", label=_code(fact.label), text=_code(fact.text))
+            yield self._text(call, "memory.fact", label=code_span(fact.label), text=code_span(fact.text))
         if summary := audience.digest.read(self._store).data.get("summary"):
-            yield self._text(call, "memory.summary", text=_code(summary, len(summary)))
+            yield self._text(call, "memory.summary", text=code_span(summary, len(summary)))
         if count := self._memory.archive.count(audience.shelf):
             yield self._text(call, "memory.count", count=f"{count:,}")
 
@@ -66,36 +64,31 @@ class MemoryCommands:
         clock, recaller, terms = self._services.clock, self._memory.recaller, self._memory.archive.words.terms
         for fact in self._memory.facts(call.user, persona):
             if terms(about) & terms(str(fact)):
-                yield self._text(call, "memory.fact", label=_code(fact.label), text=_code(fact.text))
+                yield self._text(call, "memory.fact", label=code_span(fact.label), text=code_span(fact.text))
         now = clock.now().astimezone(places.zone_of(self._store, call.user, self._services.settings.timezone) or UTC)
         cue = recaller.cue(Audience.dm(persona, call.user), call.user, about, now)
         # With no time for it no embedder is asked, and the search is by words.
         is_stopped = self._services.budgets.admit(Payer(call.user, call.server, now), str(call.received_at))
         for line in recaller.search(cue, _MESSAGES_SHOWN, Deadline.after(0 if is_stopped else _SEARCH_SECONDS, clock)):
             key = "memory.her_line" if line.is_reply else "memory.line"
-            yield self._text(call, key, date=line.at.astimezone(now.tzinfo).date(), text=_code(line.text))
+            yield self._text(call, key, date=line.at.astimezone(now.tzinfo).date(), text=code_span(line.text))
 
     def _correct(self, call: Call) -> Outgoing:
         fact = self._memory.correct(call.user, call.persona, _words(call, "fact"), _words(call, "to"))
-        return self._say(call, "memory.corrected", label=_code(fact.label), text=_code(fact.text))
+        return self._say(call, "memory.corrected", label=code_span(fact.label), text=code_span(fact.text))
 
     def _forget(self, call: Call) -> Outgoing:
-        gone = self._memory.forgetter.forget(
-            call.user,
-            _words(call, "what"),
-            most_exchanges=None if call.options.get("confirm") else _UNCONFIRMED_EXCHANGES,
-        )
-        key = "memory.forgot" if gone.facts or gone.messages else "memory.forgot_nothing"
-        return self._say(call, key, facts=gone.facts, messages=gone.messages)
+        command = ForgetCommand(self._services)
+        return command.answer(call) if "asked" in call.options else command.ask(call, _words(call, "what"))
 
     def _erase(self, call: Call) -> Outgoing:
         """The button carries the time, so that one pressed days later erases nothing."""
         now = int(self._services.clock.now().timestamp())
         if call.options.get("keep"):
             return self._say(call, "memory.kept")
-        if now - call.options.get("asked_at", 0) <= _CONFIRM_SECONDS:
+        if now - call.options.get("asked_at", 0) <= CONFIRM_SECONDS:
             self._memory.forgetter.forget_everything(call.user)
-            return self._say(call, "memory.erased")
+            return Outgoing.saying(f"{self._text(call, 'memory.erased')}\n{self._text(call, 'memory.out_of_reach')}")
         buttons = [
             Button(self._text(call, "memory.erase_yes"), "memory erase", {"asked_at": now}),
             Button(self._text(call, "memory.erase_no"), "memory erase", {"keep": True}),
@@ -138,9 +131,3 @@ def _words(call: Call, option: str) -> str:
     if not 0 < len(words) <= MAX_WORDS_CHARACTERS:
         raise Refused("memory.bad_words", option=option, limit=MAX_WORDS_CHARACTERS)
     return words
-
-
-def _code(text: str, limit: int = _SHOWN_CHARACTERS) -> str:
-    """In a code span nothing is a link, a mention or Markdown."""
-    plain = " ".join(text.replace("`", "'").split())
-    return f"`{plain[:limit]}{'…' * (len(plain) > limit)}`"

@@ -110,7 +110,8 @@ def recall(state: State, context: Context) -> Update:
     # "ok" and "😀" are in no language: stay in the one that the person last wrote in.
     earlier = (each.text for each in reversed(situation.window[-5:]) if each.author == context.request.user)
     language = state.language or next(filter(None, map(services.lexicon.language_of, earlier)), None)
-    return {"situation": situation, "language": language}
+    is_overtaken = state.situation is not None and state.situation.erasures.version != situation.erasures.version
+    return {"situation": situation, "language": language, "was_overtaken": state.was_overtaken or is_overtaken}
 
 
 def compose(state: State, context: Context) -> Update:
@@ -149,7 +150,14 @@ def compose(state: State, context: Context) -> Update:
         context_tokens=model.context_tokens,
     )
     prompts = services.composer.compose(context.persona, context.request, state.said, situation, plan, knowledge)
-    return {"plan": plan, "prompts": prompts, "results": [result] if result else [], "was_read": is_read}
+    return {
+        "plan": plan,
+        "prompts": prompts,
+        "results": [result] if result else [],
+        "was_read": is_read,
+        "recollection": knowledge.recollection,
+        "window_from": situation.window[0].number if situation.window else situation.next_exchange,
+    }
 
 
 def _recollection(state: State, context: Context) -> Recollection:

@@ -1,16 +1,20 @@
 """What was answered to each event, and how much of it has been sent."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict
+from dinah.domain.errors import Conflict, StoreError, loggable
 from dinah.domain.turns import Address, Outgoing, Reply, Scope
 from dinah.memory import places
 from dinah.memory.audience import Audience
-from dinah.memory.history import REPLY_KEPT
+from dinah.memory.history import REPLY_KEPT, History
 from dinah.storage.insisting import insisting
 from dinah.storage.store import Change, Delete, Put, Record, Store, joined
+
+log = logging.getLogger(__name__)
 
 _NOTHING = asdict(Outgoing(Reply()))
 
@@ -43,6 +47,11 @@ class Entry:
         return int(self.record.data["sent"])
 
     @property
+    def posted(self) -> list[str]:
+        """The ids of the messages sent so far."""
+        return list(self.record.data.get("posted", []))
+
+    @property
     def committed_at(self) -> float | None:
         """In epoch seconds. An entry from an earlier release has none."""
         return self.record.data.get("at")
@@ -70,6 +79,7 @@ class Outbox:
         scope: Scope,
         author: str,
         persona: str | None = None,
+        exchange: int | None = None,
     ) -> list[Change]:
         """Writes that fail if the event has been answered already."""
         now = self._clock.now().timestamp()
@@ -84,6 +94,7 @@ class Outbox:
                 "address": address and asdict(address),
                 "sent": 0,
                 "persona": persona,
+                "exchange": exchange,
                 "at": now,
             },
             expires_at=int(now + REPLY_KEPT.total_seconds()),
@@ -92,16 +103,22 @@ class Outbox:
             return [Put(entry)]
         return [Put(entry), Put(replace(entry, partition=joined("lane", address.lane), key=event_id, data={"at": now}))]
 
-    def mark_sent(self, entry: Entry, sent: int) -> Entry:
-        return self._change(entry, {"sent": sent})
+    def mark_sent(self, entry: Entry, sent: int, posted: Sequence[str] = ()) -> Entry:
+        return self._change(entry, {"sent": sent, "posted": list(posted)})
 
-    def close(self, entry: Entry) -> Entry:
+    def close(self, entry: Entry, posted: Sequence[str] = ()) -> Entry:
         """Nothing more will be sent. The words and the address, which holds a token, go; the rest stops repeats."""
         if entry.address is None:
             return entry
-        return self._change(
-            entry, {"address": None, "outgoing": _NOTHING}, Delete(joined("lane", entry.address.lane), entry.event_id)
-        )
+        mark = Delete(joined("lane", entry.address.lane), entry.event_id)
+        closed = self._change(entry, {"address": None, "outgoing": _NOTHING}, mark)
+        if posted and entry.audience and (number := entry.record.data.get("exchange")) is not None:
+            history = History(self._store, entry.audience.persona, entry.audience.scope)
+            try:  # so that deleting her reply finds it
+                insisting(self._clock, lambda: history.note_sent(number, entry.event_id, posted))
+            except StoreError as error:
+                log.warning("ids of a reply not kept", extra=loggable(error))
+        return closed
 
     def _change(self, entry: Entry, fields: dict[str, Any], *also: Change) -> Entry:
         record = replace(entry.record, data=entry.record.data | fields)

@@ -12,6 +12,7 @@ from dinah.domain.limits import MAX_MESSAGE_CHARACTERS, MAX_NAME_CHARACTERS
 from dinah.domain.text import UNSTORABLE, storable
 from dinah.domain.turns import DM, Address, Scope, Turn
 from dinah.llm.spending import Payer
+from dinah.memory.history import Piece
 
 _INVISIBLE = re.compile("[\\s\u200b-\u200f\u2060\u2800\u3164\ufeff]*")
 
@@ -23,6 +24,7 @@ class Shared:
     kind: Literal["sticker", "forwarded", "reply", "own_reply", "asked_about", "check_in"]
     text: str
     author: str = ""
+    message_id: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +38,8 @@ class Origin:
     address: Address | None = None
     attachments: Sequence[str] = ()
     shared: Sequence[Shared] = ()
+    pieces: Sequence[Piece] = ()
+    """The messages that it came as, by whose ids it may be deleted or edited."""
     is_local: bool = False
     """The person is at this machine, and so may name its files."""
     refusal: str | None = None

@@ -31,6 +31,8 @@ class Situation:
     habit_records: list[Record]
     """This audience's first. A channel turn also feeds the DM's, since a DM may see what one said in channels."""
     window: list[Exchange]
+    next_exchange: int
+    erasures: Record
     account: Account
     ledger: Record
     sharing: dict[str, float]
@@ -45,22 +47,18 @@ class Situation:
     def filed(self) -> int:
         return int(self.ledger.data.get("filed", 0))
 
-    @property
-    def next_exchange(self) -> int:
-        """The newest exchanges may have been forgotten, and their numbers are not used again."""
-        return max(self.window[-1].number + 1 if self.window else 0, self.filed)
-
 
 def read_situation(store: Store, request: Request, persona: Persona, default_zone: str | None) -> Situation:
     user, audience = request.user, Audience(persona.id, request.scope)
     scopes = dict.fromkeys([request.scope, Scope.of(DM, user)])
     # Before the window: the commit checks their versions, so whatever lands during the later reads is caught.
-    account, record, preferences, ledger, server, *habit_records = read_all(
+    account, record, preferences, ledger, erasures, server, *habit_records = read_all(
         store,
         places.account(user),
         places.relationship(user, persona.id),
         places.preferences(user),
         audience.ledger,
+        audience.erasures,
         places.server_settings(request.server or DM),
         *(places.habits(user, persona.id, scope) for scope in scopes),
     )
@@ -70,6 +68,7 @@ def read_situation(store: Store, request: Request, persona: Persona, default_zon
     relationship = Relationship.from_dict(record.data)
     if not request.is_check_in:
         relationship = relationship.on_message(at, calendar_days=persona.file.days == "calendar")
+    window = History(store, persona.id, request.scope).window()
     return Situation(
         at=at,
         zone_known=zone is not None,
@@ -77,7 +76,10 @@ def read_situation(store: Store, request: Request, persona: Persona, default_zon
         relationship=relationship,
         relationship_record=record,
         habit_records=habit_records,
-        window=History(store, persona.id, request.scope).window(),
+        window=[each for each in window if not each.is_damaged],
+        # The newest exchanges may have been forgotten, and their numbers are not used again.
+        next_exchange=max(window[-1].number + 1 if window else 0, ledger.data.get("filed", 0)),
+        erasures=erasures,
         account=Account(account),
         ledger=ledger,
         sharing=shared_with(server, request.scope),

@@ -17,6 +17,7 @@ from dinah.domain.turns import Outgoing
 from dinah.llm.caller import Answer
 from dinah.llm.model import Message
 from dinah.llm.prompt import Prompt
+from dinah.memory.recall import Recollection
 from dinah.personas.persona import Persona
 from dinah.skills.registry import Toolkit, ToolResult
 from dinah.skills.skill import Asker
@@ -63,6 +64,11 @@ class State:
     problems: list[Refused] = field(default_factory=list)
     situation: Situation | None = None
     plan: Plan | None = None
+    recollection: Recollection = field(default_factory=Recollection)
+    window_from: int = 0
+    """The first exchange in the prompt."""
+    was_overtaken: bool = False
+    """Something was erased here after the prompt was made, and the reply may repeat it."""
     prompts: list[Prompt] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
     steps: list[Message] = field(default_factory=list)

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from dinah.discord.rest import Rest
-from dinah.domain.errors import SettingsError
+from dinah.domain.errors import DiscordError, SettingsError
 from dinah.domain.settings import Settings
 
 _ACCEPTED = 2
@@ -37,6 +37,14 @@ class Application:
             for member in team["members"]
             if member["membership_state"] == _ACCEPTED and member.get("role") in ("admin", "developer")
         }
+
+    @property
+    def privacy_policy(self) -> str | None:
+        """The address in Discord's developer portal. It is asked for each time, so that a new one shows at once."""
+        try:
+            return self._rest.request("GET", "/oauth2/applications/@me", retry=False).get("privacy_policy_url") or None
+        except (DiscordError, SettingsError):
+            return None
 
     @property
     def invite_link(self) -> str:

@@ -59,17 +59,17 @@ class Sender:
                 return self._confide_by_dm(entry, target, confidence)
             return self._confide_in_place(entry, target, confidence)
         posts = lay_out(entry.outgoing, embeds=target.embeds)
-        refusal = None
+        refusal, posted = None, entry.posted
         for index in range(entry.sent, len(posts)):
             if through_part is not None and posts[index].part > through_part:
                 target.show_typing(self._rest)
                 return entry
-            if (refusal := self._post(target, index, posts[index], entry.outgoing)) is not None:
+            if (refusal := self._post(target, index, posts[index], entry.outgoing, posted)) is not None:
                 break
             log.info("part sent", extra={"event_id": entry.event_id, "part": posts[index].part})
             if index + 1 < len(posts):
-                entry = self._outbox.mark_sent(entry, index + 1)
-        return replace(self._outbox.close(entry), refusal=refusal)
+                entry = self._outbox.mark_sent(entry, index + 1, posted)
+        return replace(self._outbox.close(entry, posted), refusal=refusal)
 
     def _wary(self, target: Target, entry: Entry) -> Target:
         """Not for an error: it reads like the last one, and is better said twice than never."""
@@ -103,11 +103,13 @@ class Sender:
             entry = self._outbox.mark_sent(entry, index + 1)
         return self._outbox.close(entry)
 
-    def _post(self, target: Target, index: int, post: Post, outgoing: Outgoing) -> int | None:
+    def _post(
+        self, target: Target, index: int, post: Post, outgoing: Outgoing, posted: list[str] | None = None
+    ) -> int | None:
         """Discord's code, when the rest of the reply is not worth sending."""
-        code = self._refusal_of(target, index, post)
+        code = self._refusal_of(target, index, post, posted)
         if code in _NO_PERMISSION and post.files:  # to attach them; the words may still go
-            code = self._refusal_of(target, index, self._without_files(post, target))
+            code = self._refusal_of(target, index, self._without_files(post, target), posted)
         if code in _CONTENT_REFUSED:
             text = self._messages.text("failure.blocked", target.locale)
             for offset, instead in enumerate(self._apology(text, target, post, outgoing)):
@@ -124,18 +126,23 @@ class Sender:
             if all(self._refusal_of(target, index, instead) is None for index, instead in enumerate(posts)):
                 return
 
-    def _refusal_of(self, target: Target | DirectTarget, index: int, post: Post) -> int | None:
-        """Sends the post. Returns None, or else the code with which Discord refused it for good."""
+    def _refusal_of(
+        self, target: Target | DirectTarget, index: int, post: Post, posted: list[str] | None = None
+    ) -> int | None:
+        """Sends the post, and adds its id to `posted`. Returns Discord's code if it refused the post for good."""
         if self._clock.now().timestamp() >= target.expires_at:
             log.warning("reply too late for Discord")
             return 0
         try:
-            target.send(self._rest, index, post.body(), [(file.name, self._render(file)) for file in post.files])
+            files = [(file.name, self._render(file)) for file in post.files]
+            message = target.send(self._rest, index, post.body(), files)
         except (DiscordError, SettingsError) as error:
             if getattr(error, "retry_after", None) is not None:
                 raise
             log.warning("part refused by Discord", extra=loggable(error))
             return getattr(error, "code", 0)
+        if posted is not None and isinstance(message, dict) and "id" in message:
+            posted.append(str(message["id"]))
         return None
 
     def _apology(self, text: str, target: Target, post: Post, outgoing: Outgoing) -> list[Post]:

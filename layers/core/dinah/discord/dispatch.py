@@ -22,14 +22,17 @@ from dinah.discord.interactions import Interaction
 from dinah.discord.persona_command import PersonaCommand
 from dinah.discord.progress import progress_in
 from dinah.discord.rest import Rest
+from dinah.discord.revisions import Revisions
 from dinah.discord.status_commands import StatusCommands
 from dinah.discord.typing_indicator import typing_in
 from dinah.discord.usage_command import UsageCommand
 from dinah.domain.clock import Deadline
 from dinah.domain.commands import Call
 from dinah.domain.errors import Refused, SettingsError
+from dinah.domain.text import storable
 from dinah.domain.turns import Address, Outgoing, Turn
 from dinah.llm.spending import Payer, charging
+from dinah.memory.history import Piece
 from dinah.policy.access import Access
 
 
@@ -42,10 +45,11 @@ class Dispatcher:
         self._handlers = (
             ConversationCommands(services).handlers()
             | MemoryCommands(services).handlers()
+            | Revisions(services, rest).handlers()
             | CheckIns(services).handlers()
             | UsageCommand(services, application).handlers()
             | TreeCommands(services).handlers()
-            | StatusCommands(services, rest).handlers()
+            | StatusCommands(services, rest, application).handlers()
             | AccessCommands(application, access, services.messages).handlers()
             | PersonaCommand(services).handlers()
             | CultureCommands(services).handlers()
@@ -113,15 +117,15 @@ def _message_turn(accepted: AcceptedMessage) -> tuple[Turn, Origin]:
         shared.append(Shared("forwarded", message.forwarded))
     if quoted := message.replied_to:
         without_small_print = quoted.text.partition("\n-# ")[0]
-        shared.append(
-            Shared("own_reply", without_small_print) if quoted.is_own else Shared("reply", quoted.text, quoted.name)
-        )
+        kind = Shared("own_reply", without_small_print) if quoted.is_own else Shared("reply", quoted.text, quoted.name)
+        shared.append(replace(kind, message_id=quoted.id))
     origin = Origin(
         persona=accepted.persona,
         name=message.name,
         server=message.server,
         attachments=message.attachments,
         shared=shared,
+        pieces=[Piece(each.id, storable(each.text), each.extras) for each in message.pieces],
     )
     return Turn(text=message.text, event_id=message.id), origin
 
@@ -130,7 +134,7 @@ def _interaction_turn(interaction: Interaction, persona: str) -> tuple[Turn, Ori
     options = interaction.options
     origin = Origin(persona=persona, name=interaction.name, server=interaction.server)
     if interaction.command == ASK_ABOUT.name:
-        asked_about = Shared("asked_about", options.get("text", ""), options.get("author", ""))
+        asked_about = Shared("asked_about", options.get("text", ""), options.get("author", ""), options.get("id"))
         origin = replace(origin, attachments=options.get("files", []), shared=[asked_about])
     elif options.get("file"):
         origin = replace(origin, attachments=[options["file"]])
@@ -149,6 +153,7 @@ def _call(interaction: Interaction, persona: str) -> Call:
         parent_channel=interaction.parent_channel,
         locale=interaction.locale,
         manages_server=interaction.manages_server,
+        moderates=interaction.moderates,
         sent_at=interaction.created_at,
         received_at=interaction.received_at,
     )

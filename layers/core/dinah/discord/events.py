@@ -14,8 +14,9 @@ from dinah.discord.gate import Gate
 from dinah.discord.incoming import AcceptedMessage
 from dinah.discord.intake import Intake
 from dinah.discord.relay_status import record_heartbeat
-from dinah.discord.relayed import Heartbeat, RelayedMessage, RelayEvent, Triggers
+from dinah.discord.relayed import Heartbeat, RelayedInteraction, RelayedMessage, RelayEvent, Revised, Triggers
 from dinah.discord.rest import Rest
+from dinah.discord.revisions import Revisions
 from dinah.discord.targets import ChannelTarget
 from dinah.domain.errors import Conflict, DinahError, loggable
 from dinah.domain.jobs import Queue
@@ -37,18 +38,23 @@ class Events:
         self._queue = queue
         self._gate = Gate(application, Access(services.store), rest)
         self._intake = Intake(queue, services.messages)
+        self._revisions = Revisions(services, rest)
 
     def __call__(self, request: HttpRequest) -> dict[str, Any]:
         now = self._services.clock.now().timestamp()
         self._check_signature(request, now)
         try:
             event = _EVENT.validate_python(request.json())
+            if isinstance(event, RelayedInteraction):
+                return self._intake.respond(event.payload, now)
+            for revised in [event] if isinstance(event, Revised) else event.revised:
+                if job := self._revisions.job_for(revised):
+                    self._queue.put(job)
             if isinstance(event, Heartbeat):
                 return self._heartbeat(event)
             if isinstance(event, RelayedMessage):
-                self._accept(event, now)
-                return {}
-            return self._intake.respond(event.payload, now)
+                self._accept(event.model_copy(update={"revised": []}), now)
+            return {}
         except ValidationError as error:
             raise HttpError(400, f"This is not an event as the relay sends it. {describe_faults(error)}") from None
         except DinahError as error:

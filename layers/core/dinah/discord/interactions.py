@@ -8,11 +8,12 @@ from dinah.discord.asgi import HttpError
 from dinah.discord.buttons import pressed
 from dinah.discord.catalogue import find_command
 from dinah.domain.turns import DM, NO_SERVER
+from dinah.memory.declarations import FORGET_MESSAGE
 
 _BOT_DM, _GUILD_INSTALL, _DM_CHANNEL = 1, "0", 1
 _SUBCOMMAND_TYPES, _ATTACHMENT_TYPE = (1, 2), 11
 _THREAD_TYPES = (10, 11, 12)
-_ADMINISTRATOR, _MANAGE_GUILD, _USE_EXTERNAL_APPS = 1 << 3, 1 << 5, 1 << 50
+_ADMINISTRATOR, _MANAGE_GUILD, MANAGE_MESSAGES, _USE_EXTERNAL_APPS = 1 << 3, 1 << 5, 1 << 13, 1 << 50
 _DISCORD_EPOCH_MS = 1420070400000
 
 
@@ -42,6 +43,7 @@ class Interaction:
     in_bot_dm: bool
     ephemeral: bool
     received_at: float
+    moderates: bool = False
 
     @property
     def place(self) -> str:
@@ -50,7 +52,11 @@ class Interaction:
 
     @property
     def created_at(self) -> float:
-        return ((int(self.id) >> 22) + _DISCORD_EPOCH_MS) / 1000
+        return id_time(self.id)
+
+
+def id_time(discord_id: str) -> float:
+    return ((int(discord_id) >> 22) + _DISCORD_EPOCH_MS) / 1000
 
 
 def first_id_at(seconds: float) -> int:
@@ -99,6 +105,7 @@ def _read(payload: dict[str, Any], now: float) -> Interaction:
         in_bot_dm=context == _BOT_DM or (context is None and not server and channel.get("type", 1) == _DM_CHANNEL),
         ephemeral=forced_private or declared is None or bool(options.get("private", declared.private)),
         received_at=now,
+        moderates=bool(permissions & (MANAGE_MESSAGES | _MANAGE_GUILD)),
     )
 
 
@@ -107,7 +114,11 @@ def _command(data: dict[str, Any]) -> tuple[str, dict[str, Any], str | None]:
     if "custom_id" in data:
         return *pressed(_text(data["custom_id"])), None
     if "target_id" in data:
-        return _text(data["name"]), _message_asked_about(data["resolved"]["messages"][data["target_id"]]), None
+        message, target = data["resolved"]["messages"][data["target_id"]], {"id": _id(data["target_id"])}
+        if data["name"] == FORGET_MESSAGE.name:  # its words are not queued
+            answers = (message.get("interaction_metadata") or {}).get("id")
+            return FORGET_MESSAGE.name, target | ({"answers": _id(answers)} if answers else {}), None
+        return _text(data["name"]), _message_asked_about(message) | target, None
     names, options = [_text(data["name"])], data.get("options") or []
     while options and options[0].get("type") in _SUBCOMMAND_TYPES:
         names.append(_text(options[0]["name"]))

@@ -5,6 +5,7 @@ from typing import Any
 from dinah.conversation.declarations import STYLE
 from dinah.conversation.services import Services
 from dinah.discord.catalogue import COMMANDS
+from dinah.discord.interactions import MANAGE_MESSAGES
 from dinah.domain.commands import Command, Option
 from dinah.domain.messages import Messages
 
@@ -37,10 +38,12 @@ def registration(services: Services) -> list[dict[str, Any]]:
 
 
 def _command(command: Command, messages: Messages) -> dict[str, Any]:
-    where = {"integration_types": _GUILD_AND_USER_INSTALLS, "contexts": [_GUILD, _BOT_DM, _OTHER_DM]}
+    where: dict[str, Any] = {"integration_types": _GUILD_AND_USER_INSTALLS, "contexts": [_GUILD, _BOT_DM, _OTHER_DM]}
     if command.admin:  # the bot's DM stays, for an owner who manages no server
         where |= {"contexts": [_GUILD, _BOT_DM]}
     hidden = {"default_member_permissions": _MANAGE_SERVER} if command.admin else {}
+    if command.for_moderators:
+        where |= {"contexts": [_GUILD], "default_member_permissions": MANAGE_MESSAGES}
     if command.on_message:
         names = _localised(f"commands.{command.key}.name", messages)
         return {"type": _ON_MESSAGE, "name": command.name, "name_localizations": names} | where

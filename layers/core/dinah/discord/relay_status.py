@@ -11,7 +11,7 @@ _RETIRED_AFTER_SECONDS = 7 * 24 * 3600
 
 
 def record_heartbeat(store: Store, clock: Clock, heartbeat: Heartbeat) -> None:
-    _STATUS.merge(store, at=clock.now().timestamp(), heartbeat=heartbeat.model_dump())
+    _STATUS.merge(store, at=clock.now().timestamp(), heartbeat=heartbeat.model_dump(exclude={"revised"}))
 
 
 def last_heartbeat(store: Store, clock: Clock) -> Heartbeat | None:

@@ -11,6 +11,31 @@ from dinah.domain.settings.kinds import DiscordId
 
 SIGNATURE_HEADER, TIMESTAMP_HEADER = "x-dinah-signature", "x-dinah-timestamp"
 HEARTBEAT_SECONDS = 60
+MAX_REVISED = 500
+
+
+class Sent(BaseModel):
+    """One message's own words."""
+
+    id: DiscordId
+    text: str
+    extras: int = 0
+    """How many files, stickers and forwarded messages it has."""
+
+
+class Revised(BaseModel):
+    """Messages of one channel that were deleted or edited. Answered with an empty object."""
+
+    type: Literal["revised"] = "revised"
+    server: DiscordId | None = None
+    channel: DiscordId
+    user: DiscordId | None = None
+    """Whose DM it is, if the relay knows."""
+    deleted: list[DiscordId] = Field(default=[], max_length=MAX_REVISED)
+    edited: list[Sent] = Field(default=[], max_length=MAX_REVISED)
+    at: float = 0
+    is_hers: bool = False
+    """The relay knows that one of them reached her, though it may not be stored yet."""
 
 
 class Heartbeat(BaseModel):
@@ -20,6 +45,7 @@ class Heartbeat(BaseModel):
     round_trip: float | None = None
     """To Discord's gateway, in seconds."""
     reads_content: bool = True
+    revised: list[Revised] = []
 
 
 class Triggers(BaseModel):
@@ -31,6 +57,7 @@ class Triggers(BaseModel):
 
 
 class Quoted(BaseModel):
+    id: DiscordId | None = None
     name: str
     text: str
     is_own: bool = False
@@ -57,6 +84,15 @@ class RelayedMessage(BaseModel):
     stickers: list[str] = []
     forwarded: str = ""
     replied_to: Quoted | None = None
+    joined: list[Sent] = []
+    """The messages that it was joined from."""
+    revised: list[Revised] = []
+    """What changed in its channel before it."""
+
+    @property
+    def pieces(self) -> list[Sent]:
+        extras = len(self.attachments) + len(self.stickers) + bool(self.forwarded)
+        return self.joined or [Sent(id=self.id, text=self.text, extras=extras)]
 
 
 class RelayedInteraction(BaseModel):
@@ -66,7 +102,7 @@ class RelayedInteraction(BaseModel):
     payload: dict[str, Any]
 
 
-RelayEvent = Annotated[Heartbeat | RelayedMessage | RelayedInteraction, Field(discriminator="type")]
+RelayEvent = Annotated[Heartbeat | RelayedMessage | Revised | RelayedInteraction, Field(discriminator="type")]
 
 
 def sign(token: SecretStr, timestamp: bytes, body: bytes) -> str:

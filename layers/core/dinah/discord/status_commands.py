@@ -1,6 +1,7 @@
 """/ping and /help."""
 
 from dinah.conversation.services import Services
+from dinah.discord.application import Application
 from dinah.discord.registration import commands_in_use
 from dinah.discord.relay_status import last_heartbeat
 from dinah.discord.rest import Rest
@@ -10,7 +11,8 @@ from dinah.memory import places
 
 
 class StatusCommands:
-    def __init__(self, services: Services, rest: Rest) -> None:
+    def __init__(self, services: Services, rest: Rest, application: Application) -> None:
+        self._application = application
         self._services = services
         self._messages = services.messages
         self._rest = rest
@@ -43,9 +45,12 @@ class StatusCommands:
             for command in commands_in_use(self._services)
             if not not_hers.get(command.feature or "")
             and (not command.admin or call.manages_server or call.server is None)
+            and (not command.for_moderators or call.moderates)
         ]
         values = {"name": persona.name, "commands": "\n".join(lines), "relay": self._relay(call, "help")}
-        return Outgoing.saying(self._messages.text("status.help", call.locale, **values))
+        url = self._application.privacy_policy
+        policy = self._messages.text("status.policy", call.locale, url=url) if url else ""
+        return Outgoing.saying(f"{self._messages.text('status.help', call.locale, **values).strip()}\n{policy}".strip())
 
     def _relay(self, call: Call, command: str) -> str:
         heartbeat = last_heartbeat(self._services.store, self._services.clock)

@@ -40,17 +40,17 @@ class InteractionTarget:
         token = (interaction.application_id, interaction.token, interaction.ephemeral, interaction.locale, expires_at)
         return cls(*token, interaction.id, interaction.channel, interaction.user)
 
-    def send(self, rest: Rest, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> None:
+    def send(self, rest: Rest, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
+        """Like every target's, it returns the message."""
         if index == 0:
             # A pressed button edits the message that it is on, whose old buttons must go.
             edit: dict[str, Any] = {"components": []} | body | NO_PINGS
             try:
-                rest.request("PATCH", f"{self._webhook}/messages/@original", edit, files)
-                return
+                return rest.request("PATCH", f"{self._webhook}/messages/@original", edit, files)
             except DiscordError as error:
                 if error.code != _UNKNOWN_MESSAGE:  # else someone deleted it
                     raise
-        rest.request("POST", self._webhook, body | NO_PINGS | (EPHEMERAL if self.ephemeral else {}), files)
+        return rest.request("POST", self._webhook, body | NO_PINGS | (EPHEMERAL if self.ephemeral else {}), files)
 
     def without_token(self) -> "list[ChannelTarget | DirectTarget]":
         """Where the bot's own token may still reach the person, the best first. What was private stays so."""
@@ -102,15 +102,14 @@ class ChannelTarget:
             return self
         return replace(self, placeholder=str(posted["id"]))
 
-    def send(self, rest: Rest, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> None:
+    def send(self, rest: Rest, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
         if index == 0 and self.placeholder:
             try:
-                rest.request("PATCH", f"{self._messages}/{self.placeholder}", body | NO_PINGS, files)
-                return
+                return rest.request("PATCH", f"{self._messages}/{self.placeholder}", body | NO_PINGS, files)
             except DiscordError as error:
                 if error.code != _UNKNOWN_MESSAGE:  # else someone deleted it
                     raise
-        self._create(rest, str(index), body, files, as_reply=self.is_reply and index == 0)
+        return self._create(rest, str(index), body, files, as_reply=self.is_reply and index == 0)
 
     def show_typing(self, rest: Rest) -> None:
         """It lasts 10 s, and is not worth a retry."""
@@ -173,12 +172,12 @@ class DirectTarget:
     def expires_at(self) -> float:
         return self.asked_in.expires_at
 
-    def send(self, rest: Rest, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> None:
+    def send(self, rest: Rest, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
         self._channel = self._channel or open_dm(rest, self.user)
         # Nonces of their own, since Discord matches them across channels.
         event_id = f"{self.asked_in.event_id}d"
         dm = replace(self.asked_in, channel=self._channel, event_id=event_id, is_reply=False, placeholder=None)
-        dm.send(rest, index, body, files)
+        return dm.send(rest, index, body, files)
 
 
 Target = InteractionTarget | ChannelTarget

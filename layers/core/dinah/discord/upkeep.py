@@ -1,4 +1,4 @@
-"""The jobs that nobody waits for: reflection after a reply, check-ins and retention."""
+"""The jobs that nobody waits for: reflection after a reply, deletions and edits, check-ins and retention."""
 
 import logging
 from dataclasses import replace
@@ -11,7 +11,9 @@ from dinah.conversation.request import Origin, Shared
 from dinah.conversation.services import Services
 from dinah.discord.delivery import Sender
 from dinah.discord.gate import Gate
+from dinah.discord.relayed import Revised
 from dinah.discord.rest import Rest, open_dm
+from dinah.discord.revisions import Revisions
 from dinah.discord.targets import ChannelTarget, address_of
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import DiscordError, QueueError, loggable
@@ -34,10 +36,13 @@ class Upkeep:
         self._sender = sender
         self._queue = queue
         self._check_ins = CheckIns(services)
+        self._revisions = Revisions(services, rest)
 
     def handle(self, job: Job, deadline: Deadline) -> None:
         if job.kind is JobKind.REFLECT:
             self._reflect(job, deadline)
+        elif job.kind is JobKind.REVISE:
+            self._revise(job)
         elif job.kind is JobKind.CHECK_IN:
             self._check_in(job, deadline)
         else:
@@ -46,18 +51,24 @@ class Upkeep:
             self._services.memory.expire(deadline)
 
     def after_reply(self, entry: Entry, server: str | None = None) -> None:
-        if (audience := entry.audience) is None:
-            return
-        body: dict[str, str | None] = {
-            "event_id": entry.event_id,
-            "persona": audience.persona,
-            "scope": audience.scope.key,
-        }
-        body |= {"user": entry.record.author, "server": server}
+        if entry.audience:
+            self._queue_reflection(entry.event_id, entry.audience, entry.record.author, server)
+
+    def _queue_reflection(self, event_id: str, audience: Audience, user: str, server: str | None) -> None:
+        body = {"event_id": event_id, "persona": audience.persona, "scope": audience.scope.key}
+        job = Job(JobKind.REFLECT, f"{event_id}-r", f"reflect-{short_id(audience.key)}", body)
         try:
-            self._queue.put(Job(JobKind.REFLECT, f"{entry.event_id}-r", f"reflect-{short_id(audience.key)}", body))
+            self._queue.put(replace(job, body=body | {"user": user, "server": server}))
         except QueueError as error:  # the next turn's will catch up
             log.warning("reflection not queued", extra=loggable(error))
+
+    def _revise(self, job: Job) -> None:
+        revised = Revised.model_validate(job.body)
+        if any(set(each.posted) & set(revised.deleted) for each in self._services.outbox.waiting(job.lane)):
+            self._sender.flush(job.lane)  # the ids of a reply are stored when all of it has gone
+        edits = {cut.audience: cut.before.author for cut in self._revisions.apply(revised) if cut.after}
+        for audience, user in edits.items():  # to draw facts from the new words
+            self._queue_reflection(short_id(job.id + audience.key), audience, user, revised.server)
 
     def _reflect(self, job: Job, deadline: Deadline) -> None:
         audience = Audience(job.body["persona"], Scope(job.body["scope"]))

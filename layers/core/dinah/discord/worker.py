@@ -10,6 +10,7 @@ from dinah.discord.delivery import Sender, send_unrecorded
 from dinah.discord.dispatch import Dispatcher
 from dinah.discord.gate import Gate
 from dinah.discord.incoming import Incoming
+from dinah.discord.interactions import Interaction
 from dinah.discord.rest import Rest
 from dinah.discord.targets import address_of
 from dinah.discord.upkeep import Upkeep
@@ -19,6 +20,7 @@ from dinah.domain.errors import Conflict, DinahError, DiscordError, QueueError, 
 from dinah.domain.jobs import MAX_RECEIPTS, Job, JobKind, Queue, Timer
 from dinah.domain.metrics import Metric
 from dinah.domain.turns import Outgoing, Scope
+from dinah.memory.declarations import ERASURES
 from dinah.policy.access import Access
 from dinah.storage.insisting import insisting
 
@@ -57,6 +59,8 @@ class Worker:
             if job.kind is JobKind.ROUND:
                 self._watch.look_around()
             self._upkeep.handle(job, deadline)
+            if job.kind is JobKind.REVISE and receipt > 1:  # the first try may have erased it, and stopped there
+                self._services.store.scrub()
         else:
             self._respond(job, receipt, deadline)
         if self._services.alerts.has_news or job.kind is JobKind.ROUND:
@@ -118,7 +122,9 @@ class Worker:
             send_unrecorded(self._apology(incoming), incoming.target, self._rest)
 
     def _apology(self, incoming: Incoming) -> Outgoing:
-        return self._dispatcher.failure(incoming, self._services.messages.text("failure.gave_up", incoming.locale))
+        is_erasure = isinstance(incoming.source, Interaction) and incoming.source.command in ERASURES
+        key = "memory.halfway" if is_erasure else "failure.gave_up"
+        return self._dispatcher.failure(incoming, self._services.messages.text(key, incoming.locale))
 
     def _commit(self, job: Job, incoming: Incoming, outgoing: Outgoing) -> Entry:
         address, scope = address_of(incoming.target, job.lane), Scope.of(incoming.place, incoming.user)

@@ -31,6 +31,7 @@ class Command:
     private: bool = True
     """Only the caller sees the answer. A command with a `private` option lets the caller choose."""
     admin: bool = False
+    for_moderators: bool = False
     needs_access: bool = False
     """It fills the operator's store, so it is not for any stranger who manages a server."""
     rate_limited: bool = False
@@ -63,6 +64,8 @@ class Call:
     parent_channel: str | None = None
     locale: str | None = None
     manages_server: bool = False
+    moderates: bool = False
+    """They may delete other people's messages here."""
     sent_at: float = 0.0
     received_at: float = 0.0
 

@@ -22,6 +22,7 @@ class JobKind(StrEnum):
     COMMAND = "command"
     SEND = "send"
     REFLECT = "reflect"
+    REVISE = "revise"  # messages were deleted or edited
     CHECK_IN = "check_in"
     ROUND = "round"  # the hourly look at check-ins and retention
     SELF_TEST = "self_test"
@@ -29,7 +30,7 @@ class JobKind(StrEnum):
     @property
     def is_upkeep(self) -> bool:
         """Nobody on Discord is waiting for it."""
-        return self in (JobKind.REFLECT, JobKind.CHECK_IN, JobKind.ROUND, JobKind.SELF_TEST)
+        return self in (JobKind.REFLECT, JobKind.REVISE, JobKind.CHECK_IN, JobKind.ROUND, JobKind.SELF_TEST)
 
     @property
     def waits_on_model(self) -> bool:

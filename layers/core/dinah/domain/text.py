@@ -14,3 +14,9 @@ def storable(text: str) -> str:
 def printable(text: str) -> str:
     """Without the characters that would steer a terminal."""
     return _CONTROL.sub("", text)
+
+
+def code_span(text: str, limit: int = 300) -> str:
+    """In a code span nothing is a link, a mention or Markdown."""
+    plain = " ".join(text.replace("`", "'").split())
+    return f"`{plain[:limit]}{'…' * (len(plain) > limit)}`"

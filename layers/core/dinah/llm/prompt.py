@@ -156,9 +156,20 @@ def _assemble(prompt: Prompt, history: Sequence[Pair], text: str) -> list[Messag
     return [
         Message("system", _join(prompt.system, prompt.reply_rules), fixed=True),
         *_turns(prompt.examples, fixed=True),
-        *turns,
+        *_without_gaps(turns),
         *prompt.steps,
     ]
+
+
+def _without_gaps(turns: list[Message]) -> list[Message]:
+    """A message whose reply was erased joins the next one, since endpoints want the two roles in turn."""
+    kept = turns[:1]
+    for reply, message in zip(turns[1::2], turns[2::2], strict=True):
+        if reply.content:
+            kept += [reply, message]
+        else:
+            kept[-1] = Message("user", _join(kept[-1].content, message.content))
+    return kept
 
 
 def _turns(pairs: Sequence[Pair], *, fixed: bool = False) -> list[Message]:

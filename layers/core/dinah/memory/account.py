@@ -26,7 +26,7 @@ class Account:
 
     @property
     def is_off(self) -> bool:
-        return bool(self.record.data.get("off"))
+        return bool(self.record.data.get("off")) or self.record.is_damaged  # it may have been
 
     @property
     def unchanged(self) -> Check:

@@ -1,12 +1,12 @@
 """One persona with one audience, and where what they said is kept."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dinah.domain.turns import DM, Scope
 from dinah.memory.archive.lines import Shelf
 from dinah.storage.documents import Document
-from dinah.storage.store import DEPLOYMENT, Store, every_record, joined, parts_of
+from dinah.storage.store import DEPLOYMENT, LAST_CHARACTER, Store, every_record, joined, parts_of
 
 _LEDGERS = "ledgers"  # one partition, so that every audience can be listed
 
@@ -44,6 +44,11 @@ class Audience:
         return Document(joined("digest", self.persona, self.scope.key), "digest", self.scope.key, self.ledger.author)
 
     @property
+    def erasures(self) -> Document:
+        """Rewritten by each erasure, so that a turn in flight learns of it."""
+        return replace(self.digest, key="erasures")
+
+    @property
     def shelf(self) -> Shelf:
         """All that this audience may see. A DM's also holds the person's own exchanges in channels."""
         return Shelf(self.key, self.scope.key, self.ledger.author)
@@ -63,3 +68,15 @@ def all_audiences(store: Store, after: str = "") -> Iterator[Audience]:
     for record in every_record(store, _LEDGERS, after=after):
         persona, scope = parts_of(record.key)
         yield Audience(persona, Scope(scope))
+
+
+def audiences_in(store: Store, scope: Scope) -> Iterator[Audience]:
+    """One for each persona that has ever spoken there. It reads one ledger of each persona to learn its name."""
+    own_cards, after = f"{scope.server}/", ""
+    while page := store.query(_LEDGERS, after=after, limit=1):
+        persona = parts_of(page[0].key)[0]
+        after = joined(persona, "") + LAST_CHARACTER
+        if "/" in persona and not persona.startswith(own_cards) and not scope.is_private:
+            after = f"{persona.partition('/')[0]}/{LAST_CHARACTER}"  # past all of another server's characters
+        elif (audience := Audience(persona, scope)).ledger.read(store).version:
+            yield audience

@@ -27,4 +27,6 @@ CHECK_INS = Command(
     feature="companion",
 )
 SHARING = Command("sharing", [Option("on", "boolean")], admin=True)
-COMMANDS = (MEMORY, CHECK_INS, SHARING)
+FORGET_MESSAGE = Command("Forget this message", on_message=True, for_moderators=True)
+COMMANDS = (MEMORY, CHECK_INS, SHARING, FORGET_MESSAGE)
+ERASURES = ("memory forget", "memory erase", FORGET_MESSAGE.name)

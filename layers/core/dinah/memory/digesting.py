@@ -34,7 +34,8 @@ _LASTING = {
 }
 _MOST_DRAWN = 24
 _SUMMARY_BLOCK = 16  # as the prompt trims its history, so that the two change on the same turn
-_MOST_SUMMARISED = 64
+_MOST_SUMMARISED = 64  # in one call
+_FARTHEST_BACK = 512  # a summary that is written anew starts there
 _MAX_LINE_CHARACTERS = 400
 
 
@@ -65,14 +66,16 @@ class Digester:
         digest = audience.digest.read(self._store)  # before the exchanges, since forgetting changes it after them
         history = History(self._store, audience.persona, audience.scope)
         fresh = history.since(digest.data.get("drawn", 0), _MOST_DRAWN)
-        if not fresh:
+        edited = [each for each in history.numbered(digest.data.get("redraw", [])) if each not in fresh]
+        if not (fresh or edited):
             return
-        is_due = at_once or len(fresh) >= DRAW_EVERY or fresh[-1].at - fresh[0].at >= _SITTING_GAP
+        is_due = at_once or bool(edited) or len(fresh) >= DRAW_EVERY or fresh[-1].at - fresh[0].at >= _SITTING_GAP
         # A model that stays down must not keep the patterns from the newest words.
         newest = history.before(None, DRAW_EVERY) if len(fresh) == _MOST_DRAWN else []
         try:
-            self._draw(audience, digest, fresh if is_due else [], [*fresh, *newest], deadline)
-            self._summarise(audience, name, (newest or fresh)[-1].number + 1, deadline)
+            self._draw(audience, digest, [*edited, *fresh] if is_due else [], [*edited, *fresh, *newest], deadline)
+            while fresh and self._summarise(audience, name, (newest or fresh)[-1].number + 1, deadline):
+                pass
         except (ModelError, SettingsError) as error:
             log.warning("reflection put off", extra=loggable(error))
 
@@ -108,7 +111,9 @@ class Digester:
                     failure = error
             changes += self._learning(record, found, deadline)
         if for_model and not failure:
-            self._store.write(*changes, Put(replace(digest, data=digest.data | {"drawn": for_model[-1].number + 1})))
+            drawn = max(digest.data.get("drawn", 0), for_model[-1].number + 1)
+            data = {name: value for name, value in digest.data.items() if name != "redraw"} | {"drawn": drawn}
+            self._store.write(*changes, Put(replace(digest, data=data)))
         elif changes:
             self._store.write(*changes, Check.of(digest))
         if failure:
@@ -137,22 +142,24 @@ class Digester:
         sketched = (replace(fact, sketch=sketch) for fact, sketch in zip(new, sketches, strict=True))
         return [Put(holding(record, [*had, *sketched]))]
 
-    def _summarise(self, audience: Audience, name: str, count: int, deadline: Deadline) -> None:
+    def _summarise(self, audience: Audience, name: str, count: int, deadline: Deadline) -> bool:
+        """Takes the oldest exchanges that the summary lacks. Returns whether more are left."""
         left_window = -((WINDOW - count) // _SUMMARY_BLOCK) * _SUMMARY_BLOCK
         if left_window <= 0 or self._model.is_tiny():
-            return
+            return False
         digest = audience.digest.read(self._store)
-        done = digest.data.get("summarised", 0)
-        if done >= left_window:
-            return
-        history = History(self._store, audience.persona, audience.scope)
-        earlier = history.before(left_window, min(left_window - done, _MOST_SUMMARISED))
-        data = digest.data | {"summarised": left_window}
-        if exchanges := [each for each in earlier if each.number >= done and not each.fleeting]:
+        start = max(digest.data.get("summarised", 0), left_window - _FARTHEST_BACK)
+        if start >= left_window:
+            return False
+        stop = min(start + _MOST_SUMMARISED, left_window)
+        earlier = History(self._store, audience.persona, audience.scope).since(start, stop - start)
+        data = digest.data | {"summarised": stop}
+        if exchanges := [each for each in earlier if each.number < stop and each.lines(audience.scope)]:
             answer = self._ask("summary", [self._summary_prompt(audience, name, data, exchanges)], deadline)
             answer = answer or str(data.get("summary", ""))
             data = {"summary_from": exchanges[0].at.timestamp()} | data | {"summary": self._kept_of(answer)}
         self._store.write(Put(replace(digest, data=data)))
+        return stop < left_window
 
     def _summary_prompt(self, audience: Audience, name: str, data: dict[str, Any], exchanges: list[Exchange]) -> Prompt:
         words = self._folders.table("tasks", "memory.toml")

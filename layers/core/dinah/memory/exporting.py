@@ -21,17 +21,23 @@ def export_lines(store: Store, archive: Archive, user: str) -> Iterator[str]:
     return (json.dumps(entry, ensure_ascii=False) + "\n" for entry in _entries(store, archive, user))
 
 
-def _entries(store: Store, archive: Archive, user: str) -> Iterator[dict[str, Any]]:
+def _records(store: Store, user: str) -> Iterator[dict[str, Any]]:
     check_ins = places.check_ins(user).read(store)
     if check_ins.data:
         yield {"kind": "record", "name": places.CHECK_INS, "data": check_ins.data}
     for record in every_record(store, places.person(user)):
-        if record.key.startswith("facts#"):
-            for fact in facts_in(record):
+        if record.is_damaged:
+            yield {"kind": "damaged", "name": record.key}
+        elif record.key.startswith("facts#"):
+            for fact in (each for each in facts_in(record) if each.text):
                 where = {"record": record.key, "at": fact.at.isoformat()}
                 yield {"kind": "fact", "label": fact.label, "text": fact.text} | where
         elif not record.expires_at:  # those are caches, and may hold a login's cookies
             yield {"kind": "record", "name": record.key, "data": record.data}
+
+
+def _entries(store: Store, archive: Archive, user: str) -> Iterator[dict[str, Any]]:
+    yield from _records(store, user)
     audiences = audiences_of(store, user)
     for audience in audiences:
         if audience.owner and (summary := audience.digest.read(store).data.get("summary")):
@@ -40,7 +46,8 @@ def _entries(store: Store, archive: Archive, user: str) -> Iterator[dict[str, An
         for line in _messages(store, archive, user, [each for each in audiences if each.persona == persona]):
             speaker = persona if line.is_reply else line.speaker
             where = {"at": line.at.isoformat(), "persona": persona, "place": line.scope}
-            yield {"kind": "message", "id": line.id, "speaker": speaker, "text": line.text} | where
+            kind = "message" if line.text else "damaged"
+            yield {"kind": kind, "id": line.id, "speaker": speaker, "text": line.text} | where
 
 
 def _messages(store: Store, archive: Archive, user: str, audiences: list[Audience]) -> Iterator[Line]:

@@ -28,6 +28,12 @@ def file_new(store: Store, archive: Archive, audience: Audience, deadline: Deadl
             return
 
 
+def file_again(archive: Archive, audience: Audience, exchanges: list[Exchange], deadline: Deadline) -> None:
+    """Puts back the lines of changed exchanges, whose old lines have been removed."""
+    for shelves, lines in _by_shelves(audience, exchanges).items():
+        archive.add(shelves, lines, deadline)
+
+
 def _by_shelves(audience: Audience, exchanges: list[Exchange]) -> dict[tuple[Shelf, ...], list[Line]]:
     lines: dict[tuple[Shelf, ...], list[Line]] = defaultdict(list)
     for exchange in exchanges:

@@ -1,19 +1,30 @@
 """The exchanges of one persona with one audience, numbered from 0."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
 
 from dinah.domain.jobs import short_id
 from dinah.domain.turns import Outgoing, Reply, Scope
 from dinah.memory import places
 from dinah.memory.archive.lines import Line
 from dinah.storage.documents import Document
-from dinah.storage.store import Put, Record, Store, delete_all, every_record, joined
+from dinah.storage.store import Put, Record, Store, damaged, delete_all, every_record, joined
 
 WINDOW = 40
 FLEETING = timedelta(hours=1)
 REPLY_KEPT = timedelta(days=1)
+_PAGE = 100
+
+
+class Piece(NamedTuple):
+    """One message as it was sent. A quick run of DMs is several in one exchange."""
+
+    id: str
+    text: str
+    extras: int = 0
+    """How many files, stickers and forwarded messages came with it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +49,26 @@ class Exchange:
     """The persona wrote first."""
     shared: bool = False
     """It was said in a channel that shares a speaker's own words."""
+    pieces: Sequence[Piece] = ()
+    """Empty for one message of plain text."""
+    quoted: Mapping[str, str] = field(default_factory=dict)
+    """The id of each message that it quotes, and the `quote_mark` of those words."""
+    sent_ids: Sequence[str] = ()
+    """Of the messages that the reply was sent as."""
+    window_from: int | None = None
+    """The first exchange that was in its prompt. None if that was not noted."""
+    recalled: Sequence[str] = ()
+    """The `recall_mark` of each older line in its prompt, and the `source_mark` of each fact."""
+    from_notes: Sequence[str] = ()
+    """The words that the reply shares with the summary and the topics in its prompt."""
+    reply_until: int | None = None
+    """The reply repeats a fleeting message. It is kept apart until then, and only the window has it."""
+    is_damaged: bool = False
+    """Its record can't be read, so it says nothing."""
+
+    @property
+    def messages(self) -> Sequence[Piece]:
+        return self.pieces or [Piece(self.event_id, self.own_words)]
 
     @property
     def expires_at(self) -> int | None:
@@ -60,11 +91,24 @@ class Exchange:
                 text=text,
             )
             for role, speaker, text in (*said, ("reply", "", "\n".join(self.reply)))
-            if not self.fleeting
+            if text and not self.fleeting
         ]
 
 
 _FLAGS = ("fleeting", "confidential", "unprompted", "shared")
+
+
+def recall_mark(line: Line) -> str:
+    return short_id(line.id)[:8]
+
+
+def source_mark(scope: str, number: int | None) -> str:
+    return short_id(f"{scope} {number}")[:8]
+
+
+def quote_mark(words: str) -> str:
+    """Tells an exchange's quotations apart, and is too short to give one away."""
+    return short_id(words[:100])[:3]
 
 
 class History:
@@ -72,10 +116,14 @@ class History:
         self._store = store
         self._scope = scope
         self._partition = joined("history", persona, scope.key)
+        self._passing = joined("passing", persona, scope.key)
 
     def window(self) -> list[Exchange]:
         """The newest exchanges, oldest first."""
-        return self.before(None, WINDOW)
+        window = self.before(None, WINDOW)
+        apart = [(self._passing, _key(each.number)) for each in window if each.reply_until]
+        replies = {int(each.key): each.data.get("reply", []) for each in self._store.get_many(apart)} if apart else {}
+        return [replace(each, reply=replies[each.number]) if each.number in replies else each for each in window]
 
     def before(self, number: int | None, limit: int) -> list[Exchange]:
         after = "" if number is None else _key(number)
@@ -89,54 +137,137 @@ class History:
     def everything(self, start: int = 0) -> Iterator[Exchange]:
         return map(_exchange, every_record(self._store, self._partition, after=_key(start - 1) if start else ""))
 
-    def adding(self, exchange: Exchange) -> Put:
-        """A write that fails if another turn has taken the number."""
-        data = {
-            "event_id": exchange.event_id,
-            "at": exchange.at.isoformat(),
-            "stored_at": exchange.stored_at,
-            "name": exchange.name,
-            "text": exchange.text,
-            "reply": exchange.reply,
-            **({"own_words": exchange.own_words} if exchange.own_words != exchange.text else {}),
-            **{flag: True for flag in _FLAGS if getattr(exchange, flag)},
-        }
+    def numbered(self, numbers: Iterable[int]) -> list[Exchange]:
+        records = (self._store.get(self._partition, _key(number)) for number in sorted(numbers))
+        return [_exchange(record) for record in records if record]
+
+    def stored_since(self, moment: int, most: int | None = None) -> list[Exchange]:
+        """Oldest first, and with some from before then. It stops once it has `most`."""
+        found: list[Exchange] = []
+        while page := self.before(found[0].number if found else None, _PAGE):
+            found[:0] = page
+            is_far_enough = not page[0].is_damaged and page[0].stored_at < moment - FLEETING.total_seconds()
+            if len(page) < _PAGE or is_far_enough or (most and len(found) >= most):
+                break
+        return found
+
+    def adding(self, exchange: Exchange) -> list[Put]:
+        """Writes that fail if another turn has taken the number."""
         record = Record(
             partition=self._partition,
             key=_key(exchange.number),
             scope=self._scope.key,
             author=exchange.author,
-            data=data,
+            data=_data(exchange),
             expires_at=exchange.expires_at,
         )
-        return Put(record)
+        if not exchange.reply_until:
+            return [Put(record)]
+        apart = replace(
+            record, partition=self._passing, data={"reply": exchange.reply}, expires_at=exchange.reply_until
+        )
+        return [Put(replace(record, data=record.data | {"reply": []})), Put(apart)]
+
+    def rewrite(self, before: Exchange, after: Exchange, now: datetime) -> None:
+        """Only what differs is written, so that nothing which another erasure took comes back. Raises Conflict."""
+        if before.reply and not after.reply:
+            self._empty_outboxes([before], now)
+        old, new = _data(before), _data(after)
+        self._amend(
+            before.number,
+            before.event_id,
+            {name: new.get(name) for name in old | new if old.get(name) != new.get(name)},
+        )
+
+    def note_sent(self, number: int, event_id: str, ids: Sequence[str]) -> None:
+        self._amend(number, event_id, {"sent_ids": list(ids)})
 
     def delete(self, exchanges: Sequence[Exchange], now: datetime) -> None:
-        """With the copies of their replies that the outbox may still hold."""
+        self._empty_outboxes(exchanges, now)
+        delete_all(self._store, ((self._partition, _key(each.number)) for each in exchanges))
+
+    def drop_passing_replies(self) -> None:
+        delete_all(self._store, ((each.partition, each.key) for each in every_record(self._store, self._passing)))
+
+    def _amend(self, number: int, event_id: str, fields: dict[str, Any]) -> None:
+        record = self._store.get(self._partition, _key(number))
+        if record and record.data.get("event_id") == event_id:  # else it has been erased
+            data = {
+                name: value for name, value in (record.data | fields).items() if value is not None or name == "name"
+            }
+            if data != record.data:
+                self._store.write(Put(replace(record, data=data)))
+
+    def _empty_outboxes(self, exchanges: Sequence[Exchange], now: datetime) -> None:
+        """They may still hold copies of the replies."""
         recent = (each for each in exchanges if now.timestamp() - each.stored_at <= REPLY_KEPT.total_seconds())
         blank = {"outgoing": asdict(Outgoing(Reply())), "address": None}
         for record in self._store.get_many([places.outbox(each.event_id) for each in recent]):
             # The record stays, or a job that is waiting to be tried again would answer its message anew.
             if record.data | blank != record.data:
                 Document(record.partition, record.key, record.scope, record.author).merge(self._store, **blank)
-        delete_all(self._store, ((self._partition, _key(each.number)) for each in exchanges))
 
 
 def _key(number: int) -> str:
     return f"{number:010}"
 
 
+def _data(exchange: Exchange) -> dict[str, Any]:
+    optional = {
+        "pieces": [list(each) for each in exchange.pieces],
+        "quoted": dict(exchange.quoted),
+        "sent_ids": list(exchange.sent_ids),
+        "recalled": " ".join(exchange.recalled),
+        "from_notes": " ".join(exchange.from_notes) if exchange.reply and not exchange.reply_until else "",
+        "reply_until": exchange.reply_until,
+        **{flag: getattr(exchange, flag) for flag in _FLAGS},
+    }
+    return {
+        "event_id": exchange.event_id,
+        "at": exchange.at.isoformat(),
+        "stored_at": exchange.stored_at,
+        "name": exchange.name,
+        "text": exchange.text,
+        "reply": exchange.reply,
+        **({"own_words": exchange.own_words} if exchange.own_words != exchange.text else {}),
+        **({} if exchange.window_from is None else {"window_from": exchange.window_from}),
+        **{name: value for name, value in optional.items() if value},
+    }
+
+
 def _exchange(record: Record) -> Exchange:
     data = record.data
+    try:
+        return Exchange(
+            number=int(record.key),
+            event_id=data["event_id"],
+            at=(at := datetime.fromisoformat(data["at"])),
+            stored_at=data.get("stored_at", int(at.timestamp())),
+            author=record.author,
+            name=data["name"],
+            text=data["text"],
+            reply=data["reply"],
+            own_words=data.get("own_words", data["text"]),
+            pieces=[Piece(*each) for each in data.get("pieces", ())],
+            quoted=data.get("quoted", {}),
+            sent_ids=data.get("sent_ids", ()),
+            window_from=data.get("window_from"),
+            recalled=data.get("recalled", "").split(),
+            from_notes=data.get("from_notes", "").split(),
+            reply_until=data.get("reply_until"),
+            **{flag: data.get(flag, False) for flag in _FLAGS},
+        )
+    except (KeyError, TypeError, ValueError):
+        damaged(record)
     return Exchange(
         number=int(record.key),
-        event_id=data["event_id"],
-        at=(at := datetime.fromisoformat(data["at"])),
-        stored_at=data.get("stored_at", int(at.timestamp())),
+        event_id="",
+        at=datetime.fromtimestamp(0, UTC),
+        stored_at=0,
         author=record.author,
-        name=data["name"],
-        text=data["text"],
-        reply=data["reply"],
-        own_words=data.get("own_words", data["text"]),
-        **{flag: data.get(flag, False) for flag in _FLAGS},
+        name=None,
+        text="",
+        reply=[],
+        own_words="",
+        is_damaged=True,
     )

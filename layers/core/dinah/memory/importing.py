@@ -42,7 +42,7 @@ def _line(text: str, user: str, persona_names: set[str], zone: tzinfo) -> Line |
         fields = {name.strip().lower(): value for name, value in json.loads(text).items()}
     except (AttributeError, ValueError, RecursionError):
         raise ValueError('write one JSON object a line, with "id", "speaker", "text" and "at"') from None
-    if fields.get("kind") in ("fact", "summary", "record"):  # the rest of an export
+    if fields.get("kind") in ("fact", "summary", "record", "damaged"):  # the rest of an export
         return None
     if "text" not in fields:
         raise ValueError("`text` is missing")

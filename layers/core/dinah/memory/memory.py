@@ -4,7 +4,6 @@ import gzip
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 
 from dinah.domain.clock import Clock, Deadline
 from dinah.domain.errors import Conflict, Refused, SettingsError
@@ -18,18 +17,19 @@ from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import Line, Shelf
 from dinah.memory.audience import Audience, all_audiences
 from dinah.memory.digesting import Digester, SmallModel
+from dinah.memory.erasing import TICK, fence
 from dinah.memory.exporting import MAX_UPLOAD_BYTES, export_lines
 from dinah.memory.facts.fact import SINGLE_KINDS, Fact, fact_records, facts_in, holding, slot_named, standing
 from dinah.memory.filing import file_new
-from dinah.memory.forgetting import Forgetter, fence
+from dinah.memory.forgetting import Forgetter
 from dinah.memory.history import History
 from dinah.memory.indexes.opening import open_index
 from dinah.memory.recall import Recaller
 from dinah.memory.retention import sweep
+from dinah.memory.revising import Reviser
 from dinah.storage.store import Put, Store
 
 _ATTEMPTS = 3
-_TICK = timedelta(milliseconds=1)
 
 
 class Memory:
@@ -49,6 +49,7 @@ class Memory:
         self.archive = Archive(settings, store, caller, folders, clock, open_index(settings))
         self.recaller = Recaller(store, self.archive)
         self.forgetter = Forgetter(store, self.archive, clock)
+        self.reviser = Reviser(store, self.archive, clock)
         self._digester = Digester(store, self.archive, folders, model, is_sensitive)
 
     def file(self, audience: Audience, deadline: Deadline) -> None:
@@ -75,13 +76,13 @@ class Memory:
         if not wrong and slot not in SINGLE_KINDS:
             raise Refused("memory.no_such_fact", kinds=", ".join(SINGLE_KINDS))
         old = next(iter(wrong.values()), Fact(kind=slot, text="", at=now, scope=""))
-        right = replace(old, text=text, at=max(now, old.at + 2 * _TICK), source=None, sketch=None)
+        right = replace(old, text=text, at=max(now, old.at + 2 * TICK), source=None, sketch=None)
         for audience in {*audiences_of(self._store, user), Audience.dm(persona, user)}:
             if audience.persona in (wrong or [persona]):
                 fence(self._store, audience)
                 record = places.facts(user, audience.persona, audience.scope).read(self._store)
                 had = facts_in(record)
-                ended = [replace(each, text="", at=each.at + _TICK, sketch=None) for each in had if each.slot == slot]
+                ended = [replace(each, text="", at=each.at + TICK, sketch=None) for each in had if each.slot == slot]
                 if new := [right] if audience.owner else ended:
                     self._store.write(Put(holding(record, [*had, *new])))
         return right

@@ -57,6 +57,10 @@ def outbox(event_id: str) -> tuple[str, str]:
     return joined("event", event_id), "outbox"
 
 
+def forget_question(user: str, attempt: str) -> Document:
+    return _personal(user, joined("forget", attempt))
+
+
 def last_refusal(user: str) -> Document:
     return _personal(user, "refusal")
 

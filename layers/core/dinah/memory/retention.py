@@ -11,7 +11,7 @@ from dinah.domain.errors import Conflict
 from dinah.memory import places
 from dinah.memory.archive.archive import Archive
 from dinah.memory.audience import Audience, all_audiences
-from dinah.memory.forgetting import drop_facts, drop_topics, fence
+from dinah.memory.erasing import drop_facts, drop_topics, fence
 from dinah.memory.history import History
 from dinah.storage.documents import Document
 from dinah.storage.store import DEPLOYMENT, Put, Store

@@ -13,6 +13,7 @@ from dinah.discord.intake import DEEP_LANES
 from dinah.domain.clock import Clock
 from dinah.domain.errors import QueueError, StoreError
 from dinah.domain.jobs import MAX_RECEIPTS, Job, JobKind
+from dinah.memory.declarations import ERASURES
 from dinah.storage.sqlite_file import SqliteFile
 
 # A job joins its lane at `due_at`. `ready_at` is later only after a failure, and then holds the lane up.
@@ -89,7 +90,7 @@ class LocalQueue:
             connection.execute(
                 "DELETE FROM jobs WHERE id = ? OR dead_at < ?", (job.id, self._now() - _DEAD_KEPT_SECONDS)
             )
-        if job.kind is JobKind.ROUND or str(job.body.get("command")).startswith("memory"):
+        if job.body.get("command") in ERASURES or job.kind in (JobKind.ROUND, JobKind.REVISE):
             self._file.scrub()  # finished jobs held messages
 
     def postpone(self, job: Job, seconds: float) -> None:

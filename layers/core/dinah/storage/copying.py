@@ -55,6 +55,7 @@ class StoreCopy:
             theirs = {_place(record): record for record in other.get_many([_place(record) for record in batch])}
             now = self.clock.now().timestamp()  # what expired between the two reads is no difference
             live = [record for record in batch if record.expires_at is None or record.expires_at > now]
+            live = [record for record in live if not record.is_damaged]  # each has been reported
             yield len(live), [record for record in live if theirs.get(_place(record)) != record]
             self.progress(stage, len(batch))
 

@@ -1,6 +1,5 @@
 """The Store on one DynamoDB table with the string keys `pk` and `sk`."""
 
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from dinah.domain.clock import Clock
 from dinah.domain.errors import Conflict, StoreError
 from dinah.storage.aws import CLIENT_CONFIG, error_code
 from dinah.storage.encoding import check_changes, encode_data
-from dinah.storage.migrations import upgraded
+from dinah.storage.migrations import with_data
 from dinah.storage.store import DEPLOYMENT, FORMAT, SCAN_PAGE, Change, Delete, Put, Record
 
 _COUNTERS = "counters"  # their partition; each counter is an attribute with this prefix:
@@ -235,8 +234,8 @@ def _record(item: Mapping[str, Any]) -> Record:
         key=item["sk"]["S"],
         scope=item["scope"]["S"],
         author=item["author"]["S"],
-        data=json.loads(item["data"]["S"]),
+        data={},
         version=int(item["version"]["N"]),
         expires_at=int(item["expires_at"]["N"]) if "expires_at" in item else None,
     )
-    return upgraded(record, int(item["format"]["N"]))
+    return with_data(record, item["data"]["S"], int(item["format"]["N"]))

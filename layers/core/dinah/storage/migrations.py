@@ -1,19 +1,24 @@
 """Bringing what an earlier release stored up to date: schemas when they are opened, records when they are read."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from dinah.domain.errors import StoreError
-from dinah.storage.store import FORMAT, Record, check_format
+from dinah.storage.store import FORMAT, Record, check_format, damaged
 
 # For each format before FORMAT, what gives a record's data in the next one.
 RECORD_UPGRADES: dict[int, Callable[[Record], dict[str, Any]]] = {}
 
 
-def upgraded(record: Record, stored_format: int) -> Record:
-    """The record in today's format. It is stored so when it is next written."""
+def with_data(record: Record, stored: str | bytes, stored_format: int) -> Record:
+    """The record with its data, in today's format. It is stored so when it is next written."""
     check_format(stored_format)
+    try:
+        record = replace(record, data=dict(json.loads(stored)))
+    except (TypeError, ValueError):
+        return damaged(record)
     for older in range(stored_format, FORMAT):
         record = replace(record, data=RECORD_UPGRADES[older](record))
     return record

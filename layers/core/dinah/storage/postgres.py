@@ -2,7 +2,6 @@
 
 # ruff: noqa: S608  (only constants are formatted into queries)
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from dinah.domain.clock import Clock
 from dinah.domain.errors import Conflict
 from dinah.storage.encoding import check_changes, encode_data, key_range, place_of
-from dinah.storage.migrations import upgraded
+from dinah.storage.migrations import with_data
 from dinah.storage.postgres_database import Connection, PostgresDatabase, lock_number
 from dinah.storage.postgres_schema import CULTURE, RECORDS, STEPS
 from dinah.storage.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Delete, Put, Record
@@ -219,8 +218,8 @@ def _record(
         key=_unescaped(key),
         scope=_unescaped(scope),
         author=_unescaped(author),
-        data=json.loads(data),
+        data={},
         version=version,
         expires_at=expires_at,
     )
-    return upgraded(record, format_)
+    return with_data(record, data, format_)

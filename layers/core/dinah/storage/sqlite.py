@@ -1,6 +1,5 @@
 """The Store on SQLite."""
 
-import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from dinah.domain.clock import Clock
 from dinah.domain.errors import Conflict
 from dinah.storage.encoding import check_changes, encode_data, key_range
-from dinah.storage.migrations import upgraded
+from dinah.storage.migrations import with_data
 from dinah.storage.sqlite_file import SqliteFile
 from dinah.storage.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Put, Record
 
@@ -27,7 +26,9 @@ CREATE TABLE IF NOT EXISTS counters (
 );
 """,
 )
-_LIVE = "SELECT * FROM records WHERE partition = ? AND (expires_at IS NULL OR expires_at > ?)"
+# As bytes, or one bad byte would fail the whole query.
+_SELECT = "SELECT partition, key, scope, author, CAST(data AS BLOB) AS data, version, expires_at, format FROM records"
+_LIVE = f"{_SELECT} WHERE partition = ? AND (expires_at IS NULL OR expires_at > ?)"
 
 
 class SqliteStore:
@@ -67,7 +68,7 @@ class SqliteStore:
         while True:
             with self._file.reading() as connection:
                 rows = connection.execute(
-                    f"SELECT * FROM records WHERE (partition, key) {beyond} (?, ?) AND partition <= ?"  # noqa: S608
+                    f"{_SELECT} WHERE (partition, key) {beyond} (?, ?) AND partition <= ?"
                     " AND (expires_at IS NULL OR expires_at > ?) ORDER BY partition, key LIMIT ?",
                     (*place, partition_prefix + LAST_CHARACTER, self._now(), SCAN_PAGE),
                 ).fetchall()
@@ -156,5 +157,5 @@ def _put(connection: sqlite3.Connection, record: Record) -> None:
 
 def _record(row: sqlite3.Row) -> Record:
     fields = dict(row)
-    stored_format = fields.pop("format")
-    return upgraded(Record(**fields | {"data": json.loads(fields["data"])}), stored_format)
+    data, stored_format = fields.pop("data"), fields.pop("format")
+    return with_data(Record(**fields, data={}), data, stored_format)

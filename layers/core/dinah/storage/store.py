@@ -1,11 +1,14 @@
 """The Store protocol: records sorted by key inside partitions, with atomic conditional writes."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Protocol
 
 from dinah.domain.errors import StoreError
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 MAX_RECORD_BYTES = 350_000  # under DynamoDB's 400 KB, so that what one store takes, all take
@@ -29,6 +32,8 @@ class Record:
     """The stored version that this was read at; 0 for a new record. Each write raises it by one."""
     expires_at: int | None = None
     """Epoch seconds after which the record reads as absent."""
+    is_damaged: bool = False
+    """Its data could not be read, and is given as empty."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,13 @@ class Store(Protocol):
         """Clears the last traces of deleted and overwritten data from the store's own files. Slow: for forgetting."""
 
     def close(self) -> None: ...
+
+
+def damaged(record: Record) -> Record:
+    """Reports it, so that one bad record stops nothing else."""
+    if not record.is_damaged:
+        log.warning("damaged record skipped", extra={"partition": record.partition, "key": record.key})
+    return replace(record, data={}, is_damaged=True)
 
 
 def every_record(store: Store, partition: str, *, prefix: str = "", after: str = "") -> Iterator[Record]:

@@ -29,6 +29,10 @@ class Listener(Protocol):
 
     def on_message(self, payload: Payload, surroundings: Surroundings) -> None: ...
 
+    def on_edit(self, payload: Payload, surroundings: Surroundings) -> None: ...
+
+    def on_deletion(self, payload: Payload) -> None: ...
+
     def on_interaction(self, payload: Payload) -> None: ...
 
 
@@ -48,7 +52,9 @@ class RelayClient(discord.Client):
         # Raw payloads: an interaction is forwarded whole, and most messages are not worth building a model of.
         self._connection.parsers |= {
             "MESSAGE_CREATE": _contained(lambda payload: listener.on_message(payload, self._surroundings(payload))),
-            "MESSAGE_UPDATE": lambda payload: None,
+            "MESSAGE_UPDATE": _contained(lambda payload: listener.on_edit(payload, self._surroundings(payload))),
+            "MESSAGE_DELETE": _contained(listener.on_deletion),
+            "MESSAGE_DELETE_BULK": _contained(listener.on_deletion),
             "INTERACTION_CREATE": _contained(listener.on_interaction),
         }
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pydantic import ValidationError
 
 from dinah.discord.relay.posting import NotTaken, Poster
+from dinah.discord.relay.revising import Reviser
 from dinah.discord.relay.waiting import TICK_SECONDS, doubling
 from dinah.discord.relayed import HEARTBEAT_SECONDS, Heartbeat, Triggers
 from dinah.domain.clock import Clock, Deadline
@@ -21,12 +22,18 @@ _FIRST_RETRY_SECONDS = 0.5
 
 class Heartbeats:
     def __init__(
-        self, poster: Poster, clock: Clock, status: Callable[[], Heartbeat | None], learn: Callable[[Triggers], None]
+        self,
+        poster: Poster,
+        clock: Clock,
+        status: Callable[[], Heartbeat | None],
+        learn: Callable[[Triggers], None],
+        reviser: Reviser,
     ) -> None:
         self._poster = poster
         self._clock = clock
         self._status = status
         self._learn = learn
+        self._reviser = reviser
         self._due = -math.inf
         self._last_asked_for = -math.inf
 
@@ -45,12 +52,16 @@ class Heartbeats:
             if now < self._due or not (heartbeat := self._status()):
                 continue
             self._due = self._last_asked_for if self._last_asked_for > now else now + HEARTBEAT_SECONDS
+            revised = self._reviser.for_heartbeat()
             try:
-                self._learn(await self._exchange(heartbeat))
+                self._learn(await self._exchange(heartbeat.model_copy(update={"revised": revised})))
+                revised = []
                 retries = doubling(_FIRST_RETRY_SECONDS, HEARTBEAT_SECONDS)
             except NotTaken as error:
                 log.warning("heartbeat not taken", extra=loggable(error))
                 self._due = min(self._due, self._clock.monotonic() + next(retries))
+            finally:
+                self._reviser.not_taken(revised)
 
     async def _exchange(self, heartbeat: Heartbeat) -> Triggers:
         # One try: by the next, the gateway may be gone.

@@ -41,9 +41,10 @@ class Joiner:
         timer = asyncio.get_running_loop().call_later(seconds, self._end_run, message.channel)
         self._runs[message.channel] = _Run(message, latest, timer)
 
-    def flush(self) -> None:
+    def flush(self, only: str | None = None) -> None:
         for channel in list(self._runs):
-            self._end_run(channel)
+            if only in (None, channel):
+                self._end_run(channel)
 
     def _end_run(self, channel: str) -> None:
         run = self._runs.pop(channel)
@@ -61,6 +62,8 @@ def _joined(earlier: RelayedMessage, later: RelayedMessage) -> RelayedMessage | 
             "forwarded": "\n".join(filter(None, (earlier.forwarded, later.forwarded))),
             "attachments": list(dict.fromkeys(earlier.attachments + later.attachments)),
             "stickers": earlier.stickers + later.stickers,
+            "joined": earlier.pieces + later.pieces,
+            "revised": earlier.revised + later.revised,
             "replied_to": earlier.replied_to or later.replied_to,
         }
     )

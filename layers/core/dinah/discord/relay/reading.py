@@ -7,7 +7,7 @@ from typing import Any, Literal
 import discord
 
 from dinah.discord.relay.triggers import says_any, words_for
-from dinah.discord.relayed import Quoted, RelayedMessage, Triggers
+from dinah.discord.relayed import Quoted, RelayedMessage, Sent, Triggers
 from dinah.media.long_messages import SOMEONE_ELSES, is_long_message
 
 Payload = dict[str, Any]
@@ -40,6 +40,16 @@ def read_message(message: Payload, around: Surroundings, triggers: Triggers) -> 
     """None for whatever is not meant for the bot."""
     if not _is_from_a_person(message) or not (reason := _reason(message, around, triggers)):
         return None
+    return _read(message, around, reason)
+
+
+def read_edit(message: Payload, around: Surroundings, triggers: Triggers, *, was_for_her: bool) -> Sent | None:
+    """None if it is not for the bot, or its words can't be read."""
+    reason = _is_from_a_person(message) and ("mention" if was_for_her else _reason(message, around, triggers))
+    return read.pieces[0] if reason and (read := _read(message, around, reason)) else None
+
+
+def _read(message: Payload, around: Surroundings, reason: _Reason) -> RelayedMessage | None:
     parts = [message, *_snapshots(message)]
     attachments = _attachments(message)
     stickers = [sticker["name"] for part in parts for sticker in part.get("sticker_items") or []]
@@ -110,7 +120,8 @@ def _forwarded(message: Payload, around: Surroundings) -> str:
 def _quote(message: Payload, around: Surroundings) -> Quoted:
     is_own = message["author"]["id"] == around.bot_id
     name = around.bot_name if is_own else _display_name(message["author"], message.get("member"))
-    return Quoted(name=name, text=_words_of(message, around) or _forwarded(message, around), is_own=is_own)
+    text = _words_of(message, around) or _forwarded(message, around)
+    return Quoted(id=message.get("id"), name=name, text=text, is_own=is_own)
 
 
 def _words_of(message: Payload, around: Surroundings) -> str:

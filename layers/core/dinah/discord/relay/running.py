@@ -12,6 +12,8 @@ from dinah.discord.relay.joining import Joiner
 from dinah.discord.relay.lanes import Lanes
 from dinah.discord.relay.posting import Poster, open_http
 from dinah.discord.relay.reading import Payload, Surroundings
+from dinah.discord.relay.revising import Reviser
+from dinah.discord.relayed import Revised
 from dinah.domain.clock import Clock
 from dinah.domain.settings import Settings, require_token
 
@@ -34,8 +36,9 @@ class _Relay:
         self._gateway = gateway
         self._lanes = Lanes(poster, clock)
         self._joiner = Joiner(settings.join_seconds, clock, self._lanes.send)
-        self._inbox = Inbox(self._joiner.add)
-        self._heartbeats = Heartbeats(poster, clock, gateway.status, self._inbox.learn)
+        self._reviser = Reviser(clock, self._send_revised, lambda: self._heartbeats.send_soon())
+        self._inbox = Inbox(self._joiner.add, self._reviser)
+        self._heartbeats: Heartbeats = Heartbeats(poster, clock, gateway.status, self._inbox.learn, self._reviser)
         self._interactions = Interactions(poster, settings.discord_api, clock, self._heartbeats.send_soon)
 
     async def run(self) -> None:
@@ -46,6 +49,8 @@ class _Relay:
             beating.cancel()
             self._inbox.stop_holding()
             self._joiner.flush()
+            await asyncio.wait([beating])  # it gives back what it was carrying
+            self._reviser.flush()
             await _finish({beating, *self._lanes.tasks, *self._interactions.tasks})
 
     def on_connected(self) -> None:
@@ -55,8 +60,18 @@ class _Relay:
     def on_message(self, payload: Payload, surroundings: Surroundings) -> None:
         self._inbox.take(payload, surroundings)
 
+    def on_edit(self, payload: Payload, surroundings: Surroundings) -> None:
+        self._inbox.take_edit(payload, surroundings)
+
+    def on_deletion(self, payload: Payload) -> None:
+        self._inbox.take_deletion(payload)
+
     def on_interaction(self, payload: Payload) -> None:
         self._interactions.forward(payload)
+
+    def _send_revised(self, revised: Revised) -> None:
+        self._joiner.flush(revised.channel)  # it must not overtake its own message
+        self._lanes.send(revised)
 
 
 async def _finish(tasks: set[asyncio.Task[None]]) -> None:

@@ -88,7 +88,9 @@ class Archive:
         keep: Callable[[Line], bool] | None = None,
     ) -> list[Line]:
         """The best first. `recent` are lines that may not be filed yet."""
-        return self._searcher.search(question, self._each(shelves), limit, recent, keep or (lambda _: True))
+        return self._searcher.search(
+            question, self._each(shelves), limit, recent, lambda line: bool(line.text) and (keep is None or keep(line))
+        )
 
     def sketches(self, texts: Sequence[str], deadline: Deadline) -> list[str | None]:
         """What `Question.closeness` needs to know a text's meaning. None while there is no embedder."""

@@ -33,7 +33,7 @@ def post(records: Records, head: Head, stop: int) -> None:
     """Adds the pages before line `stop`. After a crash or a conflict it can simply be done again."""
     fresh: dict[str, Postings] = defaultdict(lambda: defaultdict(list))
     for some in batches(range(head.posted // pages.LINES, stop // pages.LINES), _PAGES_AT_ONCE):
-        for record in records.between(PAGE, some[0], some[-1] + 1):
+        for record in (each for each in records.between(PAGE, some[0], some[-1] + 1) if each.data):
             for term, numbers in Page.of(number_of(record) * pages.LINES, record.data).postings().items():
                 kept = fresh[bucket_of(term)][term]
                 kept += numbers
@@ -70,7 +70,7 @@ def _writing(records: Records, key: str, postings: Mapping[str, list[int]], vers
 
 
 def _postings(record: Record) -> Postings:
-    return {term: _numbers(steps) for term, steps in (each.split("!") for each in record.data["words"].split())}
+    return {term: _numbers(steps) for term, steps in (each.split("!") for each in record.data.get("words", "").split())}
 
 
 def _steps(numbers: Iterable[int]) -> str:

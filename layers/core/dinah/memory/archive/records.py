@@ -8,13 +8,14 @@ import random
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict
+from dinah.domain.errors import Conflict, StoreError
 from dinah.memory.archive.lines import Line, Shelf
-from dinah.storage.store import Change, Check, Delete, Put, Record, Store, every_record, joined
+from dinah.storage.documents import Document
+from dinah.storage.store import Change, Check, Delete, Put, Record, Store, damaged, every_record, joined
 
 Result = TypeVar("Result")
 
@@ -99,8 +100,8 @@ class Records:
         return [filed_of(record) for record in self.between(LINE, start, stop)]
 
     def put(self, key: str, data: dict[str, Any], version: int = 0, expires_at: int | None = None) -> Put:
-        owners = {"partition": self.partition, "scope": self.shelf.scope, "author": self.shelf.author}
-        return Put(Record(**owners, key=key, data=data, version=version, expires_at=expires_at))
+        record = Document(self.partition, key, self.shelf.scope, self.shelf.author).empty
+        return Put(replace(record, data=data, version=version, expires_at=expires_at))
 
     def put_head(self, head: Head, expires_at: int | None = None) -> Put:
         data = asdict(head)
@@ -141,13 +142,22 @@ class Records:
 
 
 def head_of(record: Record | None) -> Head:
+    """A shelf with a damaged head can't be added to without writing over its lines."""
+    if record and record.is_damaged:
+        raise StoreError(f"The record `{HEAD}` of {record.partition} is damaged. Restore it from a backup.")
     return Head(version=record.version, **record.data) if record else Head()
 
 
 def filed_of(record: Record) -> Filed:
-    data: dict[str, Any] = record.data | {"at": datetime.fromisoformat(record.data["at"])}
-    sketch = data.pop("sketch")
-    return Filed(number_of(record), Line(scope=record.scope, author=record.author, **data), sketch, record.version)
+    """A damaged one has no text. It still has its author, so that erasing finds it."""
+    try:
+        data: dict[str, Any] = record.data | {"at": datetime.fromisoformat(record.data["at"])}
+        sketch = data.pop("sketch")
+        line = Line(scope=record.scope, author=record.author, **data)
+    except (KeyError, TypeError, ValueError):
+        sketch, at, owners = None, datetime.fromtimestamp(0, UTC), {"scope": record.scope, "author": record.author}
+        line = Line(id=damaged(record).key, speaker="", is_reply=False, at=at, text="", **owners)
+    return Filed(number_of(record), line, sketch, record.version)
 
 
 def numbered(prefix: str, number: int) -> str:

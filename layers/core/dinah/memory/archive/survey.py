@@ -58,7 +58,8 @@ class Survey:
             spread = old[:: -max(1, len(old) // _OLD_PAGES)][:_OLD_PAGES]
             for record in self.records.get(numbered(PAGE, page) for page in spread).values():
                 start = number_of(record) * pages.LINES
-                self._pages[start] = Page.of(start, record.data)
+                if record.data:
+                    self._pages[start] = Page.of(start, record.data)
         self._dated = [
             page
             for page in self._pages.values()

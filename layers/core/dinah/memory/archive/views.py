@@ -62,7 +62,7 @@ class Views:
         start = max(0, head.sealed - self._reach)
         unread = _pages(records, max(start, old.head.sealed) // pages.LINES, head.sealed // pages.LINES)
         sealed = [page for page in old.sealed if start <= page.start < head.sealed]
-        sealed += [Page.of(number_of(record) * pages.LINES, record.data) for record in unread]
+        sealed += [Page.of(number_of(record) * pages.LINES, record.data) for record in unread if record.data]
         tail = [each for each in old.tail if each.number >= head.sealed]
         tail += records.filed(max(head.sealed, old.head.next), head.next)
         analyse = old.analyse if old.analyse and old.head.sealed == head.sealed else cache(self._words.of_line)

@@ -79,13 +79,8 @@ class Words:
         """The stems under which a line with this text is filed."""
         return set(self.of_line(text)[0])
 
-    def mentions(self, text: str, subject: str) -> bool:
-        """Whether the text has every word of the subject that matters, in some form."""
-        wanted, terms = self.of_question(subject), self.terms(text)
-        if not wanted:  # "May", "The Who"
-            sought = " ".join(_tokens(subject))
-            return bool(sought) and f" {sought} " in f" {' '.join(_tokens(text))} "
-        return all(any(term in terms for term, worth in word.terms.items() if worth == 1) for word in wanted)
+    def is_small_talk(self, word: str) -> bool:
+        return word in self._small_talk or _LAUGHTER.fullmatch(word) is not None
 
     def of_line(self, text: str) -> tuple[list[str], int]:
         """Its terms, and how many of its words matter."""
@@ -100,7 +95,7 @@ class Words:
         tokens = _tokens(text)
         likely = self._likely(tokens)
         words = self._content(tokens, likely)
-        if all(word in self._small_talk or _LAUGHTER.fullmatch(word) for word in words):
+        if all(map(self.is_small_talk, words)):
             return []
         found: dict[tuple[str, ...], Word] = {}
         for word in words:

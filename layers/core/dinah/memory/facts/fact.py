@@ -7,7 +7,7 @@ from typing import Any
 
 from dinah.domain.folding import fold
 from dinah.memory import places
-from dinah.storage.store import Record, Store, joined
+from dinah.storage.store import Record, Store, damaged, joined
 
 SINGLE_KINDS = ("name", "home", "work", "study", "birthday", "writing")
 MANY_KINDS = ("person", "pet", "plan", "interest", "dislike", "other")
@@ -56,10 +56,13 @@ def standing(facts: Iterable[Fact]) -> list[Fact]:
 
 
 def facts_in(record: Record) -> list[Fact]:
-    return [
-        Fact(**row | {"at": datetime.fromisoformat(row["at"]), "scope": record.scope})
-        for row in record.data.get("facts", [])
-    ]
+    facts = []
+    for row in record.data.get("facts", []):
+        try:
+            facts.append(Fact(**row | {"at": datetime.fromisoformat(row["at"]), "scope": record.scope}))
+        except (KeyError, TypeError, ValueError):
+            damaged(record)
+    return facts
 
 
 def holding(record: Record, facts: Iterable[Fact]) -> Record:

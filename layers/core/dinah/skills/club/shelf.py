@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from dinah.domain.errors import StoreError
@@ -69,8 +70,8 @@ class Shelf:
         return Delete(self._partition, key)
 
     def _put(self, key: str, data: dict[str, Any], version: int, expires_at: int | None = None) -> Put:
-        place = {"partition": self._partition, "key": key, "scope": DEPLOYMENT, "author": DEPLOYMENT}
-        return Put(Record(**place, data=data, version=version, expires_at=expires_at))
+        record = Record(partition=self._partition, key=key, scope=DEPLOYMENT, author=DEPLOYMENT, data=data)
+        return Put(replace(record, version=version, expires_at=expires_at))
 
     def _data(self, key: str) -> dict[str, Any]:
         if (record := self._store.get(self._partition, key)) is None:

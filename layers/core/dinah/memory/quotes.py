@@ -1,0 +1,40 @@
+"""The lines of an exchange that quote another message. They are not its author's words, and go when that one does."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from dinah.memory.history import Exchange
+from dinah.memory.matching import plain
+
+_QUOTATION = re.compile(r'"(?:[^"\\]|\\.)*"')
+_SHORTEST_KNOWN = 12  # less than this is the same by chance
+
+
+def quotes_in(exchange: Exchange) -> dict[str, str]:
+    """Each such line, and the words that it quotes."""
+    own, found = set(exchange.own_words.split("\n")), {}
+    for line in exchange.text.split("\n"):
+        if line not in own and line.endswith('")') and (quotations := _QUOTATION.findall(line)):
+            with suppress(ValueError):
+                found[line] = json.loads(quotations[-1])
+    return found
+
+
+def without_quotes(exchange: Exchange, goes: Callable[[str], bool]) -> Exchange:
+    gone = {line for line, words in quotes_in(exchange).items() if goes(words)}
+    if not gone:
+        return exchange
+    return replace(exchange, text="\n".join(line for line in exchange.text.split("\n") if line not in gone))
+
+
+def is_quote_of(words: str, texts: Iterable[str]) -> bool:
+    """A quotation may be one part of a reply, or hold a mention that the stored message lacks."""
+    quoted = " ".join(plain(words).split())
+    for text in texts:
+        shorter, longer = sorted([quoted, " ".join(plain(text).split())], key=len)
+        if shorter in longer and (len(shorter) >= _SHORTEST_KNOWN or shorter == longer):
+            return True
+    return False

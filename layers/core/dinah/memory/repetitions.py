@@ -1,0 +1,131 @@
+"""Finds what else must go with erased words: her replies that repeated them, and other people's quotations of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from dinah.memory.account import audiences_of
+from dinah.memory.archive.lines import Line
+from dinah.memory.archive.words import Words
+from dinah.memory.audience import Audience
+from dinah.memory.history import Exchange, History, recall_mark, source_mark
+from dinah.memory.quotes import is_quote_of, without_quotes
+from dinah.memory.rare_words import Keys, keys_in, name_keys, telling_keys
+from dinah.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A change to one exchange."""
+
+    audience: Audience
+    before: Exchange
+    after: Exchange | None
+    keys: Keys = frozenset()
+    """The names and rare words of what goes."""
+    speaker: Keys = frozenset()
+    """Its author's name, which counts in what she said to others."""
+
+    @property
+    def gone(self) -> list[str]:
+        """The texts that someone may have quoted."""
+        said = [] if self.after and self.after.own_words == self.before.own_words else [self.before.own_words]
+        return [*filter(None, said), *([] if self.after and self.after.reply else self.before.reply)]
+
+    def keys_for(self, reader: str) -> Keys:
+        return self.keys if reader == self.before.author else self.keys | self.speaker
+
+
+def cut_of(audience: Audience, before: Exchange, after: Exchange | None, words: Words, also: Keys = frozenset()) -> Cut:
+    """Her own name tells nothing, since people call her by it."""
+    keys = telling_keys(before.text, words.is_small_talk) - keys_in(after.text if after else "")
+    hers = keys_in(f"a {audience.persona.title()} {audience.persona}")
+    speaker = name_keys(before.name or before.author) if after is None else frozenset()
+    return Cut(audience, before, after, (keys - hers) | also, speaker)
+
+
+def passing_until(exchange: Exchange, window: Sequence[Exchange], audience: Audience, words: Words) -> int | None:
+    """If this new reply repeats messages that last only an hour, when the last of them goes."""
+    keys = keys_in("\n".join(exchange.reply))
+    fleeting = (cut_of(audience, each, None, words) for each in window if each.fleeting)
+    return max((cut.before.expires_at or 0 for cut in fleeting if keys & cut.keys_for(exchange.author)), default=None)
+
+
+class Repetitions:
+    """A reply goes if the erased words were in its prompt, at first or second hand, and it has one of their keys."""
+
+    def __init__(self, store: Store, cuts: Iterable[Cut], imported: Iterable[tuple[Audience, Line, Keys]] = ()) -> None:
+        self._store = store
+        self._cuts: dict[Audience, dict[int, Cut]] = defaultdict(dict)
+        self._recalled: dict[str, Keys] = {}
+        self._since: dict[Audience, int] = {}
+        self._unread: dict[Audience, None] = {}
+        self._places: dict[str, list[Audience]] = {}
+        for cut in cuts:
+            self._add(cut)
+        for audience, line, keys in imported:
+            self._recalled[recall_mark(line)] = keys
+            self._since[audience], self._unread[audience] = 0, None
+
+    def find(self) -> list[Cut]:
+        """The cuts that were given, and all that follow from them. A second call adds what was said meanwhile."""
+        self._unread |= dict.fromkeys(self._since)
+        while self._unread:
+            audience = next(iter(self._unread))
+            self._read(audience)
+            del self._unread[audience]
+        return [cut for cuts in self._cuts.values() for cut in cuts.values()]
+
+    def _add(self, cut: Cut) -> None:
+        audience, exchange = cut.audience, cut.before
+        self._cuts[audience][exchange.number] = cut
+        self._recalled |= {recall_mark(line): cut.keys for line in exchange.lines(audience.scope)}
+        self._recalled[source_mark(audience.scope.key, exchange.number)] = cut.keys
+        if exchange.author not in self._places:
+            self._places[exchange.author] = audiences_of(self._store, exchange.author)
+        # What is said in a channel can be recalled in its author's DM, and in the channels that share with it.
+        elsewhere = (
+            each
+            for each in self._places[exchange.author]
+            if each.persona == audience.persona and (each.owner or (exchange.shared and each.server == audience.server))
+        )
+        for place in (audience, *elsewhere):
+            self._since[place] = min(self._since.get(place, exchange.stored_at), exchange.stored_at)
+            self._unread[place] = None
+
+    def _read(self, audience: Audience) -> None:
+        cuts, earlier = self._cuts[audience], list[Cut]()
+        exchanges = History(self._store, audience.persona, audience.scope).stored_since(self._since[audience])
+        by_number = {each.number: each for each in exchanges} | {number: cut.before for number, cut in cuts.items()}
+        # A DM's topics come from its owner's channels too.
+        in_channels = (cut for place, some in self._cuts.items() if place != audience for cut in some.values())
+        all_keys = set[str]().union(*(cut.keys for cut in in_channels if cut.before.author == audience.owner))
+        for number, exchange in sorted(by_number.items()):
+            cut = cuts.get(number) or Cut(audience, exchange, exchange)
+            if cut.after is not None:
+                start = number if exchange.window_from is None else exchange.window_from
+                shown = [each for each in earlier[-len(range(start, number)) :] if each.before.number >= start]
+                keys = set(cut.keys).union(
+                    *(each.keys_for(exchange.author) for each in shown),
+                    *(self._recalled.get(mark, ()) for mark in exchange.recalled),
+                    # An exchange from before prompts were noted may have had anything in its own.
+                    all_keys if exchange.window_from is None else all_keys.intersection(exchange.from_notes),
+                )
+                cut = self._followed(cut, cut.after, frozenset(keys), all_keys, earlier)
+            if cut.after != exchange or number in cuts:
+                if cut != cuts.get(number):
+                    self._add(cut)
+                earlier.append(cut)
+                all_keys |= cut.keys
+
+    def _followed(self, cut: Cut, after: Exchange, keys: Keys, all_keys: set[str], earlier: list[Cut]) -> Cut:
+        after = without_quotes(
+            after, lambda words: is_quote_of(words, (text for each in earlier for text in each.gone))
+        )
+        if after.text != cut.before.text and not cut.keys:  # it brought the erased words back into the prompt
+            keys |= keys_in(cut.before.text) & all_keys
+        if after.unprompted and (keys | all_keys) & keys_in(after.text):  # she wrote first, about this
+            return replace(cut, after=None, keys=cut.keys | keys | (all_keys & keys_in(after.text)))
+        repeated = keys & keys_in("\n".join(cut.before.reply))
+        after = replace(after, reply=[]) if repeated else after
+        return cut if after == cut.after else replace(cut, after=after, keys=cut.keys | keys)
