@@ -1,8 +1,7 @@
 """Rules in a whole turn."""
 
-from unittest.mock import Mock
-
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
