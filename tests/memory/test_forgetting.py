@@ -259,3 +259,22 @@ def test_a_check_in_about_it_goes_too(chat, tell, models):
     chat.services.memory.reviser.apply(Revision(Scope.of("s/c", "ana"), 0, ["1"]))
 
     assert "Aveiro" not in stored(chat)
+
+
+def test_whichever_record_is_damaged_she_still_answers_and_forgets(bot, models):
+    for text in ("Daniela is my sister", "I keep bees"):
+        bot.chat(text, server=None)
+    store = bot.services.store
+    whole = [each for each in store.scan() if not each.partition.startswith(("event#", "agent_culture", "culture"))]
+    for record in whole:
+        store.write(*(Delete(each.partition, each.key) for each in store.scan() if "culture" not in each.partition))
+        store.restore(whole)
+        with closing(sqlite3.connect(bot.settings.home / "dinah.db")) as database, database:
+            database.execute(
+                "UPDATE records SET data = '{x' WHERE (partition, key) = (?, ?)", (record.partition, record.key)
+            )
+
+        assert bot.chat("And the bees?", server=None).spoken == [models.default], record.key
+        assert "Forgotten" in forget(bot, "Daniela"), record.key
+        assert "Daniela" not in stored(bot), record.key
+    assert len(whole) > 12

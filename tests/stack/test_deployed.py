@@ -181,7 +181,7 @@ def test_time_zones_are_suggested_by_the_webhook_alone(world):
     assert choices == [{"name": "Europe/Warsaw", "value": "Europe/Warsaw"}]
 
 
-def test_a_gateway_mention_becomes_an_embed_edited_in_place(world):
+def test_a_gateway_mention_becomes_an_embed_edited_in_place_and_is_forgotten_when_deleted(world):
     discord = world.discord
     world.run("persona", server="900", permissions=MANAGE_SERVER, options={"name": "alisa"})
     before = len(discord.messages)
@@ -189,10 +189,14 @@ def test_a_gateway_mention_becomes_an_embed_edited_in_place(world):
     with subprocess.Popen([DINAH, "relay"], env=os.environ | settings) as relay:
         try:
             discord.wait_until_connected()
-            discord.say("what is a stack?", server="900", channel="901", mention=True)
+            asked = discord.say("what is a stack, Zbigniew?", server="900", channel="901", mention=True)
             discord.wait_for(lambda: discord.messages[before:] and discord.messages[before].edits, 120)
             (message,) = discord.messages[before:]
             assert "Gateway, round trip" in world.run("ping").texts[0]
+            table = boto3.client("dynamodb").get_paginator("scan").paginate(TableName=world.stack.ids["Table"])
+            assert "stack, Zbigniew" in str(table.build_full_result())
+            discord.delete(asked)
+            eventually(lambda: "stack, Zbigniew" not in str(table.build_full_result()), 90, pause=1)
         finally:
             relay.terminate()
 

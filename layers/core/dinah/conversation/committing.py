@@ -26,6 +26,7 @@ def commit_turn(state: State, context: Context, outgoing: Outgoing, *, gave_noti
     is_heard = request.scope.is_private or not _is_confidential(state)
     history = History(services.store, context.persona.id, request.scope)
     exchange = _without_what_must_go(_exchange(state, context, outgoing.reply), state, context)
+    is_passing = exchange.fleeting or exchange.reply_until or state.was_overtaken
     habit_records = [] if request.is_check_in else situation.habit_records
     changes = (
         situation.account.unchanged,
@@ -35,7 +36,7 @@ def commit_turn(state: State, context: Context, outgoing: Outgoing, *, gave_noti
         _counters(state, context, outgoing.reply, gave_notice=gave_notice),
         *(_habits(state, context, outgoing.reply, record) for record in habit_records),
         *(
-            _expiring(put, services.clock.now()) if exchange.fleeting or exchange.reply_until else put
+            _expiring(put, services.clock.now()) if is_passing else put
             for put in services.outbox.adding(
                 request.event_id,
                 outgoing,

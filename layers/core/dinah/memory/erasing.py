@@ -48,11 +48,12 @@ class Eraser:
         for is_first_pass in (True, False):
             cuts = repetitions.find()
             self._refile(cuts, imported)
-            self._rewrite(cut for cut in cuts if _place(cut) not in first)
-            for cut in asked if is_first_pass else ():
-                self._drop_topics(cut)
+            if is_first_pass:
+                self._drop_topics(asked)
             for audience, own in _by_audience(cuts).items():
                 _revise_digest(self._store, audience, partial(_pruned, own))
+            # The latest first, since each is found through an earlier one.
+            self._rewrite(cut for cut in reversed(cuts) if _place(cut) not in first)
             self._rewrite(cut for cut in cuts if _place(cut) in first)
             for audience in _by_audience(cuts) if is_first_pass else ():
                 fence(self._store, audience)
@@ -84,15 +85,20 @@ class Eraser:
                     history.rewrite(cut.before, cut.after, now)
             history.delete([cut.before for cut in own if cut.after is None], now)
 
-    def _drop_topics(self, cut: Cut) -> None:
-        author, kept = cut.before.author, cut.after.own_words if cut.after else ""
+    def _drop_topics(self, cuts: Sequence[Cut]) -> None:
+        by_place = defaultdict(list)
+        for cut in cuts:
+            if not cut.after or cut.after.own_words != cut.before.own_words:
+                author = cut.before.author
+                for audience in {cut.audience, Audience.dm(cut.audience.persona, author)}:  # a DM learns from channels
+                    by_place[author, audience].append(cut)
+        for (author, audience), own in by_place.items():
+            drop_topics(self._store, author, audience, partial(_came_of, own))
 
-        def came_of_it(label: str, _said_at: int) -> bool:
-            return Sought(label).is_in(cut.before.own_words) and not Sought(label).is_in(kept)
 
-        if kept != cut.before.own_words:
-            for audience in {cut.audience, Audience.dm(cut.audience.persona, author)}:  # a DM learns from channels too
-                drop_topics(self._store, author, audience, came_of_it)
+def _came_of(cuts: Sequence[Cut], topic: str, _said_at: int) -> bool:
+    is_in = Sought(topic).is_in
+    return any(is_in(cut.before.own_words) and not (cut.after and is_in(cut.after.own_words)) for cut in cuts)
 
 
 def _is_stale(kept: dict[str, set[str]], line: Line) -> bool:

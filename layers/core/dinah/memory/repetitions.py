@@ -1,15 +1,17 @@
 """Finds what else must go with erased words: her replies that repeated them, and other people's quotations of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 
 from dinah.memory.account import audiences_of
 from dinah.memory.archive.lines import Line
 from dinah.memory.archive.words import Words
 from dinah.memory.audience import Audience
-from dinah.memory.history import Exchange, History, recall_mark, source_mark
-from dinah.memory.quotes import is_quote_of, without_quotes
+from dinah.memory.history import WINDOW, Exchange, History, recall_mark, source_mark
+from dinah.memory.quotes import is_quote_of, quotes_in, without_quotes
 from dinah.memory.rare_words import Keys, keys_in, name_keys, telling_keys
 from dinah.storage.store import Store
 
@@ -102,30 +104,34 @@ class Repetitions:
         all_keys = set[str]().union(*(cut.keys for cut in in_channels if cut.before.author == audience.owner))
         for number, exchange in sorted(by_number.items()):
             cut = cuts.get(number) or Cut(audience, exchange, exchange)
-            if cut.after is not None:
-                start = number if exchange.window_from is None else exchange.window_from
-                shown = [each for each in earlier[-len(range(start, number)) :] if each.before.number >= start]
-                keys = set(cut.keys).union(
-                    *(each.keys_for(exchange.author) for each in shown),
-                    *(self._recalled.get(mark, ()) for mark in exchange.recalled),
-                    # An exchange from before prompts were noted may have had anything in its own.
-                    all_keys if exchange.window_from is None else all_keys.intersection(exchange.from_notes),
-                )
-                cut = self._followed(cut, cut.after, frozenset(keys), all_keys, earlier)
+            if cut.after is not None and (earlier or all_keys or cut.keys or exchange.recalled):
+                cut = self._followed(cut, cut.after, all_keys, earlier)
             if cut.after != exchange or number in cuts:
                 if cut != cuts.get(number):
                     self._add(cut)
                 earlier.append(cut)
                 all_keys |= cut.keys
 
-    def _followed(self, cut: Cut, after: Exchange, keys: Keys, all_keys: set[str], earlier: list[Cut]) -> Cut:
-        after = without_quotes(
-            after, lambda words: is_quote_of(words, (text for each in earlier for text in each.gone))
-        )
-        if after.text != cut.before.text and not cut.keys:  # it brought the erased words back into the prompt
-            keys |= keys_in(cut.before.text) & all_keys
-        if after.unprompted and (keys | all_keys) & keys_in(after.text):  # she wrote first, about this
-            return replace(cut, after=None, keys=cut.keys | keys | (all_keys & keys_in(after.text)))
-        repeated = keys & keys_in("\n".join(cut.before.reply))
+    def _followed(self, cut: Cut, after: Exchange, all_keys: set[str], earlier: list[Cut]) -> Cut:
+        """A repetition passes on only the keys that it has."""
+        exchange, quoted = cut.before, (text for each in earlier for text in each.gone)
+        in_text = keys_in(exchange.text) & all_keys
+        if exchange.unprompted and in_text:  # she wrote first, about this
+            return replace(cut, after=None, keys=cut.keys | in_text)
+        if quotes_in(after):
+            after = without_quotes(after, partial(is_quote_of, texts=list(quoted)))
+        requoted = in_text - keys_in(after.text) if after.text != exchange.text else frozenset()
+        in_reply = keys_in("\n".join(exchange.reply))
+        in_prompt = (cut.keys, requoted, *self._in_prompt(exchange, all_keys, earlier))
+        repeated = frozenset().union(*(in_reply & keys for keys in in_prompt))
         after = replace(after, reply=[]) if repeated else after
-        return cut if after == cut.after else replace(cut, after=after, keys=cut.keys | keys)
+        return cut if after == cut.after else replace(cut, after=after, keys=cut.keys | requoted | repeated)
+
+    def _in_prompt(self, exchange: Exchange, all_keys: set[str], earlier: list[Cut]) -> Iterator[Set[str]]:
+        if (start := exchange.window_from) is None:  # it was not noted, so it may have had anything
+            yield all_keys
+            start = exchange.number - WINDOW
+        shown = takewhile(lambda each: each.before.number >= start, reversed(earlier))
+        yield from (each.keys_for(exchange.author) for each in shown)
+        yield from (self._recalled[mark] for mark in exchange.recalled if mark in self._recalled)
+        yield all_keys.intersection(exchange.from_notes)

@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from dinah.memory.archive.records import CALENDAR, PAGE, Filed, Records, numbered
+from dinah.memory.archive.records import CALENDAR, PAGE, PAGE_LINES, Filed, Records, numbered
 from dinah.memory.archive.sketches import mark_of, signs_of
 from dinah.memory.archive.words import Words
 from dinah.storage.store import Change
 
-LINES = 64
+LINES = PAGE_LINES
 _PAGES_A_CALENDAR = 128
 _FIRST_PLACE = ord("0")  # a line's place in its page is one character
 _HASHES = 8192

@@ -7,12 +7,13 @@ import hashlib
 import random
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict, StoreError
+from dinah.domain.errors import Conflict
 from dinah.memory.archive.lines import Line, Shelf
 from dinah.storage.documents import Document
 from dinah.storage.store import Change, Check, Delete, Put, Record, Store, damaged, every_record, joined
@@ -20,6 +21,7 @@ from dinah.storage.store import Change, Check, Delete, Put, Record, Store, damag
 Result = TypeVar("Result")
 
 HEAD, LINE, ID, PAGE, CALENDAR, WORDS, GONE = "head", "line#", "id#", "page#", "calendar#", "words#", "gone#"
+PAGE_LINES = 64
 _ATTEMPTS = 40
 _MOST_GAPS = 8
 
@@ -81,7 +83,22 @@ class Records:
         self.partition = joined("archive", shelf.name)
 
     def head(self) -> Head:
-        return head_of(self.store.get(self.partition, HEAD))
+        return self.head_in(self.store.get(self.partition, HEAD))
+
+    def head_in(self, record: Record | None) -> Head:
+        if record is None:
+            return Head()
+        with suppress(TypeError):
+            if not record.is_damaged:
+                return Head(version=record.version, **record.data)
+        return self._counted_again(damaged(record))
+
+    def _counted_again(self, head: Record) -> Head:
+        """What a damaged head held can be read off the shelf. The next write stores it."""
+        lines, pages = ([number_of(each) for each in self.every(prefix)] for prefix in (LINE, PAGE))
+        sealed = (max(pages, default=-1) + 1) * PAGE_LINES
+        end = max(max(lines, default=-1) + 1, sealed)
+        return Head(version=head.version, life="mended", next=end, count=len(lines), sealed=sealed, is_unswept=True)
 
     def get(self, keys: Iterable[str]) -> dict[str, Record]:
         return {record.key: record for record in self.store.get_many([(self.partition, key) for key in keys])}
@@ -139,13 +156,6 @@ class Records:
             except Conflict:
                 self.clock.sleep(random.uniform(0, 0.005 * tried))
         return attempt(self.head())
-
-
-def head_of(record: Record | None) -> Head:
-    """A shelf with a damaged head can't be added to without writing over its lines."""
-    if record and record.is_damaged:
-        raise StoreError(f"The record `{HEAD}` of {record.partition} is damaged. Restore it from a backup.")
-    return Head(version=record.version, **record.data) if record else Head()
 
 
 def filed_of(record: Record) -> Filed:

@@ -14,7 +14,7 @@ from dinah.memory.archive.outside import OutsideIndex
 from dinah.memory.archive.pages import Entry
 from dinah.memory.archive.question import Question
 from dinah.memory.archive.ranking import Candidate, Scales
-from dinah.memory.archive.records import HEAD, LINE, Filed, Records, filed_of, head_of, numbered
+from dinah.memory.archive.records import HEAD, LINE, Filed, Records, filed_of, numbered
 from dinah.memory.archive.survey import Survey, bucket_places
 from dinah.memory.archive.views import View, Views, pages_of
 from dinah.memory.archive.words import Words
@@ -71,7 +71,7 @@ class Searcher:
 
     def _surveys(self, shelves: Sequence[Records], recent: Sequence[Line]) -> list[Survey]:
         heads = {each.partition: each for each in self._store.get_many([(each.partition, HEAD) for each in shelves])}
-        views = [(each, self._views.of(each, head_of(heads.get(each.partition)))) for each in shelves]
+        views = [(each, self._views.of(each, each.head_in(heads.get(each.partition)))) for each in shelves]
         surveys = [Survey(records, view) for records, view in views if view.head.count]
         filed = {each.line.id for survey in surveys for each in survey.view.tail}
         if loose := [Filed(number, line, None) for number, line in enumerate(recent) if line.id not in filed]:
