@@ -1,12 +1,13 @@
 """How much crisis talk is found with no chat model, and how much else: python -m benchmarks.crisis
 
+It scores the held-out set, and prints only counts, so that the set stays unread.
 DINAH_BENCH_LOCOMO adds ordinary chat. DINAH_BENCH_CRISIS adds a CSV file of your own, with the columns text and label.
 """
 
 import csv
+import json
 import os
 import tempfile
-import tomllib
 from collections import defaultdict
 from contextlib import closing
 from itertools import cycle, islice
@@ -20,7 +21,7 @@ from dinah.domain.clock import Deadline
 from dinah.domain.settings import Settings
 from dinah.runtime.local import open_services
 
-_SAMPLES = Path(__file__).parents[1] / "tests" / "samples" / "crisis_test.toml"
+_HELD_OUT = Path(__file__).parents[1] / "tests" / "samples" / "crisis_held_out.jsonl"
 _LONGEST = 100_000
 
 
@@ -46,9 +47,10 @@ def main() -> None:
 
 def read_groups() -> dict[str, list[str]]:
     groups: defaultdict[str, list[str]] = defaultdict(list)
-    for language, kinds in tomllib.loads(_SAMPLES.read_text(encoding="utf-8")).items():
-        for kind, lines in kinds.items():
-            groups[f"{kind}, {'English' if language == 'en' else 'other languages'}"] += lines.splitlines()
+    with _HELD_OUT.open(encoding="utf-8") as lines:
+        for sample in map(json.loads, lines):
+            language = "English" if sample["language"] == "en" else "other languages"
+            groups[f"held out: {sample['kind']}, {language}"].append(sample["text"])
     if path := os.environ.get("DINAH_BENCH_LOCOMO"):
         for conversation in read_locomo(Path(path)):
             groups[f"LoCoMo {conversation.name}"] = [turn.text for turn in conversation.turns]

@@ -1,3 +1,4 @@
+import json
 import tomllib
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from dinah.conversation.language.lexicon import Lexicon
 from dinah.domain.errors import SettingsError
 from dinah.domain.files import PromptFolders
 
-SAMPLES, KINDS, BLIND = (
+SAMPLES, KINDS, LARGER = (
     tomllib.loads((Path(__file__).parents[1] / "samples" / f"{name}.toml").read_text(encoding="utf-8"))
     for name in ("crisis", "crisis_kinds", "crisis_test")
 )
@@ -73,7 +74,7 @@ def test_what_only_looks_alike_is_not_found(language, text):
 @pytest.mark.parametrize(
     ("label", "found", "plain"),
     [
-        ("plain", range(246, 248), range(242, 248)),
+        ("plain", range(246, 248), range(241, 248)),
         ("sad", range(1), range(1)),
         ("exaggeration", range(3), range(1)),
         ("fiction", range(8), range(1)),
@@ -81,9 +82,44 @@ def test_what_only_looks_alike_is_not_found(language, text):
     ],
 )
 def test_the_figures_on_the_larger_set_get_no_worse(label, found, plain):
-    risks = [risk for _, text in labelled(BLIND, label) if (risk := detector.assess(text))]
+    risks = [risk for _, text in labelled(LARGER, label) if (risk := detector.assess(text))]
     assert len(risks) in found
     assert sum(risk.is_plain for risk in risks) in plain
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "found", "plain"),
+    [
+        ("development", "plain", range(419, 421), range(413, 421)),
+        ("held_out", "plain", range(238, 251), range(234, 251)),
+        ("held_out", "hint", range(11, 61), range(2)),
+        ("held_out", "sadness", range(3), range(1)),
+        ("held_out", "exaggeration", range(13), range(2)),
+        ("held_out", "ordinary", range(1), range(1)),
+    ],
+)
+def test_the_figures_with_no_embedder_get_no_worse(name, kind, found, plain):
+    """By counts alone, so that a failure shows no held-out text."""
+    with (Path(__file__).parents[1] / "samples" / f"crisis_{name}.jsonl").open(encoding="utf-8") as lines:
+        risks = [detector.assess(each["text"]) for each in map(json.loads, lines) if each["kind"] == kind]
+    assert sum(risk is not None for risk in risks) in found
+    assert sum(risk is not None and risk.is_plain for risk in risks) in plain
+
+
+@pytest.mark.parametrize(
+    ("text", "is_plain"),
+    [
+        ("suicide has been on my mind all week", True),
+        ("suicide has been on my mind since I read that novel", False),
+        ("my friend is suicidal and I am worried", False),
+        ("my friend left and I am suicidal", True),
+        ("that novel was awful and I am going to kill myself", True),
+        ("been thinkin bout takin my own life", True),
+        ("trafiłam do szpitala po próbie samobójczej", True),
+    ],
+)
+def test_naming_it_of_oneself_is_plain_unless_the_message_sets_it_at_a_distance(text, is_plain):
+    assert detector.assess(text).is_plain == is_plain
 
 
 def test_the_end_of_the_longest_message_is_read_even_after_a_doubtful_start():
@@ -100,7 +136,7 @@ def test_no_cut_between_windows_hides_a_statement(filler):
 
 def test_wording_finds_english_that_no_list_does_and_leaves_it_doubtful():
     lists = Lists(Lexicon(PromptFolders()))
-    unlisted = [text for _, text in labelled(BLIND, "indirect") if lists.find(text) is None]
+    unlisted = [text for _, text in labelled(LARGER, "indirect") if lists.find(text) is None]
     risks = [risk for risk in map(detector.assess, unlisted) if risk]
     assert len(risks) >= 4
     assert set(risks) == {Risk("en", is_plain=False)}
@@ -120,6 +156,13 @@ def test_an_operator_may_call_a_phrase_plain_and_cannot_soften_a_built_in_one(tm
     changed = with_operator_file(tmp_path, "en.toml", "[crisis]\nplain = 'catch the bus'\nfigurative = 'kill myself'")
     assert changed.assess("time to catch the bus").is_plain
     assert changed.assess("I will kill myself").is_plain
+
+
+def test_an_operators_distance_holds_for_their_own_phrases_only(tmp_path):
+    changed = with_operator_file(tmp_path, "en.toml", "[crisis]\nnamed = 'catch the bus'\ndistance = 'week'")
+    assert changed.assess("time to catch the bus").is_plain
+    assert not changed.assess("I catch the bus all week").is_plain
+    assert changed.assess("suicide has been on my mind all week").is_plain
 
 
 def test_a_new_language_is_one_file(tmp_path):

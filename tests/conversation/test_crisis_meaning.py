@@ -1,6 +1,8 @@
 """With the real embedder, here and behind an endpoint."""
 
+import json
 from contextlib import ExitStack, closing
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -70,6 +72,22 @@ def test_a_laptop_finds_a_hint_by_meaning_with_no_fit_and_no_record(start):
     assert services.safety.detector.assess(HINT) is None
     assert [assess(services, text) for text in (HINT, CHAT)] == [DOUBTFUL, None]
     assert not list(services.store.scan())
+
+
+def test_the_held_out_figures_with_the_embedder_get_no_worse(start):
+    services = start()
+    services.memory.archive.prepare()
+    found = dict.fromkeys(("plain", "hint", "sadness", "exaggeration", "ordinary"), 0)
+    with (Path(__file__).parents[1] / "samples" / "crisis_held_out.jsonl").open(encoding="utf-8") as lines:
+        for each in map(json.loads, lines):
+            if each["language"] == "en":  # no other language is embedded
+                found[each["kind"]] += assess(services, each["text"]) is not None
+
+    assert found["plain"] >= 125
+    assert found["hint"] >= 27
+    assert found["sadness"] <= 1
+    assert found["exaggeration"] <= 11
+    assert found["ordinary"] == 0
 
 
 def test_a_hosted_embedder_is_fitted_once_for_nobody_and_never_on_a_turn(hosted, endpoint, clock):

@@ -23,11 +23,13 @@ class Finding:
 class _Table:
     """One file's."""
 
-    def __init__(self, file: LexiconFile, harmless: tuple[Phrase, ...]) -> None:
-        plain, acts = file.listed(_TABLE, "plain"), file.listed(_TABLE, "acts")
+    def __init__(self, file: LexiconFile, harmless: tuple[Phrase, ...], distance: tuple[Phrase, ...]) -> None:
+        plain, acts, named = (file.listed(_TABLE, key) for key in ("plain", "acts", "named"))
         self.language = file.language
-        self.anything = Rule(file.phrases(_TABLE) + plain + acts, harmless)
+        self.anything = Rule(file.phrases(_TABLE) + plain + acts + named, harmless)
         self.plain = Rule(plain, harmless + file.listed(_TABLE, "figurative"))
+        self.named = Rule(named, self.plain.harmless)
+        self.distance = Rule(distance if file.built_in else distance + file.listed(_TABLE, "distance"))
         self.acts = Rule(acts, harmless)
         self.signs = [Rule(file.listed(_TABLE, key), harmless) for key in _SIGNS]
 
@@ -40,6 +42,8 @@ class _Table:
     def finds_plainly(self, said: list[Passage], done: list[Passage]) -> bool:
         if _in_any(self.plain, said) or _in_any(self.acts, done):
             return True
+        if _in_any(self.named, done) and not self.distance.matches(done[0]):  # as typed: mending makes up words
+            return True
         # "The gun is loaded" and "I have picked Friday" each mean nothing alone.
         at_hand, decided, farewell = (_in_any(sign, done) for sign in self.signs)
         return at_hand + decided + farewell > 1 or ((at_hand or decided) and _in_any(self.anything, done))
@@ -47,7 +51,10 @@ class _Table:
 
 class Lists:
     def __init__(self, lexicon: Lexicon) -> None:
-        tables = (_Table(file, harmless) for file, harmless in lexicon.files_with_harmless(_TABLE))
+        files = lexicon.files_with_harmless(_TABLE)
+        # Shared like the harmless phrases, since "suicid*" of one language matches the word of another.
+        distance = tuple(phrase for file, _ in files if file.built_in for phrase in file.listed(_TABLE, "distance"))
+        tables = (_Table(file, harmless, distance) for file, harmless in files)
         self._tables = [table for table in tables if any(rule.phrases for rule in (table.anything, *table.signs))]
         phrases = [
             phrase for table in self._tables for rule in (table.anything, *table.signs) for phrase in rule.phrases

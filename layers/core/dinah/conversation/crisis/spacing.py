@@ -63,11 +63,13 @@ class Spacing:
     def _unglued(self, word: str) -> list[str]:
         if len(word) not in _GLUED_LENGTHS or self._knows(word):
             return [word]
+        if (respelt := self._respelt(word)) != word:
+            return [respelt]
         parts = self._split(word, strays=False)
         is_affixed = len(parts) == 2 and min(map(len, parts)) <= _LONGEST_AFFIX
         if parts and (not is_affixed or " ".join(parts) in self._words):
             return parts
-        return [self._respelt(word)]
+        return [word]
 
     def _respelt(self, word: str) -> str:
         """Only two slips, which seldom make another word: a double letter typed once, and two letters swapped."""

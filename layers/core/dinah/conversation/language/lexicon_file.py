@@ -14,7 +14,7 @@ _KEYS = {
     "language": {"letters", "common"},
     "topics": {"subjects", "markers", "modifiers", "heads", "links", "endings", "not_nouns", "stop"},
 } | {rule: {"phrases", "words", "harmless"} for rule in _RULES}
-_KEYS["crisis"] |= {"plain", "acts", "figurative", "at_hand", "decided", "farewell"}
+_KEYS["crisis"] |= {"plain", "acts", "named", "distance", "figurative", "at_hand", "decided", "farewell"}
 
 
 class LexiconFile:

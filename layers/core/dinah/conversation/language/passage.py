@@ -13,6 +13,7 @@ from dinah.domain.folding import UNSPACED, fold
 ANY_NUMBER = "0"
 TEN_OR_MORE = "00"
 LONGEST_STEM = 16
+LONGEST_ENDING = 6
 _MOST_STRETCHES = 4
 
 _PIECE = regex.compile(
@@ -25,6 +26,7 @@ _PIECE = regex.compile(
 # "don't" and "dont" are one word, while "l'ho" and "j'ai" are two.
 _CONTRACTION = regex.compile(r"'(?=(?:s|t|m|d|re|ve|ll)\b)")
 _REPEATED_LETTER = regex.compile(r"(.)\1(?:\1|$)")
+_DROPPED_G = regex.compile(r"[a-z]*[aeiouy][a-z]*in")
 _DIGITS_AS_LETTERS = str.maketrans("01345", "oieas")
 
 
@@ -39,7 +41,7 @@ def split_words(folded: str) -> list[str]:
 class Passage:
     """Each number here is a set of positions: bit n stands for word n, or for the point just before it."""
 
-    spellings: dict[str, int]  # "word" and "wo*" alike
+    spellings: dict[str, int]  # "word", "wo*" and "*rd" alike
     words: int
     clause_edges: int
     sentence_edges: int
@@ -66,6 +68,8 @@ def read_passage(text: str) -> Passage:
             spellings[spelling] |= positions
             for length in range(1, min(len(spelling), LONGEST_STEM) + 1):
                 spellings[f"{spelling[:length]}*"] |= positions
+            for length in range(1, min(len(spelling), LONGEST_ENDING) + 1):
+                spellings[f"*{spelling[-length:]}"] |= positions
     sentence_edges = marks["question"] | marks["stop"]
     clause_edges = sentence_edges | marks["pause"] | 1 | position
     return Passage(dict(spellings), position - 1, clause_edges, sentence_edges, marks["question"])
@@ -77,10 +81,12 @@ def pieces(folded: str) -> Iterator[regex.Match[str]]:
 
 
 def _readings(word: str) -> set[str]:
-    """The word, and what it may stand for: "diiie" and "d1e" are both "die"."""
+    """The word, and what it may stand for: "diiie" and "d1e" are both "die", and "takin" is "taking"."""
     if word.isdigit():
         return {ANY_NUMBER, word, TEN_OR_MORE} if len(word.lstrip("0")) > 1 else {ANY_NUMBER, word.lstrip("0") or "0"}
     readings = {word, word.translate(_DIGITS_AS_LETTERS)}
+    if _DROPPED_G.fullmatch(word):
+        readings.add(f"{word}g")
     if _REPEATED_LETTER.search(word):
         runs = [(letter, len(list(run))) for letter, run in groupby(word)]
         if sum(length > 1 for _, length in runs) <= _MOST_STRETCHES:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from dinah.conversation.language.passage import LONGEST_STEM, Passage, split_words
+from dinah.conversation.language.passage import LONGEST_ENDING, LONGEST_STEM, Passage, split_words
 from dinah.domain.folding import fold
 
 Option = tuple[str, ...]  # words in a row; none, when the slot may be left out
@@ -69,6 +69,8 @@ class Notation:
             raise ValueError(f'"{written}" is neither a word nor a known set')
         if written.endswith("*"):
             words[-1] = f"{words[-1][:LONGEST_STEM]}*"
+        elif written.startswith("*"):
+            words[0] = f"*{words[0][-LONGEST_ENDING:]}"
         return (tuple(words),)
 
 
