@@ -61,7 +61,7 @@ def test_the_tree_is_the_askers_record_for_a_day(alisa, clock):
 
 def test_forgetting_takes_the_tree_along(alisa):
     (answer,) = alisa.run("think", message="Which piano is best?").messages
-    alisa.run("memory forget", what="piano")
+    alisa.run("memory forget", what="piano", confirm=True)
     assert "no longer here" in press(alisa, answer)
 
 

@@ -106,15 +106,21 @@ def test_a_reply_to_the_bot_quotes_its_content_or_its_embeds(gateway, events, re
 
     first = events.message(gateway.say("why?", reply_to=plain))
     second = events.message(gateway.say("how?", reply_to=slash_answer, ping=False))
-    assert (first.reason, first.replied_to) == ("reply", Quoted(name=BOT_NAME, text="Hello.", is_own=True))
-    assert (second.reason, second.replied_to) == ("reply", Quoted(name=BOT_NAME, text="One.\nTwo.", is_own=True))
+    assert (first.reason, first.replied_to) == ("reply", Quoted(id=plain, name=BOT_NAME, text="Hello.", is_own=True))
+    assert (second.reason, second.replied_to) == (
+        "reply",
+        Quoted(id=slash_answer, name=BOT_NAME, text="One.\nTwo.", is_own=True),
+    )
 
 
 def test_a_reply_borrows_attachments_only_when_it_has_none(gateway, events, relay):
     picture = gateway.say("look", by=STRANGER, attachments=[PICTURE])
     borrowing = events.message(gateway.say("what is it?", mention=True, reply_to=picture))
     owning = events.message(gateway.say("", mention=True, reply_to=picture, attachments=[OTHER_PICTURE]))
-    assert (borrowing.attachments, borrowing.replied_to) == ([PICTURE], Quoted(name="Person 12", text="look"))
+    assert (borrowing.attachments, borrowing.replied_to) == (
+        [PICTURE],
+        Quoted(id=picture, name="Person 12", text="look"),
+    )
     assert (owning.attachments, owning.text) == ([OTHER_PICTURE], "")
 
 
