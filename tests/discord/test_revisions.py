@@ -51,7 +51,7 @@ def test_a_deleted_message_goes_with_its_reply_its_facts_and_its_repetitions(bot
     revise(bot, deleted=[snowflake(), secret])
 
     said(bot, "What was the password?", user=BOB, name="Bob")
-    assert "What is it?" in exported(bot, BOB)
+    assert "What is it?" in models.last_prompt
     assert not any(on_disk(bot, word) for word in ("hunter2", "Aveiro", "Delete that"))
     assert exported(bot).count("I keep bees") == DRAW_EVERY
 

@@ -68,4 +68,4 @@ def _is_near(word: str, other: str) -> bool:
     has_other_ending = shared >= max(_SHORTEST_STEM, len(word) - 2) and len(other) - shared <= _LONGEST_ENDING
     # Arabic, Hebrew and Korean join small words on, and a handle or a password may hold a name.
     is_joined = word in other and (len(word) > _SHORTEST_STEM or (len(word) > 1 and not word.isascii()))
-    return has_other_ending or is_joined
+    return other != word and (has_other_ending or is_joined)

@@ -11,7 +11,11 @@ from dinah.memory.matching import KOREAN_PARTICLES, LETTER, UNSPACED, plain
 Keys = frozenset[str]
 
 _COMMON_BANDS = 400  # wordfreq's centibels: a word is common if it is at least one in 10,000
-_STEM = 6
+_STEM, _ROOT = 6, 4
+_DECLINE_NAMES = frozenset(["cs", "el", "fi", "hu", "is", "lt", "lv", "pl", "sh", "sk", "sl"])
+_CYRILLIC = regex.compile(r"\p{Cyrillic}")
+_WEEKDAYS = frozenset(["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"])
+_SPACED_NUMBER = regex.compile(r"\d+(?:[ ().-]{1,2}\d+){1,8}")
 _WORD = regex.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{LETTER}+", regex.V1)
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:…\n\"“«])[^\w,;]*")
 _PARTICLES = regex.compile(rf"(?<=\w\w){KOREAN_PARTICLES}$")
@@ -38,23 +42,34 @@ def name_keys(name: str) -> Keys:
 def telling_keys(text: str, is_small_talk: Callable[[str], bool]) -> Keys:
     """Those of a message's keys that another text would not have by chance."""
     words = list(_words(text))
-    common = _common_in([word for word, _ in words])
+    languages = _languages_of([word for word, _ in words])
+    common = frozenset().union(*(_common()[language] for language in languages))
     found: set[str] = set()
     for word, keys in words:
-        if len(word) > 1 and f"capital {word}" in keys:  # whether it is a name shows only in mid-sentence
+        if word in _WEEKDAYS or is_small_talk(word):
+            continue
+        is_rare, has_capital = not _is_common(word, common), len(word) > 1 and f"capital {word}" in keys
+        if is_rare:
+            found |= {key for key in keys if not key.startswith(("capital ", "root "))}
+        # Whether it is a name shows only where the reply has it in mid-sentence, and in German not even there.
+        if has_capital and (is_rare or languages != ["de"]):
             found.add(f"name {word}")
-        if not _is_common(word, common) and not is_small_talk(word):
-            found |= {key for key in keys if not key.startswith("capital ")}
+        if has_capital and is_rare and (_DECLINE_NAMES.intersection(languages) or _CYRILLIC.match(word)):
+            found.add(f"root {word[: _ROOT + (len(word) > 2 * _ROOT)]}")
     return frozenset(found)
 
 
 def _words(text: str) -> Iterator[tuple[str, list[str]]]:
+    for number in _SPACED_NUMBER.findall(text):
+        yield (digits := regex.sub(r"\D", "", number)), [digits]
     for found in _WORD.finditer(text):
         if found["unspaced"]:
             yield from ((piece, [piece]) for piece in _PIECES.findall(plain(found[0]), overlapped=True))
             continue
         word = _PARTICLES.sub("", plain(found[0]))
-        keys = [word, *([f"capital {word}"] if found[0][0].isupper() else [])]
+        keys = [word]
+        if found[0][0].isupper():
+            keys += [f"capital {word}", f"root {word[:_ROOT]}", f"root {word[: _ROOT + 1]}"]
         if found[0].istitle() and len(word) > 1 and not _SENTENCE_START.match(text, endpos=found.start()):
             keys.append(f"name {word}")
         elif found[0].islower() and word.isalpha() and len(word) >= _STEM:  # never a name: Daniel is not Daniela
@@ -70,12 +85,11 @@ def _is_common(word: str, common: frozenset[str]) -> bool:
     return len(word) < 2 or word in common
 
 
-def _common_in(words: list[str]) -> frozenset[str]:
-    """The common words of the language that these seem to be in. One word shows none."""
+def _languages_of(words: list[str]) -> list[str]:
+    """Those that most of these words are common in. One word shows none."""
     hits = {language: sum(word in common for word in words) for language, common in _common().items()}
     most = max(2, *hits.values())
-    likely = ["en"] if hits["en"] == most else [language for language in hits if hits[language] == most] or ["en"]
-    return frozenset().union(*(_common()[language] for language in likely))
+    return ["en"] if hits["en"] == most else [language for language in hits if hits[language] == most] or ["en"]
 
 
 @cache

@@ -14,6 +14,7 @@ from dinah.conversation.situation import Situation
 from dinah.domain.messages import fill
 from dinah.llm.model import Steering
 from dinah.llm.prompt import Pair, Prompt
+from dinah.memory.history import WINDOW
 from dinah.personas.persona import Persona
 
 _NEW_SITTING = timedelta(hours=4)
@@ -41,7 +42,7 @@ class Draft:
             reply_rules=self._reply_rules(),
             reply_note=fill(self.words["aside.with_news" if self._has_news else "aside.note"], key=self.plan.aside_key),
             history=[replace(pair, user=self._pause_before(index) + pair.user) for index, pair in enumerate(history)],
-            history_start=window[0].number if window else 0,
+            history_start=window[0].number if len(window) == WINDOW else 0,  # a short one has had erasures
             note=self._bracketed([*own, *self._audience(speakers), *self._time(), *self._instructions(strategy)]),
             text=self._spoken(said, speakers.get(self.request.user)),
         )
