@@ -81,9 +81,10 @@ def _count_replies(stack: MeteredStack, way: str) -> dict[str, float]:
 
 def _count_idle(stack: MeteredStack) -> dict[str, float]:
     """For a month. Each hourly run starts cold."""
-    stack.used.clear()
-    stack.invoke("Worker", {})
-    stack.settle()
+    for _ in range(2):  # the first round fits the crisis probe, which is done once
+        stack.used.clear()
+        stack.invoke("Worker", {})
+        stack.settle()
     stack.invoke("Refresh", {})
     hour = _sum(stack.used, _cold_starts("Worker", "Refresh"), {"Scheduler calls": 2, "SQS requests": _POLLS_AN_HOUR})
     alarms = sum(each["Type"] == "AWS::CloudWatch::Alarm" for each in RESOURCES.values())

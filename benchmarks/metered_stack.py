@@ -44,6 +44,7 @@ RESOURCES = _TEMPLATE["Resources"]
 
 def megabytes(function: str) -> int:
     size = RESOURCES[f"{function}Function"]["Properties"]["MemorySize"]
+    size = size[-1] if isinstance(size, list) else size  # on an account with no cap
     return int(size if size.isdigit() else _TEMPLATE["Parameters"][size]["Default"])
 
 

@@ -1,5 +1,6 @@
 """Agatha against a real Ollama or llama.cpp at DINAH_BENCH_SERVER: whether each prompt fits, and what it holds."""
 
+import json
 import logging
 import os
 import tempfile
@@ -33,6 +34,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         given = {"OPENAI_BASE_URL": os.environ["DINAH_BENCH_SERVER"], "DINAH_MODEL": os.environ["DINAH_BENCH_MODEL"]}
         given |= {"DINAH_HOME": home, "DINAH_MODEL_TIMEOUT": "300", "DINAH_EMBEDDING_MODEL": "none"}
+        one_sentence = {"extra_body": {"stop": ["."]}}  # a tiny model rambles for minutes
+        given |= {"DINAH_MODEL_OPTIONS": json.dumps({given["DINAH_MODEL"]: one_sentence})}
         with closing(LocalChat(open_services(Settings.parse(given)), "agatha")) as chat:
             for turn in range(1, TURNS + 1):
                 calls.counts.clear()

@@ -278,3 +278,15 @@ def test_whichever_record_is_damaged_she_still_answers_and_forgets(bot, models):
         assert "Forgotten" in forget(bot, "Daniela"), record.key
         assert "Daniela" not in stored(bot), record.key
     assert len(whole) > 12
+
+
+@pytest.mark.parametrize(("said", "reply"), [("My sister called.", "How is your sister?"), ("Hi.", "Ana says hello.")])
+def test_a_word_that_lives_on_by_itself_is_not_followed_for_ever(chat, tell, models, monkeypatch, said, reply):
+    monkeypatch.setattr("dinah.memory.history.WINDOW", 3)
+    monkeypatch.setattr("dinah.memory.recall.RECALLED_LINES", 0)
+    tell("Daniela is my sister.", place="s/c")
+    models.default = reply
+    for _ in range(8):
+        tell(said, user="bob", place="s/c")
+
+    assert chat.services.memory.forgetter.forget("ana", "Daniela").repetitions == 3

@@ -27,6 +27,7 @@ class Cut:
     """The names and rare words of what goes."""
     speaker: Keys = frozenset()
     """Its author's name, which counts in what she said to others."""
+    is_repetition: bool = False
 
     @property
     def gone(self) -> list[str]:
@@ -60,6 +61,7 @@ class Repetitions:
         self._store = store
         self._cuts: dict[Audience, dict[int, Cut]] = defaultdict(dict)
         self._recalled: dict[str, Keys] = {}
+        self._second_hand: set[str] = set()  # those marks that are of repetitions
         self._since: dict[Audience, int] = {}
         self._unread: dict[Audience, None] = {}
         self._places: dict[str, list[Audience]] = {}
@@ -82,7 +84,10 @@ class Repetitions:
         audience, exchange = cut.audience, cut.before
         self._cuts[audience][exchange.number] = cut
         self._recalled |= {recall_mark(line): cut.keys for line in exchange.lines(audience.scope)}
-        self._recalled[source_mark(audience.scope.key, exchange.number)] = cut.keys
+        if cut.is_repetition:
+            self._second_hand |= {recall_mark(line) for line in exchange.lines(audience.scope)}
+        else:
+            self._recalled[source_mark(audience.scope.key, exchange.number)] = cut.keys
         if exchange.author not in self._places:
             self._places[exchange.author] = audiences_of(self._store, exchange.author)
         # What is said in a channel can be recalled in its author's DM, and in the channels that share with it.
@@ -96,7 +101,7 @@ class Repetitions:
             self._unread[place] = None
 
     def _read(self, audience: Audience) -> None:
-        cuts, earlier = self._cuts[audience], list[Cut]()
+        cuts, earlier, said_since = self._cuts[audience], list[Cut](), set[str]()
         exchanges = History(self._store, audience.persona, audience.scope).stored_since(self._since[audience])
         by_number = {each.number: each for each in exchanges} | {number: cut.before for number, cut in cuts.items()}
         # A DM's topics come from its owner's channels too.
@@ -105,15 +110,16 @@ class Repetitions:
         for number, exchange in sorted(by_number.items()):
             cut = cuts.get(number) or Cut(audience, exchange, exchange)
             if cut.after is not None and (earlier or all_keys or cut.keys or exchange.recalled):
-                cut = self._followed(cut, cut.after, all_keys, earlier)
+                said_since |= keys_in(cut.after.own_words) & all_keys
+                cut = self._followed(cut, cut.after, all_keys, earlier, said_since)
             if cut.after != exchange or number in cuts:
                 if cut != cuts.get(number):
                     self._add(cut)
                 earlier.append(cut)
                 all_keys |= cut.keys
 
-    def _followed(self, cut: Cut, after: Exchange, all_keys: set[str], earlier: list[Cut]) -> Cut:
-        """A repetition passes on only the keys that it has."""
+    def _followed(self, cut: Cut, after: Exchange, all_keys: set[str], earlier: list[Cut], said_since: set[str]) -> Cut:
+        """A repetition passes on only those keys of the erased words that it has."""
         exchange, quoted = cut.before, (text for each in earlier for text in each.gone)
         in_text = keys_in(exchange.text) & all_keys
         if exchange.unprompted and in_text:  # she wrote first, about this
@@ -122,16 +128,24 @@ class Repetitions:
             after = without_quotes(after, partial(is_quote_of, texts=list(quoted)))
         requoted = in_text - keys_in(after.text) if after.text != exchange.text else frozenset()
         in_reply = keys_in("\n".join(exchange.reply))
-        in_prompt = (cut.keys, requoted, *self._in_prompt(exchange, all_keys, earlier))
+        in_prompt = (cut.keys, requoted, *self._in_prompt(exchange, all_keys, earlier, said_since))
         repeated = frozenset().union(*(in_reply & keys for keys in in_prompt))
         after = replace(after, reply=[]) if repeated else after
-        return cut if after == cut.after else replace(cut, after=after, keys=cut.keys | requoted | repeated)
+        if after == cut.after:
+            return cut
+        names = frozenset().union(*(each.speaker for each in earlier[-WINDOW:])) - all_keys
+        keys = cut.keys | requoted | (repeated - names)
+        return replace(cut, after=after, keys=keys, is_repetition=cut.is_repetition or cut.after == exchange)
 
-    def _in_prompt(self, exchange: Exchange, all_keys: set[str], earlier: list[Cut]) -> Iterator[Set[str]]:
+    def _in_prompt(
+        self, exchange: Exchange, all_keys: set[str], earlier: list[Cut], said_since: set[str]
+    ) -> Iterator[Set[str]]:
+        """A word that people have said themselves since is not followed at second hand, or that would never end."""
         if (start := exchange.window_from) is None:  # it was not noted, so it may have had anything
             yield all_keys
             start = exchange.number - WINDOW
         shown = takewhile(lambda each: each.before.number >= start, reversed(earlier))
-        yield from (each.keys_for(exchange.author) for each in shown)
-        yield from (self._recalled[mark] for mark in exchange.recalled if mark in self._recalled)
+        yield from (each.keys - said_since if each.is_repetition else each.keys_for(exchange.author) for each in shown)
+        for mark in filter(self._recalled.__contains__, exchange.recalled):
+            yield self._recalled[mark] - (said_since if mark in self._second_hand else set())
         yield all_keys.intersection(exchange.from_notes)
