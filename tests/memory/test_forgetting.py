@@ -13,6 +13,7 @@ from dinah.conversation.request import Origin, Shared
 from dinah.domain.clock import Deadline
 from dinah.domain.errors import StoreError
 from dinah.domain.turns import Scope, Turn
+from dinah.memory import erasing
 from dinah.memory.digesting import DRAW_EVERY
 from dinah.memory.forgetting import Forgotten
 from dinah.memory.history import WINDOW
@@ -254,6 +255,7 @@ def test_a_check_in_about_it_goes_too(chat, tell, models):
     models.say("How was Aveiro?")
     origin = Origin(persona="agatha", shared=[Shared("check_in", "plan (trip): Aveiro")])
     take_turn(chat.services, Turn(user="ana"), origin, Deadline.after(60, chat.services.clock))
+    assert chat.services.memory.forgetter.find("ana", "silence").messages == []  # a word of code's own
     assert "How was Aveiro?" in stored(chat)
 
     chat.services.memory.reviser.apply(Revision(Scope.of("s/c", "ana"), 0, ["1"]))
@@ -290,3 +292,18 @@ def test_a_word_that_lives_on_by_itself_is_not_followed_for_ever(chat, tell, mod
         tell(said, user="bob", place="s/c")
 
     assert chat.services.memory.forgetter.forget("ana", "Daniela").repetitions == 3
+
+
+def test_a_new_exchange_that_takes_an_erased_ones_number_stays(chat, monkeypatch):
+    chat.answer(Turn(text=NEWS, user="ana", place="s/c"))  # not filed, so its number is free again
+    fence, turns = erasing.fence, iter([Turn(text="I keep bees.", user="bob", place="s/c")])
+
+    def talk_and_fence(*arguments):
+        for turn in turns:
+            chat.answer(turn)
+        fence(*arguments)
+
+    monkeypatch.setattr(erasing, "fence", talk_and_fence)
+    chat.services.memory.forgetter.forget("ana", "pregnant")
+
+    assert exported(chat, "bob")[0] == "I keep bees."

@@ -45,6 +45,7 @@ class Eraser:
 
     def carry_out(self, asked: Sequence[Cut], imported: Imported = ()) -> None:
         repetitions, first = Repetitions(self._store, asked, imported), {_place(cut) for cut in asked}
+        done: set[tuple[Audience, int]] = set()
         for is_first_pass in (True, False):
             cuts = repetitions.find()
             self._refile(cuts, imported)
@@ -53,8 +54,10 @@ class Eraser:
             for audience, own in _by_audience(cuts).items():
                 _revise_digest(self._store, audience, partial(_pruned, own))
             # The latest first, since each is found through an earlier one.
-            self._rewrite(cut for cut in reversed(cuts) if _place(cut) not in first)
-            self._rewrite(cut for cut in cuts if _place(cut) in first)
+            left = [cut for cut in reversed(cuts) if _place(cut) not in done]
+            self._rewrite(cut for cut in left if _place(cut) not in first)
+            self._rewrite(cut for cut in left if _place(cut) in first)
+            done = {_place(cut) for cut in cuts if cut.after is None}  # a new exchange may take such a number
             for audience in _by_audience(cuts) if is_first_pass else ():
                 fence(self._store, audience)
                 audience.erasures.update(self._store, lambda data: data)

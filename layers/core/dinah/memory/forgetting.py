@@ -18,7 +18,7 @@ from dinah.memory.erasing import Eraser, drop_facts, drop_topics, fence
 from dinah.memory.facts.fact import Fact, facts_in, slot_named
 from dinah.memory.history import Exchange, History
 from dinah.memory.matching import Sought, plain
-from dinah.memory.quotes import without_quotes
+from dinah.memory.quotes import said_in, without_quotes
 from dinah.memory.rare_words import Keys, name_keys, telling_keys
 from dinah.memory.repetitions import Cut, Repetitions, cut_of
 from dinah.storage.store import Store, delete_all, every_record
@@ -195,7 +195,7 @@ class Forgetter:
     ) -> None:
         """A message takes its reply along. If only the reply or a quotation has the words, that alone goes."""
         reply, after = "\n".join(exchange.reply), without_quotes(exchange, target.is_in)
-        if is_source or target.is_in(after.text) or (exchange.unprompted and target.is_in(reply)):
+        if is_source or target.is_in(said_in(after)) or (exchange.unprompted and target.is_in(reply)):
             found.cuts.append(cut_of(audience, exchange, None, self._archive.words, target.keys))
             found.messages.append(reply if exchange.unprompted else exchange.text)
         elif after != exchange or target.is_in(reply):
@@ -203,7 +203,7 @@ class Forgetter:
             found.cuts.append(cut_of(audience, exchange, after, self._archive.words, target.keys))
             found.messages.append(exchange.text if after.reply == exchange.reply else reply)
         else:
-            found.near.update(target.near_in(exchange.text) or target.near_in(reply))
+            found.near.update(target.near_in(said_in(exchange)) or target.near_in(reply))
 
     def _exchanges(self, audience: Audience, user: str) -> Iterator[Exchange]:
         history = History(self._store, audience.persona, audience.scope)

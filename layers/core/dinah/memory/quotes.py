@@ -23,6 +23,11 @@ def quotes_in(exchange: Exchange) -> dict[str, str]:
     return found
 
 
+def said_in(exchange: Exchange) -> str:
+    """Where she wrote first, the text is code's own, but for the subject that it quotes."""
+    return " ".join(_QUOTATION.findall(exchange.text)) if exchange.unprompted else exchange.text
+
+
 def without_quotes(exchange: Exchange, goes: Callable[[str], bool]) -> Exchange:
     gone = {line for line, words in quotes_in(exchange).items() if goes(words)}
     if not gone:

@@ -11,7 +11,7 @@ from dinah.memory.archive.lines import Line
 from dinah.memory.archive.words import Words
 from dinah.memory.audience import Audience
 from dinah.memory.history import WINDOW, Exchange, History, recall_mark, source_mark
-from dinah.memory.quotes import is_quote_of, quotes_in, without_quotes
+from dinah.memory.quotes import is_quote_of, quotes_in, said_in, without_quotes
 from dinah.memory.rare_words import Keys, keys_in, name_keys, telling_keys
 from dinah.storage.store import Store
 
@@ -41,7 +41,7 @@ class Cut:
 
 def cut_of(audience: Audience, before: Exchange, after: Exchange | None, words: Words, also: Keys = frozenset()) -> Cut:
     """Her own name tells nothing, since people call her by it."""
-    keys = telling_keys(before.text, words.is_small_talk) - keys_in(after.text if after else "")
+    keys = telling_keys(said_in(before), words.is_small_talk) - keys_in(after.text if after else "")
     hers = keys_in(f"a {audience.persona.title()} {audience.persona}")
     speaker = name_keys(before.name or before.author) if after is None else frozenset()
     return Cut(audience, before, after, (keys - hers) | also, speaker)
@@ -121,7 +121,7 @@ class Repetitions:
     def _followed(self, cut: Cut, after: Exchange, all_keys: set[str], earlier: list[Cut], said_since: set[str]) -> Cut:
         """A repetition passes on only those keys of the erased words that it has."""
         exchange, quoted = cut.before, (text for each in earlier for text in each.gone)
-        in_text = keys_in(exchange.text) & all_keys
+        in_text = keys_in(said_in(exchange)) & all_keys
         if exchange.unprompted and in_text:  # she wrote first, about this
             return replace(cut, after=None, keys=cut.keys | in_text)
         if quotes_in(after):
