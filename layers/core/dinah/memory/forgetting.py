@@ -111,15 +111,13 @@ class Forgetter:
             delete_all(self._store, ((each.partition, each.key) for each in personal if each.key != spared))
         self._store.scrub()
 
-    def find(self, user: str, what: str, *, near: bool = False) -> Found:
+    def find(self, user: str, what: str) -> Found:
         """`what` is a fact's label, or words. It changes nothing."""
         audiences = audiences_of(self._store, user)
-        return self._find(user, audiences, self._target(user, what, audiences, near))
+        return self._find(user, audiences, self._target(user, what, audiences, near=False))
 
     def forget(self, user: str, what: str, *, near: bool = False, attempt: str = "") -> Forgotten:
-        """A retry gives the same `attempt`, or the same words after a failure, and is told of the whole."""
-        if attempt and (done := self.finish(user, attempt)):
-            return done
+        """A retry with the same words is told of the whole. One that has an `attempt` tries `finish` first."""
         audiences = audiences_of(self._store, user)
         target, begun = self._target(user, what, audiences, near), self._begun(user, what)
         with self._new_epoch(user):
