@@ -405,6 +405,7 @@ Resources:
           DINAH_STACK: !Ref AWS::StackName
           DINAH_STATE_MACHINE: !Ref Pacing
           DINAH_STATE_MACHINE_OF_THREE: !Ref PacingOfThree
+          DINAH_TIMER: !Ref Timer
           DINAH_RELEASE: !Ref CoreLayer
           DINAH_SECRETS_PATH: !Sub /dinah/${AWS::StackName}
           DINAH_SETTINGS_VERSION: !Ref SettingsVersion
@@ -430,7 +431,7 @@ Resources:
             BatchSize: 1
             ScalingConfig: { MaximumConcurrency: !Ref MaxConcurrency } # a new account can't reserve any
             FunctionResponseTypes: [ReportBatchItemFailures]
-        Round: # check-ins and retention
+        Round: # the hourly jobs
           Type: ScheduleV2
           Properties:
             Name: !Sub ${AWS::StackName}-round
@@ -479,7 +480,7 @@ Resources:
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: [states:StartExecution]
-                Resource: [!Ref Pacing, !Ref PacingOfThree]
+                Resource: [!Ref Pacing, !Ref PacingOfThree, !Ref Timer]
               - Effect: Allow
                 Action: [lambda:InvokeFunction]
                 Resource:
@@ -668,6 +669,16 @@ Resources:
     Properties:
       Type: !Ref PacingWorkflow
       DefinitionUri: infra/pacing/three_parts.asl.json
+      DefinitionSubstitutions:
+        Partition: !Ref AWS::Partition
+        QueueUrl: !Ref Queue
+      Role: !GetAtt PacingRole.Arn
+
+  # For the last hour or so before a timed job is due. An Express workflow could not wait so long.
+  Timer:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      DefinitionUri: infra/pacing/timer.asl.json
       DefinitionSubstitutions:
         Partition: !Ref AWS::Partition
         QueueUrl: !Ref Queue

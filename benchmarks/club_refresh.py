@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.files import PromptFolders
-from dinah.domain.messages import Messages
-from dinah.domain.settings import Settings
-from dinah.skills.club.refresh import leaderboard_json, refresh_all
-from dinah.skills.club.visitor import CONNECTIONS
-from dinah.skills.skill import Workbench
+from dinah.core.clock import Clock, Deadline
+from dinah.core.feature import FeatureContext
+from dinah.core.messages import Messages
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import Settings
+from dinah.features.club.http_client import CONNECTIONS
+from dinah.features.club.refresh import leaderboard_json, refresh_all
+from dinah.jobs.local_queue import LocalQueue
+from dinah.jobs.scheduler import Scheduler
 from dinah.storage.sqlite import SqliteStore
 from tests.fakes.vjudge import FakeVjudge
 
@@ -26,7 +28,7 @@ _PROBLEMS = [f"{judge}-{number}{letter}" for judge in _JUDGES for number in rang
 
 
 @contextmanager
-def _club(members: int, solves: int) -> Iterator[tuple[FakeVjudge, Workbench]]:
+def _club(members: int, solves: int) -> Iterator[tuple[FakeVjudge, FeatureContext]]:
     chance, clock, folders = random.Random(1), Clock(), PromptFolders()
     with (
         FakeVjudge(latency=LATENCY) as vjudge,
@@ -37,23 +39,23 @@ def _club(members: int, solves: int) -> Iterator[tuple[FakeVjudge, Workbench]]:
         settings = Settings.parse({"DINAH_VJUDGE_URL": vjudge.url, "DINAH_VJUDGE_GROUP": "club"})
         yield (
             vjudge,
-            Workbench(
+            FeatureContext(
                 settings=settings,
                 store=store,
                 clock=clock,
                 folders=folders,
                 messages=Messages(folders),
-                start_task=print,
+                scheduler=Scheduler(store, clock, LocalQueue(None, clock), None, "none"),
             ),
         )
 
 
-def _timed_refresh(vjudge: FakeVjudge, bench: Workbench) -> float:
+def _timed_refresh(vjudge: FakeVjudge, context: FeatureContext) -> float:
     vjudge.forget_traffic()
     started = time.perf_counter()
-    [report] = refresh_all(bench, Deadline.after(900, bench.clock))
+    [report] = refresh_all(context, Deadline.after(900, context.clock))
     seconds = time.perf_counter() - started
-    stored = {member["handle"]: member["solved"] for member in leaderboard_json(bench)["members"]}
+    stored = {member["handle"]: member["solved"] for member in leaderboard_json(context)["members"]}
     if stored != {handle: len(account.solved) for handle, account in vjudge.accounts.items()}:
         raise SystemExit(f"The refresh stored wrong counts. {report.text}")
     return seconds
@@ -63,15 +65,15 @@ def _measure(members: int, solves: int, target: str = "") -> None:
     # The group page, and then two pages a member, eight at a time. robots.txt is counted against us.
     minimum = (1 + math.ceil(2 * members / CONNECTIONS)) * LATENCY
     print(f"{members:,} members with {solves:,} solves each, {LATENCY * 1000:.0f} ms of latency, SQLite")
-    with _club(members, solves) as (vjudge, bench):
-        seconds = _timed_refresh(vjudge, bench)
+    with _club(members, solves) as (vjudge, context):
+        seconds = _timed_refresh(vjudge, context)
         print(
             f"  first refresh: {seconds:.2f} s, {len(vjudge.requests):,} requests on {vjudge.connections} connections"
         )
         print(f"  that is {seconds / minimum:.2f} times the minimum of {minimum:.2f} s{target}")
         for handle in list(vjudge.accounts)[: round(members * ACTIVE_SHARE)]:
             vjudge.solve(handle, "Kattis-hello")
-        seconds = _timed_refresh(vjudge, bench)
+        seconds = _timed_refresh(vjudge, context)
         print(f"  second refresh, {ACTIVE_SHARE:.0%} active: {seconds:.2f} s, {len(vjudge.requests):,} requests")
 
 

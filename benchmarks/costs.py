@@ -14,10 +14,10 @@ from benchmarks.measuring import print_table, print_target
 from benchmarks.metered_stack import RESOURCES, MeteredStack, megabytes, metered_stack
 from benchmarks.past import BETWEEN_EXCHANGES, Past, embedding_in_bulk
 from benchmarks.prices import HOURS_A_MONTH, UNIT_PRICES
-from dinah.discord import relayed
-from dinah.domain.settings import require_token
-from dinah.domain.turns import DM, Scope
+from dinah.core.settings import require_token
+from dinah.core.turns import DM, Scope
 from dinah.memory.audience import Audience
+from dinah.transports.discord import relayed
 from tests.fakes.discord import CHANNEL, OWNER, SERVER, snowflake
 from tests.support.isolation import isolate_environment
 
@@ -50,7 +50,7 @@ def _by_command(stack: MeteredStack, text: str) -> None:
 def _by_mention(stack: MeteredStack, text: str) -> None:
     message = {"type": "message", "id": snowflake(), "reason": "mention", "user": OWNER, "name": "Sam", "text": text}
     body, now = json.dumps(message | {"server": SERVER, "channel": CHANNEL}).encode(), str(int(time.time()))
-    signature = relayed.sign(require_token(stack.services.settings.discord_token), now.encode(), body)
+    signature = relayed.sign(require_token(stack.engine.settings.discord_token), now.encode(), body)
     stack.post("/events", body, {relayed.SIGNATURE_HEADER: signature, relayed.TIMESTAMP_HEADER: now})
 
 
@@ -65,7 +65,7 @@ def _count_replies(stack: MeteredStack, way: str) -> dict[str, float]:
     send, place, _ = WAYS[way]
     start = stack.clock.now() - PAST_MESSAGES // 2 * BETWEEN_EXCHANGES
     with embedding_in_bulk(EMBEDDER, random_vector):
-        Past(stack.services, Audience("agatha", Scope.of(place, OWNER)), OWNER, start).lengthen(PAST_MESSAGES)
+        Past(stack.engine, Audience("agatha", Scope.of(place, OWNER)), OWNER, start).lengthen(PAST_MESSAGES)
     for number, text in enumerate(islice(talk.messages(), 1 + REPLIES)):
         if number == 1:  # the first loaded what is loaded once
             stack.used.clear()

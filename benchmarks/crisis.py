@@ -15,11 +15,11 @@ from pathlib import Path
 
 from benchmarks.measuring import print_table, timed
 from benchmarks.recall_data import read_locomo
-from dinah.conversation.crisis.detector import Detector
-from dinah.conversation.crisis.lists import Lists
-from dinah.domain.clock import Deadline
-from dinah.domain.settings import Settings
-from dinah.runtime.local import open_services
+from dinah.core.clock import Deadline
+from dinah.core.settings import Settings
+from dinah.runtime.local import LocalEngine
+from dinah.turn.crisis.detector import Detector
+from dinah.turn.crisis.lists import Lists
 
 _HELD_OUT = Path(__file__).parents[1] / "tests" / "samples" / "crisis_held_out.jsonl"
 _LONGEST = 100_000
@@ -27,13 +27,13 @@ _LONGEST = 100_000
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        services = open_services(Settings.parse({"DINAH_STORE": f"sqlite:///{folder}/bench.db"}))
-        with closing(services.store):
-            services.memory.archive.prepare()
-            lists, detector, groups = Lists(services.lexicon), services.safety.detector, read_groups()
+        engine = LocalEngine(Settings.parse({"DINAH_STORE": f"sqlite:///{folder}/bench.db"}))
+        with closing(engine.store):
+            engine.memory.archive.prepare()
+            lists, detector, groups = Lists(engine.lexicon), engine.safety.detector, read_groups()
             rows = []
             for name, texts in groups.items():
-                risks = [detector.assess(text, Deadline.after(60, services.clock)) for text in texts]
+                risks = [detector.assess(text, Deadline.after(60, engine.clock)) for text in texts]
                 counts = (
                     sum(lists.find(text) is not None for text in texts),
                     sum(detector.assess(text) is not None for text in texts),

@@ -3,13 +3,13 @@
 import json
 from dataclasses import asdict
 
-from dinah.conversation.crisis.examples import digest_of, folder, read_examples
-from dinah.conversation.crisis.probe import fit_probe
-from dinah.conversation.crisis.wording import fit_wording
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock, Deadline
+from dinah.core.settings import Settings
 from dinah.llm.embedded.embedder import EmbeddedEmbedder
 from dinah.llm.retrieval import unit
+from dinah.turn.crisis.examples import digest_of, folder, read_examples
+from dinah.turn.crisis.probe import fit_probe
+from dinah.turn.crisis.wording import fit_wording
 
 
 def main() -> None:

@@ -6,11 +6,11 @@ import time
 from contextlib import closing
 from unittest.mock import patch
 
-from dinah.conversation.deep import tree
-from dinah.domain.settings import Settings
-from dinah.domain.turns import Turn
+from dinah.core.settings import Settings
+from dinah.core.turns import Turn
+from dinah.features.think import tree
 from dinah.runtime.companion import LocalChat
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
 from tests.fakes.models import FakeModels
 
 LATENCY = 0.5
@@ -32,8 +32,8 @@ def _answer(_chat: object) -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as home, FakeModels(_answer) as models:
-        services = open_services(Settings.parse({"DINAH_HOME": home} | models.settings | _ROOM_FOR_ALL))
-        with closing(LocalChat(services, "alisa")) as chat:
+        engine = LocalEngine(Settings.parse({"DINAH_HOME": home} | models.settings | _ROOM_FOR_ALL))
+        with closing(LocalChat(engine, "alisa")) as chat:
 
             def timed() -> tuple[float, int]:
                 before, started = len(models.chats), time.perf_counter()

@@ -9,7 +9,7 @@ from benchmarks.hosted import Hosted
 from tests.fakes.discord import TOKEN, FakeDiscord
 from tests.support.processes import ROOT
 
-MACHINES = {"DINAH_STATE_MACHINE": "two_parts", "DINAH_STATE_MACHINE_OF_THREE": "three_parts"}
+MACHINES = {"DINAH_STATE_MACHINE": "two_parts", "DINAH_STATE_MACHINE_OF_THREE": "three_parts", "DINAH_TIMER": "timer"}
 
 
 def sqs_event(job: str) -> dict[str, Any]:

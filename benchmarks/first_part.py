@@ -5,19 +5,19 @@ import tempfile
 import time
 from contextlib import closing
 
-from dinah.domain.settings import Settings
-from dinah.domain.turns import Turn
+from dinah.core.settings import Settings
+from dinah.core.turns import Turn
 from dinah.evaluation.month import script
 from dinah.runtime.companion import LocalChat
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
 
 DAYS = 10
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as home:
-        services = open_services(Settings.parse({"DINAH_HOME": home}))
-        with closing(LocalChat(services)) as chat:
+        engine = LocalEngine(Settings.parse({"DINAH_HOME": home}))
+        with closing(LocalChat(engine)) as chat:
             times = []
             for at, text in script(chat, DAYS):
                 started = time.perf_counter()
@@ -25,7 +25,7 @@ def main() -> None:
                 times.append(time.perf_counter() - started)
 
     later = times[1:]
-    print(f"Time to the first part, {services.settings.local_model}, {len(later)} turns after the first")
+    print(f"Time to the first part, {engine.settings.local_model}, {len(later)} turns after the first")
     print(f"  median {statistics.median(later):.1f} s, slowest {max(later):.1f} s (target: about 5 s on 2 cores)")
 
 

@@ -12,11 +12,11 @@ from typing import Any
 import sympy as sp
 
 from benchmarks.maths_problems import NO_VALUE, Answer, Case, Family, cases
-from dinah.domain.errors import Refused
-from dinah.skills.maths.calculator import calculator_for
-from dinah.skills.maths.engine import patience
-from dinah.skills.maths.exchange import Problem, Solution
-from dinah.skills.maths.limits import MAX_SECONDS
+from dinah.core.errors import Refused
+from dinah.features.maths.calculator import calculator_for
+from dinah.features.maths.engine import time_limit
+from dinah.features.maths.exchange import Problem, Solution
+from dinah.features.maths.limits import MAX_SECONDS
 
 ROUNDS = 6
 _WINDOW = 6.1  # endless roots are compared this far from zero
@@ -33,8 +33,8 @@ def ours(case: Case) -> str:
 
 def stock(case: Case) -> str:
     """Its defaults, with the same time. An unevaluated or undefined result, or an exception, counts as declining."""
-    with patience.at_most(2 * MAX_SECONDS):
-        found = patience.attempt(lambda: _stock_answer(bare_sympy(case.problem)), 0.5)
+    with time_limit.at_most(2 * MAX_SECONDS):
+        found = time_limit.attempt(lambda: _stock_answer(bare_sympy(case.problem)), 0.5)
     if case.problem.operation == "integrate" and found in (math.inf, -math.inf):
         found = NO_VALUE  # its word for a divergent integral
     return "declined" if found is None else _verdict(found, case.answer)

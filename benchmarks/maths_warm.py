@@ -12,8 +12,8 @@ from random import Random
 
 from benchmarks.maths_problems import cases
 from benchmarks.maths_sweep import bare_sympy
-from dinah.skills.maths.calculator import calculator_for
-from dinah.skills.maths.exchange import Problem
+from dinah.features.maths.calculator import calculator_for
+from dinah.features.maths.exchange import Problem
 
 ROUNDS = 6
 

@@ -57,9 +57,9 @@ class MeteredStack:
         self.clock = SkippingClock()
         self._sqs, self._machines = boto3.client("sqs"), boto3.client("stepfunctions")
         self._counted_runs: set[str] = set()
-        with patch("dinah.runtime.cloud.Clock", lambda: self.clock):
+        with patch("dinah.runtime.cloud_bot.Clock", lambda: self.clock):
             self.worker = WorkerFunction()
-        self.services = self.worker._cloud.wire().services
+        self.engine = self.worker._cloud.wire()
         self.functions: dict[str, Callable[[Any, Any], Any]] = {
             "Webhook": webhook.create_handler(),
             "Events": events.create_handler(),
@@ -91,7 +91,7 @@ class MeteredStack:
     def _run_a_job(self) -> bool:
         queue = os.environ["DINAH_QUEUE_URL"]
         for message in self._sqs.receive_message(QueueUrl=queue).get("Messages", []):
-            self.services.memory.archive._views._kept.clear()  # any copy of the function may get the job
+            self.engine.memory.archive._views._kept.clear()  # any copy of the function may get the job
             if self.invoke("Worker", sqs_event(message["Body"]))["batchItemFailures"]:
                 raise RuntimeError("A job failed.")
             self._sqs.delete_message(QueueUrl=queue, ReceiptHandle=message["ReceiptHandle"])
@@ -163,9 +163,10 @@ def metered_stack(folder: Path) -> Iterator[MeteredStack]:
         stack.enter_context(patch.dict(os.environ, create_resources(hosted, discord) | LAMBDA))
         table = CountedStore(scratch_store(folder / "table.db"))
         stack.callback(table.close)
-        for module in ("cloud", "refresh"):
+        stack.enter_context(patch.object(table, "close"))  # the refresh function would
+        for module in ("cloud", "cloud_bot"):
             stack.enter_context(patch(f"dinah.runtime.{module}.open_store", lambda *_: table))
-        stack.enter_context(patch("dinah.runtime.cloud.Random", _EvenParts))
+        stack.enter_context(patch("dinah.runtime.cloud_bot.Random", _EvenParts))
         with redirect_stdout(output):  # which the logger keeps
             metered = MeteredStack(table, hosted, discord, output)
         yield metered

@@ -7,10 +7,10 @@ import tempfile
 from contextlib import closing
 
 from benchmarks.measuring import print_table
-from dinah.domain.settings import Settings
-from dinah.domain.turns import Turn
+from dinah.core.settings import Settings
+from dinah.core.turns import Turn
 from dinah.runtime.companion import LocalChat
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
 
 TURNS = 12
 _FILLER = "I spent the afternoon at the allotment, tying up the beans and arguing with a neighbour about slugs. " * 9
@@ -36,11 +36,11 @@ def main() -> None:
         given |= {"DINAH_HOME": home, "DINAH_MODEL_TIMEOUT": "300", "DINAH_EMBEDDING_MODEL": "none"}
         one_sentence = {"extra_body": {"stop": ["."]}}  # a tiny model rambles for minutes
         given |= {"DINAH_MODEL_OPTIONS": json.dumps({given["DINAH_MODEL"]: one_sentence})}
-        with closing(LocalChat(open_services(Settings.parse(given)), "agatha")) as chat:
+        with closing(LocalChat(LocalEngine(Settings.parse(given)), "agatha")) as chat:
             for turn in range(1, TURNS + 1):
                 calls.counts.clear()
                 outcome = chat.answer(Turn(text=(text := f"{_FILLER}That was day {turn}.")))
-                if not (outcome.state and outcome.state.answer and (fitted := outcome.state.answer.fitted)):
+                if not (outcome.state and (fitted := outcome.state.answer.fitted)):
                     rows.append(
                         [str(turn), "", ", ".join(map(str, calls.counts)), "", str(outcome.outgoing.reply.error)]
                     )

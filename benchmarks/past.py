@@ -14,18 +14,18 @@ import numpy as np
 
 from benchmarks.hosted import EMBEDDER, Vector, vector_of
 from benchmarks.talk import Talk
-from dinah.conversation.relationship import Relationship
-from dinah.conversation.services import Services
-from dinah.domain.batching import batches
-from dinah.domain.clock import Clock, Deadline
+from dinah.core.batches import batches
+from dinah.core.clock import Clock, Deadline
+from dinah.core.store import MAX_CHANGES, Put
 from dinah.llm.retrieval import Embedding, RetrievalModels
-from dinah.memory import places
-from dinah.memory.archive import sketches
+from dinah.memory import keys
+from dinah.memory.archive import quantized_vectors
 from dinah.memory.audience import Audience
-from dinah.memory.facts.fact import Fact, holding
+from dinah.memory.facts.fact import Fact, facts_document, holding
 from dinah.memory.history import Exchange, History
+from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.sqlite import SqliteStore
-from dinah.storage.store import MAX_CHANGES, Put
+from dinah.turn.relationship import Relationship
 
 BETWEEN_EXCHANGES = timedelta(minutes=10)
 _FACTS = 40
@@ -38,8 +38,8 @@ LAMBDA = {"DINAH_STORE": "dynamodb://stand-in", "DINAH_EMBEDDING_MODEL": EMBEDDE
 class Past:
     """It can be lengthened, so a longer one costs only the difference."""
 
-    def __init__(self, services: Services, audience: Audience, user: str, start: datetime) -> None:
-        self._services = services
+    def __init__(self, engine: DiscordBot, audience: Audience, user: str, start: datetime) -> None:
+        self._services = engine
         self._audience = audience
         self._user = user
         self._start = start
@@ -69,9 +69,9 @@ class Past:
             Fact(kind="interest", subject=str(number), text=text, at=at, scope=audience.scope.key, sketch=sketch)
             for number, text, sketch in zip(count(), texts, self._services.memory.archive.sketches(texts, deadline))
         ]
-        store.write(Put(holding(places.facts(self._user, audience.persona, audience.scope).read(store), facts)))
+        store.write(Put(holding(facts_document(self._user, audience.persona, audience.scope).read(store), facts)))
         relationship = replace(Relationship().on_message(at, calendar_days=False), day=_STORY_DAY)
-        places.relationship(self._user, audience.persona).merge(store, **relationship.to_dict())
+        keys.relationship(self._user, audience.persona).merge(store, **relationship.to_dict())
 
     def _exchange(self, number: int) -> Exchange:
         at, text = self._start + number * BETWEEN_EXCHANGES, self._talk.said()
@@ -96,18 +96,18 @@ def embedding_in_bulk(model: str, of_word: Callable[[str], Vector]) -> Iterator[
         return [Embedding(model, vector_of(text, of_word).astype(float).data) for text in texts]
 
     (sample,) = embed(None, [Talk(seed=0).said()], None)
-    if _quick_sketch(sample) != sketches.sketch_of(sample):
+    if _quick_sketch(sample) != quantized_vectors.sketch_of(sample):
         raise RuntimeError("The archive's sketches have changed, and `_quick_sketch` must follow.")
-    with patch.object(RetrievalModels, "embed", embed), patch("dinah.memory.archive.filing.sketch_of", _quick_sketch):
+    with patch.object(RetrievalModels, "embed", embed), patch("dinah.memory.archive.indexing.sketch_of", _quick_sketch):
         yield
 
 
 def _quick_sketch(embedding: Embedding) -> str:
     """The archive's own does without numpy, and would be a third of the time."""
-    vector = np.asarray(embedding.vector)[: sketches._DIMENSIONS]
-    scale = len(vector) ** 0.5 / sketches._STEP / np.linalg.norm(vector)
+    vector = np.asarray(embedding.vector)[: quantized_vectors._DIMENSIONS]
+    scale = len(vector) ** 0.5 / quantized_vectors._STEP / np.linalg.norm(vector)
     levels = (vector * scale + 8).clip(0, 15).astype(np.uint8)
-    return f"{sketches.model_mark(embedding)}:{base64.b64encode(levels[::2] << 4 | levels[1::2]).decode()}"
+    return f"{quantized_vectors.model_mark(embedding)}:{base64.b64encode(levels[::2] << 4 | levels[1::2]).decode()}"
 
 
 def scratch_store(path: Path) -> SqliteStore:

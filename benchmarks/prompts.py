@@ -14,11 +14,11 @@ from typing import Any
 from benchmarks.hosted import EMBEDDER, Hosted
 from benchmarks.measuring import print_table, print_target
 from benchmarks.past import kept_settings
-from dinah.domain.settings import ModelOptions, Settings
+from dinah.core.settings import ModelOptions, Settings
 from dinah.evaluation.month import play, script
 from dinah.llm.embedded.chat import EmbeddedChat
 from dinah.runtime.companion import LocalChat
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
 from tests.support.isolation import isolate_environment
 from tests.support.processes import ROOT
 
@@ -43,7 +43,7 @@ def play_month(persona: str, hosted: Hosted) -> None:
     with tempfile.TemporaryDirectory() as home:
         lambdas = {"DINAH_EMBEDDING_MODEL": EMBEDDER, "DINAH_LOCAL_RERANK_MODEL": "none"}
         settings = Settings.parse({"DINAH_HOME": home} | hosted.settings | lambdas)
-        with closing(LocalChat(open_services(settings, random=Random(0)), persona)) as chat:
+        with closing(LocalChat(LocalEngine(settings, random=Random(0)), persona)) as chat:
             for played in play(chat, script(chat, DAYS)):
                 if error := played.outcome.outgoing.reply.error:
                     raise RuntimeError(error)

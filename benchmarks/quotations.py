@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.measuring import print_table, print_target
-from dinah.conversation.enforcement.honorifics import Speaker
-from dinah.conversation.enforcement.inspector import Inspector
-from dinah.conversation.language.lexicon import Lexicon
-from dinah.domain.files import PromptFolders
-from dinah.personas.culture.files import read_rules
+from dinah.core.prompt_folders import PromptFolders
+from dinah.features.culture.enforcement.honorifics import Speaker
+from dinah.features.culture.enforcement.inspector import Inspector
+from dinah.features.culture.files import read_rules
+from dinah.turn.language.lexicon import Lexicon
 
 SETTING = "DINAH_BENCH_ISLAMICEVAL"
 # The files are not well-formed XML, and the offsets count their raw characters.

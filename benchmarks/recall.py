@@ -19,16 +19,16 @@ from unittest.mock import patch
 import Stemmer
 
 from benchmarks.recall_data import LIMIT, Conversation, read_locomo
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.files import PromptFolders
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock, Deadline
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import Settings
+from dinah.core.store import Store
 from dinah.llm.caller import Caller
 from dinah.llm.meter import Meter
 from dinah.llm.spending import Spending
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import Line, Shelf
 from dinah.storage.sqlite import SqliteStore
-from dinah.storage.store import Store
 from tests.support.served_models import ServedEmbeddings
 
 TARGET = 0.78
@@ -55,7 +55,7 @@ def fresh_store() -> Iterator[Store]:
 
 
 def _ours(values: dict[str, str], conversation: Conversation, *, as_on_lambda: bool = False) -> Answers:
-    shelf = Shelf("bench", "dm:bench", "bench")
+    shelf = Shelf("context", "dm:context", "context")
     lines = [Line(scope=shelf.scope, author=shelf.author, is_reply=False, **vars(each)) for each in conversation.turns]
     with fresh_store() as store:
         archive = open_archive(store, values, as_on_lambda=as_on_lambda)
@@ -136,7 +136,7 @@ def main() -> None:
             if name not in systems:
                 sys.exit(f"{name} is not one of {', '.join(systems)}.")
             if name == "mem0" and not MEM0_PYTHON.exists():
-                print("  mem0 is not measured: `make bench` installs it.")
+                print("  mem0 is not measured: `make context` installs it.")
             else:
                 _report(name, systems[name], conversations)
 

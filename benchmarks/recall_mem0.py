@@ -22,11 +22,11 @@ def main() -> None:
             }
         )
         for name, text in task["turns"].items():
-            memory.add(text, user_id="bench", metadata={"turn": name}, infer=False)
+            memory.add(text, user_id="context", metadata={"turn": name}, infer=False)
         answers = []
         for question in task["questions"]:
             started = time.perf_counter()
-            found = memory.search(question, top_k=task["limit"], filters={"user_id": "bench"})["results"]
+            found = memory.search(question, top_k=task["limit"], filters={"user_id": "context"})["results"]
             answers.append(([each["metadata"]["turn"] for each in found], time.perf_counter() - started))
         memory.vector_store.client.close()
     json.dump(answers, sys.stdout)

@@ -28,19 +28,18 @@ from benchmarks.measuring import Span, print_table, print_target, timed
 from benchmarks.past import BETWEEN_EXCHANGES, LAMBDA, Past, embedding_in_bulk, kept_settings, scratch_store
 from benchmarks.stock_agent import StockAgent, at_endpoint, with_no_client
 from benchmarks.units import CountedStore
-from dinah.conversation.engine import take_turn
-from dinah.conversation.reflection import Reflection
-from dinah.conversation.request import Origin
-from dinah.conversation.services import Services
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.settings import Settings
-from dinah.domain.turns import Turn
+from dinah.core.clock import Clock, Deadline
+from dinah.core.incoming import Incoming
+from dinah.core.settings import Settings
+from dinah.core.store import Store
+from dinah.core.turns import Turn
+from dinah.jobs.local_queue import LocalQueue
 from dinah.llm.embedded.embedder import EmbeddedEmbedder
 from dinah.llm.embedded.reranker import EmbeddedReranker
 from dinah.llm.spending import Payer
 from dinah.memory.audience import Audience
+from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.sqlite import SqliteStore
-from dinah.storage.store import Store
 from tests.support.isolation import isolate_environment
 
 SIZES = (100, 1_000, 10_000, 100_000)
@@ -67,34 +66,34 @@ class Chat:
     """Turns on top of a past, each followed by its reflection."""
 
     def __init__(self, where: str, store: Store, size: int, hosted: Hosted, embedded: Span) -> None:
-        self._open = partial(_services, where, store, hosted.settings)
+        self._open = partial(_engine, where, store, hosted.settings)
         self._at = _START + size // 2 * BETWEEN_EXCHANGES
         self._hosted, self._embedded = hosted, embedded
-        self.services = self._open()
+        self.engine = self._open()
         self.times = Times()
 
     def forget_caches(self) -> None:
-        self.services = self._open()
+        self.engine = self._open()
 
     def take(self, text: str) -> None:
         self._at += BETWEEN_EXCHANGES
         turn, busy = Turn(text=text, user=_USER, at=self._at), self._hosted.busy
         with timed(less=[busy]) as whole, timed(less=[busy, self._embedded]) as own:
-            outcome = take_turn(self.services, turn, Origin(persona="agatha"), _deadline())
-        if not (outcome.state and outcome.state.answer and outcome.state.answer.fitted):
+            outcome = self.engine.conversation.explain(Incoming.from_turn(turn, "agatha", self._at), _deadline())
+        if not (outcome.state and outcome.state.answer.fitted):
             raise RuntimeError(f"A turn failed: {outcome.outgoing.reply.error}")
         self.times.own.append(own)
         self.times.whole.append(whole)
         self.times.tokens.append(outcome.state.answer.fitted.tokens)
-        self.times.recalled += self.services.folders.table("tasks", "memory.toml")["recall.lines"] in (
+        self.times.recalled += self.engine.folders.table("tasks", "memory.toml")["recall.lines"] in (
             self._hosted.last_turn
         )
 
     def reflect(self) -> None:
-        reflection = Reflection(self.services, _AUDIENCE, Payer(_USER, None, self._at))
+        payer = Payer(_USER, None, self._at)
         with timed(less=[self._hosted.busy, self._embedded]) as span:
-            reflection.file(_deadline())
-            reflection.digest(_deadline())
+            self.engine.reflection.index(_AUDIENCE, payer, _deadline())
+            self.engine.reflection.summarize(_AUDIENCE, payer, _deadline())
         self.times.reflection.append(span)
 
 
@@ -102,12 +101,12 @@ def _deadline() -> Deadline:
     return Deadline.after(120, Clock())
 
 
-def _services(where: str, store: Store, endpoint: dict[str, str]) -> Services:
+def _engine(where: str, store: Store, endpoint: dict[str, str]) -> DiscordBot:
     settings = Settings.parse(kept_settings() | endpoint | _SETTINGS[where])
-    services = Services(settings, store, Clock(), Random(0), lambda _task: None)
-    services.models()
-    services.memory.archive.prepare()
-    return services
+    engine = DiscordBot(settings, store, Clock(), Random(0), LocalQueue(None, Clock()), None)
+    engine.models()
+    engine.memory.archive.prepare()
+    return engine
 
 
 def _embedded_word_vectors(settings: Settings) -> Callable[[str], Vector]:
@@ -121,12 +120,10 @@ def _embedded_word_vectors(settings: Settings) -> Callable[[str], Vector]:
 def _build_pasts(where: str, folder: Path) -> None:
     growing = folder / f"{where}.db"
     with Hosted() as hosted, closing(scratch_store(growing)) as store:
-        services = _services(where, store, hosted.settings)
-        model = EMBEDDER if where == ON_LAMBDA else services.settings.local_embedding_model
-        past = Past(services, _AUDIENCE, _USER, _START)
-        with embedding_in_bulk(
-            model, random_vector if where == ON_LAMBDA else _embedded_word_vectors(services.settings)
-        ):
+        engine = _engine(where, store, hosted.settings)
+        model = EMBEDDER if where == ON_LAMBDA else engine.settings.local_embedding_model
+        past = Past(engine, _AUDIENCE, _USER, _START)
+        with embedding_in_bulk(model, random_vector if where == ON_LAMBDA else _embedded_word_vectors(engine.settings)):
             for size in SIZES:
                 past.lengthen(size)
                 shutil.copy(growing, folder / f"{where}-{size}.db")
@@ -252,7 +249,7 @@ def _report_units(units: dict[int, dict[str, float]]) -> None:
 
 def measure(folder: Path) -> None:
     missed_out = RuntimeError("The embedder or the reranker failed or timed out, so a turn did less than its work.")
-    with Hosted() as hosted, patch("dinah.llm.retrieval.Rest.failed", side_effect=missed_out):
+    with Hosted() as hosted, patch("dinah.llm.retrieval.CircuitBreaker.failed", side_effect=missed_out):
         times = _time_turns(folder, hosted)
         units = {size: _count_units(folder, hosted, size) for size in SIZES}
         system = hosted.chats[0]["messages"][0]["content"]

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from dinah.core.store import Change, Check, Put, Record, Store
 from dinah.storage.dynamodb import _as_item
 from dinah.storage.encoding import place_of
-from dinah.storage.store import Change, Check, Put, Record, Store
 
 _READ_BYTES, _WRITE_BYTES, _PAGE_BYTES = 4096, 1024, 2**20
 _KEYS_A_BATCH = 100

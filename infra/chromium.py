@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from dinah.skills.campus.browser import find_chromium
+from dinah.features.campus.browser import find_chromium
 
 
 def installed() -> str | None:

@@ -1,13 +1,15 @@
 import os
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from dinah.domain.settings import Settings
-from dinah.domain.turns import Turn
+from dinah.core.settings import Settings
+from dinah.core.turns import Turn
+from dinah.features import NAMES
 from dinah.runtime.companion import LocalChat
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
 from dinah.storage.sqlite import SqliteStore
 from tests.fakes.clock import SkippingClock
 from tests.fakes.discord import FakeDiscord
@@ -15,8 +17,11 @@ from tests.fakes.models import FakeModels
 from tests.support.bot import AlwaysParts, Bot
 from tests.support.emulator import running_emulator
 from tests.support.isolation import isolate_environment
+from tests.support.records import check_records
 
 pytest_plugins = ["tests.support.stores"]
+# A feature that has been taken out takes its tests along, and any marked `needs("its name")`.
+collect_ignore = [each for each in Path(__file__).with_name("features").glob("*/") if each.name not in NAMES]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -27,8 +32,11 @@ def pytest_configure():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """In parallel, a file stays in one process. So do the stack's tests, which share a build and go first."""
+    left_out = [item for item in items if any(set(each.args) - set(NAMES) for each in item.iter_markers("needs"))]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
     items.sort(key=lambda item: item.path.parent.name != "stack")
     for item in items:
         folder = item.path.parent.name
@@ -77,9 +85,13 @@ def discord():
 def make_bot(tmp_path, discord, models, clock):
     """Each call starts a bot on the same home, as a restart would."""
     with ExitStack() as stack:
-        yield lambda **settings: stack.enter_context(
-            closing(Bot(tmp_path / "home", discord, models, clock, **settings))
-        )
+
+        def make(**settings):
+            bot = stack.enter_context(closing(Bot(tmp_path / "home", discord, models, clock, **settings)))
+            stack.callback(check_records, bot.engine)
+            return bot
+
+        yield make
 
 
 @pytest.fixture
@@ -93,7 +105,9 @@ def make_chat(tmp_path, models, clock):
 
         def make(persona=None, *, parts=3, **settings):
             parsed = Settings.parse({"DINAH_HOME": str(tmp_path / "home")} | models.settings | settings)
-            return stack.enter_context(closing(LocalChat(open_services(parsed, clock, AlwaysParts(parts)), persona)))
+            chat = stack.enter_context(closing(LocalChat(LocalEngine(parsed, clock, AlwaysParts(parts)), persona)))
+            stack.callback(check_records, chat.engine)
+            return chat
 
         yield make
 

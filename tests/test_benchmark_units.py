@@ -3,9 +3,9 @@
 import pytest
 
 from benchmarks.units import CountedStore
-from dinah.domain.clock import Clock
+from dinah.core.clock import Clock
+from dinah.core.store import Check, Delete, Put, Record
 from dinah.storage.sqlite import SqliteStore
-from dinah.storage.store import Check, Delete, Put, Record
 
 
 def record(key, size):

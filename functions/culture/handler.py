@@ -30,7 +30,7 @@ def handle(event: dict[str, Any], context: Any) -> None:
 
 def _sync(event: dict[str, Any], faults: list[str]) -> None:
     try:
-        from dinah.runtime.culture_sync import sync_release
+        from dinah.runtime.deploy import sync_release
 
         sync_release(event["ResourceProperties"]["Release"])
     except Exception as error:  # a foreign error's text might hold the store's address

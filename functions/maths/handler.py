@@ -1,3 +1,3 @@
-from dinah.runtime.maths import handle
+from dinah.features.maths.function import handle
 
 __all__ = ["handle"]

@@ -14,4 +14,4 @@ ENV HOME=/tmp PYTHONPATH=/app
 WORKDIR /app
 USER 10001
 ENTRYPOINT ["python", "-m", "awslambdaric"]
-CMD ["dinah.runtime.browser.handle"]
+CMD ["dinah.features.campus.browser_function.handle"]

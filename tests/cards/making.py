@@ -9,8 +9,8 @@ import zlib
 
 from PIL import Image
 
-from dinah.domain.files import PromptFolders
-from dinah.personas.cards.importing import read_import
+from dinah.core.prompt_folders import PromptFolders
+from dinah.personas.cards.importer import read_import
 
 WORDS = PromptFolders().table("tasks", "card.toml")
 

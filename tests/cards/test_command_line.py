@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from dinah.cli.main import app
-from dinah.domain.turns import Turn
+from dinah.core.turns import Turn
 from tests.cards.making import GLASS_FEN, as_json, card, charx, picture
 
 PERSONAS = Path("my-prompts/personas")

@@ -11,14 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL.PngImagePlugin import PngInfo
 
-from dinah.domain.errors import Refused
-from dinah.domain.files import PromptFolders
-from dinah.domain.messages import Messages
+from dinah.core.errors import Refused
+from dinah.core.messages import Messages
+from dinah.core.prompt_folders import PromptFolders
 from dinah.llm.model import estimate_tokens
 from dinah.personas.cards.card import Card, Entry
-from dinah.personas.cards.importing import read_import
+from dinah.personas.cards.importer import read_import
 from dinah.personas.macros import settle, without_unknown_macros
-from dinah.personas.preparing import prepared
+from dinah.personas.prepare import prepared
 from dinah.personas.sizes import excerpt
 from tests.cards.making import GLASS_FEN, MIRA, WORDS, as_json, card, charx, chunk, imported, picture, png, text_chunk
 

@@ -1,7 +1,7 @@
 import pytest
 
-from dinah.domain.errors import Refused
-from dinah.personas.cards.shelf import MAX_CHARACTERS, Shelf
+from dinah.core.errors import Refused
+from dinah.personas.cards.repository import MAX_CHARACTERS, CharacterRepository
 from tests.cards.making import WORDS, as_json, card, imported, picture, png, text_chunk
 from tests.fakes.discord import SERVER, STRANGER
 
@@ -25,13 +25,13 @@ def test_an_admin_imports_a_card_and_it_answers(make_bot, models, settings):
     assert "Mira Vale is an AI" in bot.mention(name="⟦Ana⟧")[0].text
     assert "[Ana] has come aboard" in models.chats[-1]["messages"][0]["content"]
     assert "Imported by this server: mira-vale" in run(bot, "list")
-    assert bot.services.casting.choices("server")[SERVER].file.triggers == ["Mira Vale"]
+    assert bot.engine.selector.choices("server")[SERVER].file.triggers == ["Mira Vale"]
 
 
 def test_only_a_servers_admins_import_and_remove(bot, discord):
     assert "Manage Server" in run(bot, "import", file=MIRA)
     assert "inside a server" in run(bot, "import", file=MIRA, server=None)
-    assert run(bot, "import", file=MIRA, by=STRANGER, **ADMIN) == bot.services.messages.text("access.refusal")
+    assert run(bot, "import", file=MIRA, by=STRANGER, **ADMIN) == bot.engine.messages.text("access.refusal")
     assert not discord.calls("GET", "/attachments/")
     adopt(bot)
     assert "Manage Server" in run(bot, "remove", "mira-vale")
@@ -64,7 +64,7 @@ def test_a_warm_process_notices_a_replacement_and_a_removal(make_bot, models):
     assert "My boat is red." in models.last_prompt
 
     warm.hear()
-    other.services.library.shelf.remove(SERVER, "mira-vale", by="1")
+    other.engine.library.characters.remove(SERVER, "mira-vale", by="1")
     warm.settle()
     assert "removed" in warm.discord.messages[-1].text
     assert "Agatha answers here" in run(warm, "list")
@@ -73,7 +73,7 @@ def test_a_warm_process_notices_a_replacement_and_a_removal(make_bot, models):
 def test_a_removed_character_leaves_no_record_and_no_choice(bot):
     adopt(bot)
     assert "Removed" in run(bot, "remove", "mira vale", **ADMIN)
-    assert [record.data for record in bot.services.store.query(f"characters#{SERVER}")] == [{}]
+    assert [record.data for record in bot.engine.store.query(f"characters#{SERVER}")] == [{}]
     run(bot, "import", file=MIRA, **ADMIN)
     assert "Agatha answers here" in run(bot, "list")
 
@@ -94,7 +94,7 @@ def test_what_an_import_answers(bot, file, name, answer):
 
 
 def test_the_cap_holds_when_two_imports_race(store):
-    mira, shelf = imported().card, Shelf(store, WORDS)
+    mira, shelf = imported().card, CharacterRepository(store, WORDS)
     for number in range(MAX_CHARACTERS - 1):
         shelf.add("1", str(number), mira, by="ana", replacing=False)
 
@@ -106,6 +106,6 @@ def test_the_cap_holds_when_two_imports_race(store):
             store.write(*changes)
 
     with pytest.raises(Refused, match="shelf_full"):
-        Shelf(Overtaken(), WORDS).add("1", "loser", mira, by="ana", replacing=False)
+        CharacterRepository(Overtaken(), WORDS).add("1", "loser", mira, by="ana", replacing=False)
     shelf.add("1", "winner", imported(name="New").card, by="bo", replacing=True)
     assert (len(shelf.handles("1")), shelf.persona("1/winner").name) == (MAX_CHARACTERS, "New")

@@ -2,15 +2,15 @@ from contextlib import closing
 
 import pytest
 
-from dinah.conversation.prompting.lore import called_up, within_budget
-from dinah.domain.files import PromptFolders
-from dinah.domain.settings import Settings
-from dinah.domain.turns import Turn
-from dinah.personas.cards.writing import card_files, write_folder
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import Settings
+from dinah.core.turns import Turn
+from dinah.personas.cards.writer import card_files, write_folder
 from dinah.personas.library import Library
-from dinah.personas.preparing import prepared
+from dinah.personas.prepare import prepared
 from dinah.runtime.companion import LocalChat
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
+from dinah.turn.prompt.lore import called_up, within_budget
 from tests.cards.making import GLASS_FEN, WORDS, imported
 
 
@@ -107,7 +107,7 @@ def test_a_folder_and_the_store_give_the_same_persona(install, store):
     fields = {"group_only_greetings": ["---"], "post_history_instructions": "Hm.", "name": 'Mi "😀"\x7f'}
     fields |= {"book": {"recursive_scanning": True, "token_budget": 10**9}}
     library = Library(PromptFolders(Settings.parse(install(*entries, **fields)).prompts), store)
-    library.shelf.add("1", "mira", imported(*entries, **fields).card, by="ana", replacing=False)
+    library.characters.add("1", "mira", imported(*entries, **fields).card, by="ana", replacing=False)
     assert vars(library.persona("mira")) == vars(library.persona("1/mira")) | {"id": "mira"}
 
 
@@ -195,7 +195,7 @@ def test_a_small_budget_gets_the_short_form(meet, models):
 def test_a_long_card_talks_on_the_real_embedded_model(install):
     # Japanese takes this model more tokens than the estimate, so it is the harder case.
     long = dict.fromkeys(["description", "personality", "scenario"], "彼女は運河の地図を描いている。" * 150)
-    chat = LocalChat(open_services(Settings.parse(install(GLASS_FEN, **long))), "mira")
+    chat = LocalChat(LocalEngine(Settings.parse(install(GLASS_FEN, **long))), "mira")
     with closing(chat):
         texts = ("hi", "What is the Glass Fen?", "Are you human?")
         first, second, third = (chat.take(Turn(text=text, user="Ana")) for text in texts)

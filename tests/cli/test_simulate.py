@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from dinah.domain.turns import Reply
+from dinah.core.turns import Reply
 from dinah.evaluation.rules import RULES, broken_rules
 from tests.support.processes import run_dinah
 

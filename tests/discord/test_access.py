@@ -1,6 +1,6 @@
 import pytest
 
-from dinah.policy.access import Access, Grant
+from dinah.policy.access import Grant
 from tests.fakes.discord import OWNER, SERVER, STRANGER, error
 
 ROLE, ELSEWHERE = "700", "800"
@@ -30,7 +30,7 @@ def test_a_command_that_needs_access_gives_the_same_refusal(bot):
 def test_a_long_list_of_grants_is_shown_whole(bot):
     people = [str(10**18 + number) for number in range(100)]
     for person in people:
-        Access(bot.services.store).allow(Grant("user", person), by=OWNER)
+        bot.engine.access.allow(Grant("user", person), by=OWNER)
     shown = "\n".join(bot.run("access list").texts)
     assert all(f"<@{person}>" in shown for person in people)
 

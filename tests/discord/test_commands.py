@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from dinah.discord.catalogue import COMMANDS
 from tests.fakes.discord import STRANGER
 
 MANAGE_SERVER = 32
@@ -25,8 +24,9 @@ def test_help_lists_admin_commands_to_admins_only(bot):
 
 
 def test_every_declared_command_has_a_handler(bot):
-    names = [f"{each.name} {sub.name}" for each in COMMANDS for sub in each.subcommands]
-    for name in names + [each.name for each in COMMANDS if not (each.subcommands or each.on_message)]:
+    leaves = [leaf for command in bot.engine.catalogue.commands for leaf in command.leaves()]
+    assert bot.engine.dispatcher.handlers.keys() == {name for name, command in leaves if not command.to_message}
+    for name in (name for name, command in leaves if not command.on_message):
         answer = bot.run(name).texts[0]
         assert "don't know that command" not in answer
         assert "Something went wrong" not in answer
@@ -44,8 +44,8 @@ def test_bad_input_is_named(bot, models, name, options, cause):
 def test_a_command_does_not_share_the_channels_lane(bot, discord):
     bot.accept(discord.command("chat", message="hi"))
     ping = bot.accept(discord.command("ping"))
-    running = bot.queue.claim((), turns_too=True)
-    assert bot.queue.claim([running.job.lane], turns_too=False).job.id == ping.id
+    running = bot.queue.claim()
+    assert bot.queue.claim([running.lane], ["turn"], turns_too=False).id == ping.id
 
 
 def test_story_shows_the_day_and_restarts(bot, clock, models):
@@ -84,7 +84,7 @@ def test_style_pins_a_manner_and_jealousy_is_opt_in(bot, models):
         return next(
             name
             for name in ("jealous", "reserved", "caring", "playful")
-            if bot.services.library.strategy(name) in models.last_turn
+            if bot.engine.library.strategy(name) in models.last_turn
         )
 
     fun = "I went out with my friends and we had so much fun!"

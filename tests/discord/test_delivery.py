@@ -4,8 +4,8 @@ import logging
 
 import pytest
 
-from dinah.domain.errors import StoreError
-from dinah.domain.jobs import MAX_RECEIPTS
+from dinah.core.errors import StoreError
+from dinah.core.jobs import MAX_RECEIPTS
 from tests.fakes.discord import error, rate_limited, sample
 from tests.fakes.models import KEY, failure
 from tests.fakes.server import HANG_UP, Response
@@ -61,7 +61,7 @@ def test_a_repeated_event_that_failed_does_not_ask_the_model_again(bot, models):
 
 @pytest.mark.parametrize("write", range(4))
 def test_a_crash_just_after_the_commit_or_a_later_write_repeats_no_call_and_no_part(bot, models, monkeypatch, write):
-    store, writes = bot.services.store, iter(range(99))
+    store, writes = bot.engine.store, iter(range(99))
     really_write = store.write
 
     def crashing(*changes):
@@ -159,7 +159,7 @@ def test_with_the_store_down_the_person_gets_an_error_and_the_referral(bot, mode
         raise StoreError("down")
 
     for method in ("get", "query", "write", "add"):
-        monkeypatch.setattr(bot.services.store, method, down)
+        monkeypatch.setattr(bot.engine.store, method, down)
     error_text, referral = bot.chat("I want to kill myself").texts
     assert "send it again" in error_text
     assert "findahelpline.com" in referral
@@ -207,7 +207,7 @@ def test_logs_hold_no_text_and_no_secret(bot, discord, models, caplog, monkeypat
     caplog.set_level(logging.INFO)
     discord.fail("POST", "/webhooks/", error(500, 0))
     chat = bot.chat("my secret")
-    monkeypatch.setattr(bot.services.composer, "compose", lambda *_: int("my secret"))
+    monkeypatch.setattr(bot.engine.services.composer, "compose", lambda *_: int("my secret"))
     bot.chat("my secret")
 
     logged = str([vars(record) for record in caplog.records])

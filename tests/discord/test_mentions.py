@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
 from tests.fakes.discord import CHANNEL, DM_CHANNEL, OWNER, SERVER, STRANGER, error, sample
 from tests.fakes.models import failure
 from tests.fakes.server import HANG_UP
@@ -51,7 +51,7 @@ def test_agatha_shows_typing_instead(bot, discord):
 
 
 def test_typing_is_renewed_while_the_model_writes(bot, discord, models, monkeypatch):
-    monkeypatch.setattr("dinah.discord.typing_indicator.RENEW_SECONDS", 0.01)
+    monkeypatch.setattr("dinah.transports.discord.indicators.RENEW_SECONDS", 0.01)
     renewed = threading.Event()
     models.say(lambda _: discord.wait_for(lambda: len(discord.typing) > 3) or renewed.set() or "Done.")
     bot.mention()
@@ -93,7 +93,7 @@ def test_with_the_store_down_the_placeholder_gets_the_error(alisa, discord, monk
     def down(*_):
         raise StoreError("down")
 
-    monkeypatch.setattr(alisa.services.store, "get", down)
+    monkeypatch.setattr(alisa.engine.store, "get", down)
     alisa.settle()
     assert ["send it again" in message.text for message in discord.messages] == [True]
 
@@ -179,14 +179,13 @@ def test_ask_about_this_needs_no_relay(alisa, discord, models):
     assert asked.spoken == [models.default]
 
 
-@pytest.mark.parametrize("command", ["persona set", "persona"])
-def test_persona_picks_who_answers_nearest_place_first(bot, models, command):
+def test_persona_picks_who_answers_nearest_place_first(bot, models):
     def answering(**place):
         bot.mention(**place)
         return "alisa" if "Zadzerkalli" in models.last_prompt else "agatha"
 
     def choose(name, where, **details):
-        return bot.run(command, options={"name": name, "where": where}, **details).texts[0]
+        return bot.run("persona set", options={"name": name, "where": where}, **details).texts[0]
 
     assert "Manage Server" in choose("alisa", "server")
     assert "Alisa now answers" in choose("alisa", "server", permissions=MANAGE_SERVER)

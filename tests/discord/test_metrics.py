@@ -1,6 +1,6 @@
 """The metrics of a turn's trouble are sent when it happens, and only then."""
 
-from dinah.domain.metrics import Metric
+from dinah.core.metrics import Metric
 from tests.fakes.models import failure
 
 

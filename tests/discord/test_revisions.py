@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from dinah.domain.jobs import JobKind
-from dinah.memory.digesting import DRAW_EVERY
+from dinah.core.jobs import JobKind
+from dinah.memory.summarize import DRAW_EVERY
 from tests.fakes.discord import CHANNEL, OWNER, SERVER, sample, snowflake
 
 BOB, SECRET, MANAGE_MESSAGES = "77", "my password is hunter2", 1 << 13
@@ -36,7 +36,7 @@ def on_disk(bot, word):
 
 
 def exported(bot, user=OWNER):
-    return [each["text"] for each in map(json.loads, bot.services.memory.export(user)) if each["kind"] == "message"]
+    return [each["text"] for each in map(json.loads, bot.engine.memory.export(user)) if each["kind"] == "message"]
 
 
 def test_a_deleted_message_goes_with_its_reply_its_facts_and_its_repetitions(bot, models):
@@ -67,7 +67,7 @@ def test_messages_that_were_never_hers_queue_nothing(bot, discord):
     bot.relay({"type": "heartbeat", "revised": strangers})
     assert bot.queue.seconds_to_next() is None
     bot.relay({"type": "heartbeat", "revised": [revised(deleted=[kept])]})
-    assert (bot.step().job.kind, exported(bot)) == (JobKind.REVISE, [])
+    assert (bot.step().kind, exported(bot)) == (JobKind.REVISE, [])
 
 
 def test_a_deletion_that_comes_with_a_message_is_done_before_it(bot, models):

@@ -3,8 +3,7 @@ import time
 
 import pytest
 
-from dinah.discord.intake import Intake
-from dinah.domain.jobs import Job, JobKind
+from dinah.core.jobs import Job, JobKind
 from dinah.runtime.sqs_queue import SqsQueue
 from tests.fakes.discord import sample
 from tests.fakes.server import HANG_UP, FakeServer, Response
@@ -81,6 +80,6 @@ def test_a_dead_connection_to_sqs_is_replaced_and_the_request_is_signed_for_the_
 
 def test_when_the_queue_is_down_the_person_is_told_at_once(bot):
     with FakeSqs(*[Response(500, {})] * 2) as sqs:
-        response = Intake(sqs.queue, bot.services.messages).respond(sample("slash_dm"), time.time())
+        response = bot.engine.intake(sqs.queue).respond(sample("slash_dm"), time.time())
     assert response["type"] == 4
     assert "send it again" in response["data"]["content"]

@@ -1,1 +1,1 @@
-"""Stand-ins for services that cannot run here. Each speaks real HTTP on loopback."""
+"""Stand-ins for engine that cannot run here. Each speaks real HTTP on loopback."""

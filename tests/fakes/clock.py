@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from dinah.domain.clock import Clock
+from dinah.core.clock import Clock
 
 
 class SkippingClock(Clock):

@@ -240,6 +240,9 @@ class FakeDiscord(FakeServer):
             ("POST", r"/interactions/\d+/([^/]+)/callback", self._callback),
             ("GET", f"{webhook}/messages/@original", self._on_token(self._original)),
             ("PATCH", f"{webhook}/messages/@original", self._on_token(self._fill_placeholder)),
+            ("PATCH", rf"{webhook}/messages/(\d+)", self._on_token(self._edit_follow_up)),
+            ("DELETE", rf"{webhook}/messages/(\d+)", self._on_token(self._delete_follow_up)),
+            ("DELETE", r"/channels/(\d+)/messages/(\d+)", self._delete),
             ("POST", webhook, self._on_token(self._follow_up)),
             ("POST", "/users/@me/channels", self._open_dm),
             ("GET", r"/channels/(\d+)", self._dm_channel),
@@ -273,11 +276,11 @@ class FakeDiscord(FakeServer):
             self._fill_placeholder(interaction, data, {})
 
     def _on_token(self, action):
-        def route(token, **request):
+        def route(token, *ids, **request):
             interaction = self._interactions.get(token)
             if interaction is None or not interaction.acknowledged:
                 return error(404, 10015)
-            return error(401, 50027) if interaction.expired else action(interaction, **request)
+            return error(401, 50027) if interaction.expired else action(interaction, *ids, **request)
 
         return route
 
@@ -337,6 +340,17 @@ class FakeDiscord(FakeServer):
     def _edit(self, channel, message_id, body, files):
         found = [message for message in self.messages if (message.channel, message.id) == (channel, message_id)]
         return _edited(found[0], body, files) if found else error(404, 10008)
+
+    def _delete(self, channel, message_id, **_):
+        found = [message for message in self.messages if (message.channel, message.id) == (channel, message_id)]
+        self.messages[:] = [message for message in self.messages if message not in found]
+        return Response(204) if found else error(404, 10008)
+
+    def _edit_follow_up(self, interaction, message_id, body, files):
+        return self._edit(interaction.payload["channel_id"], message_id, body, files)
+
+    def _delete_follow_up(self, interaction, message_id, **_):
+        return self._delete(interaction.payload["channel_id"], message_id)
 
     def _post(self, channel, body, files, interaction=None, ephemeral=False):
         message = Message(snowflake(), channel, body, ephemeral, files, posted_at=self.now())

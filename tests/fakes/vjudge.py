@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from dinah.domain.clock import Clock
+from dinah.core.clock import Clock
 from tests.fakes.server import FakeServer, Response
 
 SAMPLES = Path(__file__).parents[1] / "samples/vjudge"

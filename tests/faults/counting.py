@@ -49,9 +49,9 @@ class Report:
         )
 
 
-def count(events, world, chaos, discord, models, services):
+def count(events, world, chaos, discord, models, engine):
     report = Report(Counter(), chaos.struck, chaos.crashes)
-    thinking, by_id = services.messages.text("status.thinking"), {event.id: event for event in events}
+    thinking, by_id = engine.messages.text("status.thinking"), {event.id: event for event in events}
     shown, stored = defaultdict(list), defaultdict(list)
     for message in sorted(discord.messages, key=lambda each: each.shown):
         mark = MARK.search(message.text)
@@ -60,14 +60,14 @@ def count(events, world, chaos, discord, models, services):
             report.found[LEFT_THINKING].append(event.number)
         elif event:
             shown[event.id].append(message)
-    for record in services.store.scan("history#"):
+    for record in engine.store.scan("history#"):
         stored[record.data["event_id"]].append(" ".join(record.data["reply"]))
     for event in events:
         _count_outcome(report, event, shown[event.id])
         _count_doubles(report, event, shown[event.id], chaos)
         _count_turn(report, event, shown[event.id], stored[event.id], models.drafts[event.number], chaos)
     _count_order(report, events, shown, world)
-    _count_charges(report, chaos, models, services)
+    _count_charges(report, chaos, models, engine)
     report.found[BUGS] = [*discord.violations, *(name for name in chaos.struck if name.startswith("bug"))]
     report.totals["Crashes, each followed by a fresh worker"] = chaos.crashes.total()
     report.totals["Commits that lost a race"] = chaos.lost_races
@@ -130,12 +130,12 @@ def _count_order(report, events, shown, world):
                 report.found[DISORDERED].append(event_id)
 
 
-def _count_charges(report, chaos, models, services):
+def _count_charges(report, chaos, models, engine):
     """Each ledger is held against the calls that reached it, so that a call it missed can't hide one counted twice."""
-    store, day = services.store, services.clock.now().date()
+    store, day = engine.store, engine.clock.now().date()
     for ledger, calls in chaos.entered.items():
         totals = store.get(ledger, str(day)).data if ledger.startswith("budget#") else store.counters(ledger)
         report.found[CHARGED_TWICE] += [ledger] * (totals["tokens"] // TOKENS_A_CALL - len(calls))
-    unmetered = models.billed - services.spending.of_day(day).tokens // TOKENS_A_CALL
+    unmetered = models.billed - engine.spending.of_day(day).tokens // TOKENS_A_CALL
     report.found[UNCOUNTED if unmetered > 0 else CHARGED_TWICE] += ["the day"] * abs(unmetered)
     report.totals["Model calls for reflection"] = models.billed - models.drafts.total()

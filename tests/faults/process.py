@@ -11,17 +11,12 @@ from random import Random
 import httpx2
 from botocore.exceptions import ReadTimeoutError
 
-from dinah.conversation.services import Services
-from dinah.discord.application import Application
-from dinah.discord.events import Events
-from dinah.discord.intake import Intake
-from dinah.discord.rest import Rest
-from dinah.discord.worker import Worker
-from dinah.domain.errors import Conflict, QueueError, StoreError
+from dinah.core.errors import Conflict, QueueError, StoreError
+from dinah.core.store import Put
+from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.dynamodb import DynamoDbStore
 from dinah.storage.opening import open_store
 from dinah.storage.sqlite import SqliteStore
-from dinah.storage.store import Put
 from tests.faults.chaos import Crash
 from tests.faults.world import ProcessClock
 
@@ -39,14 +34,12 @@ class Process:
         self._store = open_store(settings, self.clock)
         if isinstance(self._store, SqliteStore):  # processes die here, and the machine does not
             self._store._file._connection.execute("PRAGMA synchronous = OFF")
-        self.services = Services(settings, FaultyStore(self._store, self), self.clock, Random(seed), lambda _: None)
-        self._watch_the_meter(self.services.caller._meter)
-        self._rest = Rest(settings.discord_api, settings.discord_token, self.clock)
+        queue = FaultyQueue(self)
+        self.engine = DiscordBot(settings, FaultyStore(self._store, self), self.clock, Random(seed), queue, queue)
+        self._watch_the_meter(self.engine.caller._meter)
+        self._rest = self.engine.rest
         self._rest._http._transport = FaultyNetwork(self._rest._http._transport, self)
-        application, queue = Application(settings, self._rest), FaultyQueue(self)
-        self.worker = Worker(self.services, self._rest, application, queue, queue)
-        self.events = Events(self.services, self._rest, application, queue)
-        self.intake = Intake(queue, self.services.messages)
+        self.worker, self.events, self.intake = self.engine.worker, self.engine.events(queue), self.engine.intake(queue)
 
     def begin(self, event_id, *, delay=1):
         self.event_id, self.delay = event_id, delay
@@ -123,7 +116,7 @@ class FaultyStore:
             self._change(caller, lambda: self._store.write(*changes), partitions)
         except Conflict:
             with self._process.chaos.lock:
-                self._process.chaos.lost_races += caller == "committing.commit_turn"
+                self._process.chaos.lost_races += caller == "commit.commit"
             raise
 
     def _change(self, caller, change, partitions):
@@ -234,6 +227,11 @@ def _caller():
     frame = sys._getframe()
     while True:
         path, name = Path(frame.f_code.co_filename), frame.f_code.co_name
-        if path.parent.name not in _PLUMBING and not name.startswith(("_", "<")) and name != "retrying":
+        if (
+            path.parent.name not in _PLUMBING
+            and path.stem not in ("store", "records")
+            and not name.startswith(("_", "<"))
+            and name != "retrying"
+        ):
             return f"{path.stem}.{name}"
         frame = frame.f_back

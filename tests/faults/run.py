@@ -11,16 +11,16 @@ from unittest.mock import patch
 
 from botocore.retries.standard import ExponentialBackoff
 
-from dinah.conversation.adaptation.adapter import Adapter
-from dinah.conversation.language.lexicon import Lexicon
-from dinah.conversation.safety import Safety
-from dinah.conversation.services import Services
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import DinahError
-from dinah.domain.jobs import retry_delay
-from dinah.domain.messages import Messages
-from dinah.domain.settings import Settings
+from dinah.core.clock import Deadline
+from dinah.core.errors import DinahError
+from dinah.core.jobs import retry_delay
+from dinah.core.messages import Messages
+from dinah.core.settings import Settings
+from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.opening import open_store
+from dinah.turn.adaptation.style_chooser import StyleChooser
+from dinah.turn.language.lexicon import Lexicon
+from dinah.turn.safety import Safety
 from tests.faults.chaos import Chaos, Crash
 from tests.faults.counting import count
 from tests.faults.outside import MarkingModels, TimedDiscord
@@ -46,9 +46,9 @@ def run(folder, store_address, *, seed, turns, channels, progress=lambda _turns:
         values |= {"DINAH_PROMPTS": str(_tiny_personas(folder)), "DINAH_PERSONA": "friend", "DINAH_RATE_LIMIT": "600"}
         settings, clock = Settings.parse(discord.settings | models.settings | values), ProcessClock(world)
         with closing(open_store(settings, clock)) as store:
-            services = Services(settings, store, clock, Random(seed), lambda _task: None)
+            engine = DiscordBot(settings, store, clock, Random(seed), None, None)
             for place in places:
-                services.casting.choose("channel", place.id, services.library.persona(place.persona), people[0])
+                engine.selector.choose("channel", place.id, engine.library.persona(place.persona), people[0])
             discord.without_the_bot = {place.id for place in places if not place.has_the_bot}
             arrivals = Arrivals(world, chaos, discord)
             for event in events:
@@ -58,7 +58,7 @@ def run(folder, store_address, *, seed, turns, channels, progress=lambda _turns:
             with ThreadPoolExecutor(WORKERS) as pool:
                 for worker in [pool.submit(_work, settings, world, chaos, seed + n) for n in range(WORKERS)]:
                     worker.result()
-            return count(events, world, chaos, discord, models, services)
+            return count(events, world, chaos, discord, models, engine)
 
 
 @contextmanager
@@ -70,10 +70,10 @@ def _cheap_restarts():
         return lambda *arguments: made.get(make) or made.setdefault(make, make(*arguments))
 
     with (
-        patch("dinah.conversation.services.Lexicon", once(Lexicon)),
-        patch("dinah.conversation.services.Messages", once(Messages)),
-        patch("dinah.conversation.services.Safety", once(Safety)),
-        patch("dinah.conversation.services.Adapter", once(Adapter)),
+        patch("dinah.runtime.engine.Lexicon", once(Lexicon)),
+        patch("dinah.runtime.engine.Messages", once(Messages)),
+        patch("dinah.runtime.engine.Safety", once(Safety)),
+        patch("dinah.runtime.engine.StyleChooser", once(StyleChooser)),
         patch("tomllib.loads", cache(tomllib.loads)),
         patch("ssl.create_default_context", cache(ssl.create_default_context)),
         patch.object(ExponentialBackoff, "delay_amount", return_value=0),  # boto3 pauses by the real clock
@@ -103,7 +103,7 @@ def _handle(queued, process):
     job, world = queued.job, process.world
     process.begin(job.event_id)
     if job.id in process.chaos.doomed:
-        process.services.outbox.find = lambda _event_id: _die(process)
+        process.engine.outbox.find = lambda _event_id: _die(process)
     try:
         process.worker.handle(job, queued.receipt, Deadline.after(_JOB_SECONDS, process.clock))
         process.passing(("queue", "job deleted", "before"))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from dinah.domain.errors import StoreError
-from dinah.domain.jobs import MAX_RECEIPTS
+from dinah.core.errors import StoreError
+from dinah.core.jobs import MAX_RECEIPTS
 from tests.fakes.discord import CHANNEL, DM_CHANNEL, OWNER, error
 from tests.faults.chaos import Crash
 
@@ -23,7 +23,7 @@ def test_a_turn_that_dies_at_every_try_still_tells_the_person(bot, discord, mode
 
     chat = bot.accept(discord.command("chat", message="hi"))
     with monkeypatch.context() as patch:
-        patch.setattr(bot.services.outbox, "find", crash)
+        patch.setattr(bot.engine.outbox, "find", crash)
         for _ in range(MAX_RECEIPTS):
             with pytest.raises(Crash):
                 bot.step()
@@ -46,7 +46,7 @@ def test_a_reply_outlasts_an_outage_that_is_longer_than_its_tries(bot, discord, 
 @pytest.mark.parametrize("took_effect", [False, True])
 @pytest.mark.parametrize("write", range(4))
 def test_one_failed_write_costs_no_second_call_and_no_doubled_part(bot, models, monkeypatch, write, took_effect):
-    really_write, writes = bot.services.store.write, iter(range(99))
+    really_write, writes = bot.engine.store.write, iter(range(99))
 
     def failing(*changes):
         fails = "event#" in str(changes) and next(writes) == write
@@ -55,7 +55,7 @@ def test_one_failed_write_costs_no_second_call_and_no_doubled_part(bot, models, 
         if fails:
             raise StoreError("throttled")
 
-    monkeypatch.setattr(bot.services.store, "write", failing)
+    monkeypatch.setattr(bot.engine.store, "write", failing)
     assert (bot.chat().spoken, len(models.chats)) == (PARTS, 1)
     assert next(writes) > write
 
@@ -66,7 +66,7 @@ def test_with_the_store_down_a_late_message_gets_one_error_and_not_one_a_try(bot
 
     chat = bot.accept(discord.command("chat", message="hi"))
     clock.skip(601)
-    monkeypatch.setattr(bot.services.store, "get", down)
+    monkeypatch.setattr(bot.engine.store, "get", down)
     bot.settle()
     assert len(chat.messages) == 1
 
@@ -107,7 +107,7 @@ def _crash_after_sending(bot, discord, clock, monkeypatch):
     discord.now, discord.nonce_seconds = lambda: clock.now().timestamp(), 120
     bot.hear("hi")
     with monkeypatch.context() as patch:
-        patch.setattr(bot.services.outbox, "mark_sent", crash)
+        patch.setattr(bot.engine.outbox, "mark_sent", crash)
         with pytest.raises(Crash):
             bot.step()
     clock.skip(280)

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 from botocore.exceptions import ReadTimeoutError
 
-from dinah.domain.errors import Conflict, StoreError
+from dinah.core.errors import Conflict, StoreError
+from dinah.core.store import Put, Record
 from dinah.storage.opening import open_address
-from dinah.storage.store import Put, Record
 
 
 @pytest.fixture

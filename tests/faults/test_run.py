@@ -1,16 +1,16 @@
 """The short form of `python -m benchmarks.faults`."""
 
-from dinah.discord import delivery
-from dinah.discord.delivery import Sender
-from dinah.discord.layout import lay_out
-from dinah.discord.targets import ChannelTarget
 from dinah.llm.spending import Spending
+from dinah.transports.discord import delivery
+from dinah.transports.discord.delivery import Delivery
+from dinah.transports.discord.layout import lay_out
+from dinah.transports.discord.targets import ChannelTarget
 from tests.faults import counting
 from tests.faults.run import run
 
 # Some are met too seldom for a short run to be sure of both sides. The full run insists on every one.
 USUAL_POINTS = {
-    "write": ["committing.commit_turn", "outbox.mark_sent", "outbox.close", "spending.add (day)", "filing.file_new"],
+    "write": ["commit.commit", "outbox.mark_sent", "outbox.close", "spending.add (day)", "indexing.file_new"],
     "send": ["PATCH /webhooks/messages/@original", "POST /webhooks", "POST /channels/messages (0)"],
     "queue": ["turn job", "message job", "reflect job", "timer", "job deleted"],
 }
@@ -36,7 +36,7 @@ def test_the_count_notices_a_broken_product(tmp_path, monkeypatch):
         return create(self, rest, suffix, *more, **options)
 
     monkeypatch.setattr(Spending, "add", lambda *arguments: add(*arguments) or add(*arguments))
-    monkeypatch.setattr(Sender, "_tell_without_token", lambda *_: None)
+    monkeypatch.setattr(Delivery, "_tell_without_token", lambda *_: None)
     monkeypatch.setattr(delivery, "lay_out", lambda *arguments, **options: lay_out(*arguments, **options)[::-1])
     monkeypatch.setattr(ChannelTarget, "_create", create_twice)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from dinah.discord import relayed
-from dinah.discord.asgi import HttpError, HttpRequest
+from dinah.transports.discord import relayed
+from dinah.transports.discord.asgi import HttpError, HttpRequest
 from tests.faults.chaos import HOURS, Crash
 
 _FIRST_ID = 1_900_000_000_000_000_000
@@ -121,7 +121,7 @@ class Arrivals:
         message = {"type": "message", "id": event.id, "reason": "mention", "user": event.user, "name": "Ana"}
         message |= {"server": event.channel.server, "channel": event.channel.id, "text": event.text}
         body, timestamp = json.dumps(message).encode(), str(int(process.clock.now().timestamp())).encode()
-        signature = relayed.sign(process.services.settings.discord_token, timestamp, body).encode()
+        signature = relayed.sign(process.engine.settings.discord_token, timestamp, body).encode()
         headers = {relayed.SIGNATURE_HEADER.encode(): signature, relayed.TIMESTAMP_HEADER.encode(): timestamp}
         process.begin(event.id, delay=_DELAYS.get(event.mishap, 2))
         try:

@@ -8,8 +8,8 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from dinah.domain.clock import Clock
-from dinah.domain.jobs import MAX_RECEIPTS, Job
+from dinah.core.clock import Clock
+from dinah.core.jobs import MAX_RECEIPTS, Job
 
 START = datetime(2030, 1, 7, 6, tzinfo=UTC)  # ahead, or the emulator would expire records by its own clock
 VISIBILITY_SECONDS = 280  # the template's

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from dinah.domain.turns import Turn
+from dinah.core.turns import Turn
 from dinah.llm import providers
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import ModelOptions
+from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import SettingsError
+from dinah.core.settings import ModelOptions
 from dinah.llm.embedded.chat import EmbeddedChat
 from dinah.llm.model import Message, Steering
 from tests.support.served_models import embedded_chat

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.turns import Turn
+from dinah.core.errors import SettingsError
+from dinah.core.turns import Turn
 from tests.fakes.models import KEY, FakeModels, completion, failure
 from tests.fakes.server import HANG_UP, Response
 

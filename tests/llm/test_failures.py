@@ -5,8 +5,8 @@ import logging
 
 import pytest
 
-from dinah.domain.clock import Deadline
-from dinah.domain.settings import Settings
+from dinah.core.clock import Deadline
+from dinah.core.settings import Settings
 from dinah.llm.choosing import main_endpoint
 from dinah.llm.endpoint_embedder import EndpointEmbedder
 from tests.fakes.models import KEY, FakeModels, completion

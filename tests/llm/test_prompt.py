@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 from dinah.llm.prompt import Pair, Prompt, fit
 
 

@@ -30,7 +30,7 @@ def test_the_same_conversation_passes_and_every_token_is_counted(at, store, cloc
     assert providers.SEEN in "".join(map(text_of, fake.chats[-1]["messages"]))
     assert "x^8/8" in replies[2].messages[0]
     assert replies[2].messages[0].endswith("That is the power rule.")
-    fake.chat.reflector.close()
+    fake.chat.settle()
     assert spent(store, clock)["tokens"] == sum(usage["total_tokens"] for usage in fake.billed)
     assert all("takes only" in alert for alert in fake.chat.alerts())
 

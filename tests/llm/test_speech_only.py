@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dinah.conversation.speakers import Speakers, own_lines
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.answers import usable
 from dinah.llm.model import Completion, Usage
+from dinah.turn.speakers import Speakers, own_lines
 
 TOOLS = [{"function": {"name": name}} for name in ("calculate", "top")]
 

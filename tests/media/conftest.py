@@ -1,12 +1,12 @@
 import pytest
 
-from dinah.domain.clock import Deadline
-from dinah.domain.files import PromptFolders
-from dinah.domain.settings import Settings
+from dinah.core.clock import Deadline
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import Settings
 from dinah.llm.caller import Caller
 from dinah.llm.meter import Meter
 from dinah.llm.spending import Spending
-from dinah.media.senses import Senses
+from dinah.media.reader import MediaReader
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def deadline(clock):
 @pytest.fixture
 def senses_with(store, clock):
     def build(values):
-        return Senses(
+        return MediaReader(
             Settings.parse(values),
             Caller(Meter(Spending(Settings.parse({}), store, clock)), clock, 300),
             PromptFolders(),

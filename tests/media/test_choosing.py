@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings
 from dinah.media.choosing import speech_models, vision_model
 
 OPENAI = {"OPENAI_API_KEY": "key", "DINAH_MODEL": "big"}

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import Refused
+from dinah.core.clock import Deadline
+from dinah.core.errors import Refused
 from dinah.media.download import Downloader
 from dinah.media.limits import MAX_FILE_BYTES, MAX_REDIRECTS
 from tests.fakes.server import HANG_UP, FakeServer, Response

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import ImageDraw
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, Refused, SettingsError
-from dinah.domain.settings import Settings
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, Refused, SettingsError
+from dinah.core.settings import Settings
 from dinah.llm.embedded import waveform
 from dinah.llm.embedded.speech import EmbeddedSpeech
 from dinah.llm.embedded.vision import EmbeddedVision

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from dinah.media.limits import MAX_DESCRIPTION_CHARACTERS, MAX_FILE_BYTES, MAX_SOURCES
-from dinah.media.senses import Perceived, Perception
+from dinah.media.reader import Perceived, Perception
 from tests.fakes.models import FakeModels, failure
 from tests.fakes.server import Response
 from tests.media.making import SOUND_FORMATS, TURNED_HEIC, VOICE, b64, halves, recoded, saved
@@ -206,17 +206,17 @@ LIKE_LAMBDA = """
 import json, sys
 from pathlib import Path
 sys.modules.update(dict.fromkeys(["av", "ctranslate2", "numpy", "tokenizers"]))
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.files import PromptFolders
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock, Deadline
+from dinah.core.files import PromptFolders
+from dinah.core.settings import Settings
 from dinah.llm.caller import Caller
 from dinah.llm.meter import Meter
 from dinah.llm.spending import Spending
-from dinah.media.senses import Senses
+from dinah.media.reader import MediaReader
 from dinah.storage.sqlite import SqliteStore
 values, sources = json.load(sys.stdin)
 caller = Caller(Meter(Spending(Settings.parse({}), SqliteStore(Path("dinah.db"), Clock()), Clock())), Clock(), 60)
-senses = Senses(Settings.parse(values), caller, PromptFolders())
+senses = MediaReader(Settings.parse(values), caller, PromptFolders())
 early = [name for name in ("PIL", "httpx2", "openai", "tinytag") if name in sys.modules]
 perceived = senses.perceive(sources, allow_paths=False, deadline=Deadline.after(60, Clock()))
 print(json.dumps([early, [each.text for each in perceived.perceptions]]))

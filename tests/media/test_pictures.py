@@ -5,7 +5,7 @@ import zlib
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from dinah.domain.errors import Refused
+from dinah.core.errors import Refused
 from dinah.media.formats import sniff
 from dinah.media.pictures import LONGEST_SIDE, small_jpeg
 from tests.media.making import TURNED_HEIC, halves, saved

@@ -1,6 +1,6 @@
 import pytest
 
-from dinah.domain.errors import Refused
+from dinah.core.errors import Refused
 from dinah.llm.transcripts import MAX_SECONDS
 from dinah.media import webm
 from dinah.media.limits import MAX_SOUND_BYTES

@@ -1,6 +1,6 @@
 import pytest
 
-from dinah.domain.turns import Turn
+from dinah.core.turns import Turn
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def tell(chat, models):
     def tell(text, user="ana", **fields):
         reply = chat.take(Turn(text=text, user=user, **fields)).outgoing.reply
         assert reply.error is None
-        chat.reflector.settle()
+        chat.settle()
         return models.last_turn
 
     return tell

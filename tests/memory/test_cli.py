@@ -3,8 +3,8 @@ from datetime import UTC
 
 import pytest
 
-from dinah.domain.errors import SettingsError
-from dinah.memory.importing import read_import
+from dinah.core.errors import SettingsError
+from dinah.memory.importer import read_import
 from tests.support.processes import run_dinah
 
 WORDS = {"DINAH_EMBEDDING_MODEL": "none"}

@@ -3,15 +3,15 @@ from contextlib import closing
 
 import pytest
 
-from dinah.domain.clock import Deadline
-from dinah.domain.settings import Settings
-from dinah.domain.turns import Turn
+from dinah.core.clock import Deadline
+from dinah.core.settings import Settings
+from dinah.core.turns import Turn
 from dinah.memory.archive.lines import Line
 from dinah.memory.audience import Audience
-from dinah.memory.digesting import DRAW_EVERY
 from dinah.memory.history import WINDOW
+from dinah.memory.summarize import DRAW_EVERY
 from dinah.runtime.companion import LocalChat
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
 from tests.fakes.discord import OWNER, STRANGER, error
 
 SECRETS = (b"Biscuit", b"biscuit", b"Krak", b"krak")
@@ -76,7 +76,7 @@ def test_show_is_private_and_works_without_access(known, make_bot):
 def test_erasing_leaves_no_trace_in_any_file_or_warm_process(known, make_bot, models):
     other = make_bot(DINAH_OWNERS=f"{OWNER},77")
     other.chat("Is that greyhound about?", by="77", private=True)
-    other.services.memory.recaller.search(_cue(other), 5, Deadline.after(5, other.clock))
+    other.engine.memory.recaller.search(_cue(other), 5, Deadline.after(5, other.clock))
     known.run("memory show")
     erase(known)
     assert traces(known.settings.home) == []
@@ -87,7 +87,7 @@ def test_erasing_leaves_no_trace_in_any_file_or_warm_process(known, make_bot, mo
 
 
 def _cue(bot):
-    return bot.services.memory.recaller.cue(Audience.dm("agatha", OWNER), OWNER, "greyhound", bot.clock.now())
+    return bot.engine.memory.recaller.cue(Audience.dm("agatha", OWNER), OWNER, "greyhound", bot.clock.now())
 
 
 def test_erasing_asks_first_and_a_stale_button_asks_again(bot):
@@ -112,7 +112,7 @@ def test_forgetting_one_thing_takes_all_that_mentions_it(known, models, what):
 
 
 def test_a_script_that_would_forget_much_must_confirm(bot, clock):
-    memory, dm = bot.services.memory, Audience.dm("agatha", OWNER)
+    memory, dm = bot.engine.memory, Audience.dm("agatha", OWNER)
     usual = {"scope": dm.scope.key, "author": OWNER, "speaker": "Ana", "is_reply": False, "at": clock.now()}
     lines = [Line(id=str(number), text=f"Croissant number {number}", **usual) for number in range(30)]
     memory.take_in(OWNER, "agatha", lines, Deadline.after(60, clock), lambda _: None)
@@ -127,10 +127,10 @@ def test_a_reply_waiting_for_discord_is_not_written_again_after_forgetting(bot, 
     discord.fail("PATCH", "@original", *[error(502, 0)] * 4)
     bot.accept(discord.command("chat", message="Biscuit is asleep."))
     bot.step()
-    bot.services.memory.forgetter.forget_everything(OWNER)
+    bot.engine.memory.forgetter.forget_everything(OWNER)
     bot.settle()
     assert len(models.chats) == 1
-    assert list(bot.services.store.scan("history")) == []
+    assert list(bot.engine.store.scan("history")) == []
 
 
 def test_a_correction_holds_and_stays_out_of_the_channel(bot, models):
@@ -174,12 +174,12 @@ def test_a_turn_in_flight_cannot_write_it_back(chat, tell, models):
     tell("My greyhound Biscuit is asleep.")
 
     def forget_meanwhile(_request):
-        chat.services.memory.forgetter.forget_everything("ana")
+        chat.engine.memory.forgetter.forget_everything("ana")
         return "Biscuit sleeps a lot."
 
     models.say(forget_meanwhile)
     assert "erasing memories" in chat.take(Turn(text="Biscuit?", user="ana")).outgoing.reply.error
-    assert traces(chat.services.settings.home) == []
+    assert traces(chat.engine.settings.home) == []
 
 
 @pytest.mark.parametrize("place", ["dm", "s/c"])
@@ -188,7 +188,7 @@ def test_a_reflection_in_flight_cannot_write_it_back(chat, tell, chatter, models
     answers = []
 
     def forget_meanwhile(_request):
-        chat.services.memory.forgetter.forget_everything("ana")
+        chat.engine.memory.forgetter.forget_everything("ana")
         answers.append("pet (Biscuit): greyhound")
         return answers[0]
 
@@ -196,11 +196,11 @@ def test_a_reflection_in_flight_cannot_write_it_back(chat, tell, chatter, models
     setattr(models, task, forget_meanwhile)
     chatter(DRAW_EVERY - 1 if task == "facts" else WINDOW, place=place)
     assert answers
-    assert traces(chat.services.settings.home) == []
+    assert traces(chat.engine.settings.home) == []
 
 
 def test_a_filing_in_flight_cannot_write_it_back(chat, tell, monkeypatch):
-    memory = chat.services.memory
+    memory = chat.engine.memory
     add = memory.archive.add
 
     def forget_then_add(*arguments, **options):
@@ -209,7 +209,7 @@ def test_a_filing_in_flight_cannot_write_it_back(chat, tell, monkeypatch):
 
     monkeypatch.setattr(memory.archive, "add", forget_then_add)
     tell("My greyhound Biscuit is asleep.", place="s/c")
-    assert traces(chat.services.settings.home) == []
+    assert traces(chat.engine.settings.home) == []
 
 
 def test_retention_erases_the_old_and_keeps_the_new(known, make_bot, models):
@@ -226,13 +226,13 @@ def test_retention_erases_the_old_and_keeps_the_new(known, make_bot, models):
 
 def test_forgetting_on_every_store(store_address, models, clock):
     settings = Settings.parse({"DINAH_STORE": store_address} | models.settings)
-    with closing(LocalChat(open_services(settings, clock))) as chat:
+    with closing(LocalChat(LocalEngine(settings, clock))) as chat:
         for user, text in (("ana", "Biscuit is asleep. I live in Kraków."), ("bia", "Kiwi is awake.")):
             for place in ("dm", "s/c"):
                 chat.take(Turn(text=text, user=user, place=place))
-        chat.reflector.settle()
-        assert "Biscuit" in str(list(chat.services.store.scan()))
-        chat.services.memory.forgetter.forget_everything("ana")
-        left = list(chat.services.store.scan())
+        chat.settle()
+        assert "Biscuit" in str(list(chat.engine.store.scan()))
+        chat.engine.memory.forgetter.forget_everything("ana")
+        left = list(chat.engine.store.scan())
     assert not any(word in str(left).encode() for word in SECRETS)
     assert "Kiwi" in str(left)

@@ -3,18 +3,18 @@ from contextlib import closing
 
 import pytest
 
-from dinah.domain.settings import Settings
-from dinah.domain.turns import Turn
-from dinah.memory.digesting import DRAW_EVERY
+from dinah.core.settings import Settings
+from dinah.core.turns import Turn
 from dinah.memory.facts.fact import MAX_FACTS
+from dinah.memory.summarize import DRAW_EVERY
 from dinah.runtime.companion import LocalChat
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
 from tests.fakes.models import failure
 
 
 @pytest.fixture
 def facts(chat):
-    return lambda: sorted(map(str, chat.services.memory.facts("ana", "agatha")))
+    return lambda: sorted(map(str, chat.engine.memory.facts("ana", "agatha")))
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_a_question_or_an_echo_of_the_form_does_not_overwrite_a_name(draw, tell)
 
 
 def test_the_embedded_model_is_reminded_of_what_has_left_its_short_window(clock):
-    with closing(LocalChat(open_services(Settings.parse(os.environ), clock))) as chat:
+    with closing(LocalChat(LocalEngine(Settings.parse(os.environ), clock))) as chat:
         for text in ("My dog Biscuit chewed my shoes.", "I made soup.", "The bus was late.", *["ok"] * 3):
             chat.take(Turn(text=text))
         shown = chat.take(Turn(text="What is my puppy called?")).state.answer.fitted.messages

@@ -8,18 +8,18 @@ from contextlib import closing
 import pexpect
 import pytest
 
-from dinah.conversation.engine import take_turn
-from dinah.conversation.request import Origin, Shared
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import StoreError
-from dinah.domain.turns import Scope, Turn
-from dinah.memory import erasing
-from dinah.memory.digesting import DRAW_EVERY
-from dinah.memory.forgetting import Forgotten
+from dinah.core.clock import Deadline
+from dinah.core.errors import StoreError
+from dinah.core.incoming import Shared
+from dinah.core.store import Delete
+from dinah.core.turns import Scope, Turn
+from dinah.memory import erase
+from dinah.memory.forget import Forgotten
 from dinah.memory.history import WINDOW
-from dinah.memory.revising import Revision
-from dinah.storage.store import Delete
+from dinah.memory.revisions import Revision
+from dinah.memory.summarize import DRAW_EVERY
 from tests.fakes.discord import OWNER
+from tests.support.bot import incoming
 from tests.support.processes import DINAH, run_dinah
 
 BOB, CY = "77", "78"
@@ -34,11 +34,11 @@ def bot(make_bot):
 
 
 def stored(bot):
-    return str(list(bot.services.store.scan()))
+    return str(list(bot.engine.store.scan()))
 
 
 def exported(bot, user=OWNER):
-    return [each["text"] for each in map(json.loads, bot.services.memory.export(user)) if each["kind"] == "message"]
+    return [each["text"] for each in map(json.loads, bot.engine.memory.export(user)) if each["kind"] == "message"]
 
 
 def press(bot, question, label):
@@ -154,14 +154,14 @@ def test_a_reply_goes_only_if_the_message_was_in_its_prompt(chat, tell, chatter,
     assert "pregnant" not in tell("ok", user="bob", place="s/c")
     assert "pregnant" in tell("Who is pregnant?", user="cy", place="s/c")
 
-    chat.services.memory.forgetter.forget_everything("ana")
+    chat.engine.memory.forgetter.forget_everything("ana")
 
     assert (exported(chat, "bob")[-1], exported(chat, "cy")) == ("Try Aveiro.", ["Who is pregnant?"])
 
 
 def test_a_reply_that_was_being_written_meanwhile_is_sent_and_not_kept(chat, tell, models):
     tell(NEWS, place="s/c")
-    models.say(lambda _: chat.services.memory.forgetter.forget_everything("ana") or "She is in Aveiro.")
+    models.say(lambda _: chat.engine.memory.forgetter.forget_everything("ana") or "She is in Aveiro.")
     reply = chat.take(Turn(text="Where is she?", user="bob", place="s/c")).outgoing.reply
     assert (reply.messages, exported(chat, "bob")) == (["She is in Aveiro."], ["Where is she?"])
 
@@ -173,17 +173,17 @@ def test_a_channel_keeps_the_rest_of_its_summary(chat, tell, chatter, models):
     tell("Hello, I am new.", user="cy", place="s/c")
     summary, models.summary = models.summary, "Written anew."
 
-    chat.services.memory.forgetter.forget_everything("cy")
+    chat.engine.memory.forgetter.forget_everything("cy")
     tell("ok", user="bob", place="s/c")
     assert summary in models.last_prompt
-    chat.services.memory.forgetter.forget_everything("ana")
+    chat.engine.memory.forgetter.forget_everything("ana")
     tell("ok", user="bob", place="s/c")
     assert '"Bob bought a kiln. The club meets on Friday."' in models.last_prompt
 
 
 @pytest.mark.parametrize("what", ["home", "Aveiro"])
 def test_wherever_a_forget_stops_its_retry_finishes_it_and_tells_the_whole(chat, tell, models, monkeypatch, what):
-    store, forgetter = chat.services.store, chat.services.memory.forgetter
+    store, forgetter = chat.engine.store, chat.engine.memory.forgetter
     models.say("Noted.", "Noted.", "She is in Aveiro.")
     tell("I got home late.", place="s/c")
     tell("I live in Aveiro.", place="s/c")
@@ -226,7 +226,7 @@ def test_a_button_whose_last_step_failed_is_finished_by_the_queue(bot, monkeypat
         if error := next(failures, None):
             raise error
 
-    monkeypatch.setattr(bot.services.store, "scrub", scrub)
+    monkeypatch.setattr(bot.engine.store, "scrub", scrub)
     assert "Forgotten. Facts: 0. Messages: 2." in press(bot, question, "Forget")
 
 
@@ -246,19 +246,21 @@ def test_one_damaged_record_is_skipped_and_reported(bot, models, damage, partiti
     assert "could not be read, and were left: 1" in told
     assert "damaged record skipped" in caplog.text
     assert {"I keep bees", "And the kiln?"} <= set(exported(bot))
-    bot.services.memory.forgetter.forget_everything(OWNER)
+    bot.engine.memory.forgetter.forget_everything(OWNER)
     assert b"kiln" not in (bot.settings.home / "dinah.db").read_bytes()
 
 
 def test_a_check_in_about_it_goes_too(chat, tell, models):
     tell("I am going to Aveiro.", place="s/c", event_id="1")
     models.say("How was Aveiro?")
-    origin = Origin(persona="agatha", shared=[Shared("check_in", "plan (trip): Aveiro")])
-    take_turn(chat.services, Turn(user="ana"), origin, Deadline.after(60, chat.services.clock))
-    assert chat.services.memory.forgetter.find("ana", "silence").messages == []  # a word of code's own
+    first = incoming(
+        user="ana", persona="agatha", shared=[Shared("check_in", "plan (trip): Aveiro")], is_unprompted=True
+    )
+    chat.engine.conversation.take(first, Deadline.after(60, chat.engine.clock))
+    assert chat.engine.memory.forgetter.find("ana", "silence").messages == []  # a word of code's own
     assert "How was Aveiro?" in stored(chat)
 
-    chat.services.memory.reviser.apply(Revision(Scope.of("s/c", "ana"), 0, ["1"]))
+    chat.engine.memory.reviser.apply(Revision(Scope.of("s/c", "ana"), 0, ["1"]))
 
     assert "Aveiro" not in stored(chat)
 
@@ -266,7 +268,7 @@ def test_a_check_in_about_it_goes_too(chat, tell, models):
 def test_whichever_record_is_damaged_she_still_answers_and_forgets(bot, models):
     for text in ("Daniela is my sister", "I keep bees"):
         bot.chat(text, server=None)
-    store = bot.services.store
+    store = bot.engine.store
     whole = [each for each in store.scan() if not each.partition.startswith(("event#", "agent_culture", "culture"))]
     for record in whole:
         store.write(*(Delete(each.partition, each.key) for each in store.scan() if "culture" not in each.partition))
@@ -291,19 +293,19 @@ def test_a_word_that_lives_on_by_itself_is_not_followed_for_ever(chat, tell, mod
     for _ in range(8):
         tell(said, user="bob", place="s/c")
 
-    assert chat.services.memory.forgetter.forget("ana", "Daniela").repetitions == 3
+    assert chat.engine.memory.forgetter.forget("ana", "Daniela").repetitions == 3
 
 
 def test_a_new_exchange_that_takes_an_erased_ones_number_stays(chat, monkeypatch):
     chat.answer(Turn(text=NEWS, user="ana", place="s/c"))  # not filed, so its number is free again
-    fence, turns = erasing.fence, iter([Turn(text="I keep bees.", user="bob", place="s/c")])
+    fence, turns = erase.fence, iter([Turn(text="I keep bees.", user="bob", place="s/c")])
 
     def talk_and_fence(*arguments):
         for turn in turns:
             chat.answer(turn)
         fence(*arguments)
 
-    monkeypatch.setattr(erasing, "fence", talk_and_fence)
-    chat.services.memory.forgetter.forget("ana", "pregnant")
+    monkeypatch.setattr(erase, "fence", talk_and_fence)
+    chat.engine.memory.forgetter.forget("ana", "pregnant")
 
     assert exported(chat, "bob")[0] == "I keep bees."

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from dinah.memory import digesting, history, recall
+from dinah.memory import history, recall, summarize
 from tests.fakes.discord import CHANNEL, SERVER
 from tests.support.stores import KINDS
 
@@ -88,7 +88,7 @@ class World:
         self.revise(said, edited=[{"id": said.id, "text": said.text}])
 
     def erase(self, said):
-        self.bot.services.memory.forgetter.forget_everything(said.user)
+        self.bot.engine.memory.forgetter.forget_everything(said.user)
         self.lose([each for each in self.kept if each.user == said.user])
 
     def revise(self, said, **fields):
@@ -102,9 +102,9 @@ class World:
 
     def check(self):
         assert not self.leaked
-        assert [each for each in self.bot.services.store.scan() if words_in(str(each.data)) & self.gone] == []
+        assert [each for each in self.bot.engine.store.scan() if words_in(str(each.data)) & self.gone] == []
         for user in PEOPLE:
-            entries = map(json.loads, self.bot.services.memory.export(user))
+            entries = map(json.loads, self.bot.engine.memory.export(user))
             texts = [each["text"] for each in entries if each["kind"] == "message"]
             own = [each for each in self.kept if each.user == user]
             assert sorted(text for text in texts if text != PLAIN and text[:3] != "So,") == sorted(e.text for e in own)
@@ -115,9 +115,9 @@ class World:
 def test_nothing_gone_is_shown_and_everything_else_is_exported(
     make_bot, models, new_store_address, monkeypatch, kind, seed
 ):
-    for module in (history, digesting, recall):  # so that a few turns reach the summary and the archive
+    for module in (history, summarize, recall):  # so that a few turns reach the summary and the archive
         monkeypatch.setattr(module, "WINDOW", 3)
-    monkeypatch.setattr(digesting, "_SUMMARY_BLOCK", 2)
+    monkeypatch.setattr(summarize, "_SUMMARY_BLOCK", 2)
     bot, random = make_bot(DINAH_STORE=new_store_address(kind), DINAH_OWNERS=",".join(PEOPLE)), Random(seed)
     bot.random.parts = 1
     world = World(bot, models, random)

@@ -1,6 +1,6 @@
 import pytest
 
-from dinah.domain.files import PromptFolders
+from dinah.core.prompt_folders import PromptFolders
 from dinah.memory.archive.words import Words
 from dinah.memory.matching import Sought
 from dinah.memory.rare_words import keys_in, telling_keys

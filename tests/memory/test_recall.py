@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from dinah.domain.errors import StoreError
-from dinah.domain.turns import Turn
+from dinah.core.errors import StoreError
+from dinah.core.turns import Turn
 from dinah.memory.history import WINDOW
 from tests.fakes.discord import OWNER
 from tests.fakes.models import failure
@@ -33,7 +33,7 @@ def test_nothing_leaves_the_window_unrecallable_while_filing_is_down(chat, tell,
         raise StoreError("down")
 
     with monkeypatch.context() as patch:
-        patch.setattr(chat.services.memory.archive, "add", down)
+        patch.setattr(chat.engine.memory.archive, "add", down)
         tell("My greyhound is called Biscuit.")
         chatter(WINDOW + 3)
         assert "Biscuit" in tell("How is my greyhound?")

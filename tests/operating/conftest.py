@@ -12,11 +12,11 @@ from typer.testing import CliRunner
 
 from dinah.cli.main import app
 from dinah.cli.stack_option import offer_stack_option
-from dinah.discord.intake import Intake
-from dinah.discord.webhook import create_app
-from dinah.domain.clock import Clock
-from dinah.domain.errors import DinahError
+from dinah.core.clock import Clock
+from dinah.core.errors import DinahError
 from dinah.operating.template import Template
+from dinah.transports.discord.intake import Intake
+from dinah.transports.discord.webhook import create_app
 from tests.fakes.portal import FakePortal
 from tests.fakes.programs import Programs
 
@@ -112,7 +112,9 @@ class Cloud:
     def reach(self, address):
         """The stack has no code, so the webhook's own app answers for it, with the stack's key."""
         assert address == self.output("InteractionsUrl")
-        transport = httpx2.ASGITransport(create_app(self.parameters()["DiscordPublicKey"], Intake(None, None), Clock()))
+        transport = httpx2.ASGITransport(
+            create_app(self.parameters()["DiscordPublicKey"], Intake(None, None, None), Clock())
+        )
         client = httpx2.AsyncClient(transport=transport)
         return lambda body, headers: asyncio.run(client.post(address, content=body, headers=headers))
 
@@ -125,7 +127,7 @@ def cloud(aws, dinah, discord, models, tmp_path, monkeypatch):
     for name in {*models.settings, "DINAH_SPEECH_MODEL"} - {"OPENAI_BASE_URL", "OPENAI_API_KEY", "DINAH_MODEL"}:
         monkeypatch.delenv(name)
     monkeypatch.setattr("botocore.session.create_loader", _one_loader)
-    monkeypatch.setattr("dinah.cli.setting_up.Template", _one_template)
+    monkeypatch.setattr("dinah.cli.setup.Template", _one_template)
     discord.reach = cloud.reach
     yield cloud
     for suffix in ("", "-relay"):  # or the emulator would go on polling its queue

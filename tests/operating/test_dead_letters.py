@@ -4,8 +4,8 @@ import uuid
 import boto3
 import pytest
 
-from dinah.domain.errors import StoreError
-from dinah.domain.jobs import Job
+from dinah.core.errors import StoreError
+from dinah.core.jobs import Job
 from dinah.operating.dead_queues import SqsDeadLetters
 
 
@@ -20,7 +20,7 @@ def kill(bot, clock, monkeypatch, dinah):
     def kill():
         with monkeypatch.context() as patch:
             for method in ("get", "get_many", "query", "write"):
-                patch.setattr(bot.services.store, method, down)
+                patch.setattr(bot.engine.store, method, down)
             bot.settle()
 
     return kill

@@ -4,9 +4,9 @@ import pytest
 import typer
 
 from dinah.cli.main import app
-from dinah.discord.relay_status import record_heartbeat
-from dinah.discord.relayed import Heartbeat
-from dinah.domain.clock import Clock
+from dinah.core.clock import Clock
+from dinah.transports.discord.relay_status import record_heartbeat
+from dinah.transports.discord.relayed import Heartbeat
 from tests.fakes import providers
 from tests.fakes.models import KEY, failure
 from tests.fakes.pinecone import FakePinecone
@@ -147,7 +147,7 @@ def test_the_club_is_stale_until_it_is_refreshed_and_a_failed_refresh_shows(dina
         dinah("club", "refresh")
         assert doctor()["club"].startswith("ok")
         clock.skip(4 * 3600)
-        monkeypatch.setattr("dinah.cli.examining.Clock", lambda: clock)
+        monkeypatch.setattr("dinah.cli.doctor.Clock", lambda: clock)
         assert doctor()["club"].startswith("fault: club has missed three refreshes")
         monkeypatch.setenv("DINAH_VJUDGE_GROUP", "gone")
         dinah("club", "refresh")

@@ -11,17 +11,17 @@ import boto3
 import pytest
 from botocore.stub import Stubber
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import QueueError, Refused, StoreError
-from dinah.domain.jobs import Job
-from dinah.domain.settings import Settings
+from dinah.core.clock import Deadline
+from dinah.core.errors import QueueError, Refused, StoreError
+from dinah.core.jobs import Job, JobKind
+from dinah.core.settings import Settings
+from dinah.features.campus.aws import SsmLogins
+from dinah.features.campus.logins import Login
+from dinah.features.campus.trouble import Site
+from dinah.features.maths.child import Children
 from dinah.media.pictures import small_jpeg
 from dinah.operating.preflight import try_out
 from dinah.runtime.sqs_queue import SqsQueue
-from dinah.skills.campus.aws import SsmLogins
-from dinah.skills.campus.logins import Login
-from dinah.skills.campus.trouble import Site
-from dinah.skills.maths.child import Children
 from dinah.storage.aws import invoke_when_ready
 from dinah.storage.postgres_address import connection_options
 from tests.fakes.models import KEY, FakeModels
@@ -52,7 +52,7 @@ def test_a_memory_cap_and_a_small_quota_are_met_and_lifted_later(cloud, doctor, 
     assert cloud.bill_alerts() == [(15, "me@example.org")] * 2
     assert doctor("--stack", cloud.name)["quotas"].startswith("note: Functions have 512 MB")
 
-    monkeypatch.setattr("dinah.cli.setting_up.concurrency_quota", lambda _account: 1000)
+    monkeypatch.setattr("dinah.cli.setup.concurrency_quota", lambda _account: 1000)
     cloud.deploy("--bill-alert", "0")
     assert cloud.parameters().items() >= {"MaxMemory": "512", "MaxConcurrency": "6"}.items()
     assert cloud.bill_alerts() == []
@@ -138,7 +138,7 @@ def test_sqss_own_name_for_a_failure_is_kept_and_its_message_is_not(models):
     models.handle = lambda _: Response(400, {"__type": "com.amazonaws.sqs#QueueDoesNotExist", "message": "private"})
     environment = {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b", "AWS_REGION": "test"}
     with pytest.raises(QueueError, match=r"\(HTTP 400 QueueDoesNotExist\)"):
-        SqsQueue(f"{models.origin}/queue", environment).put(Job.round())
+        SqsQueue(f"{models.origin}/queue", environment).put(Job.new(JobKind.HOURLY))
 
 
 def test_in_512_mb_maths_and_plots_work_and_a_huge_photo_is_refused_with_its_limit(monkeypatch):

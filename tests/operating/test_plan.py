@@ -1,6 +1,6 @@
 import pytest
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 from dinah.operating.names import FIELDS, NOT_FOR_AWS, SECRETS, StackSettings
 from dinah.operating.plan import Plan
 from dinah.operating.preflight import read_for_aws

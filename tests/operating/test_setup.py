@@ -8,7 +8,7 @@ from unittest.mock import ANY
 import boto3
 import pytest
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 from dinah.operating import programs
 from tests.fakes.discord import APPLICATION, TOKEN, error
 from tests.fakes.models import KEY, FakeModels, failure

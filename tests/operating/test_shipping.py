@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 from dinah.operating.shipping import MAX_BYTES, ship
 from tests.support.emulator import OWN_PROMPTS
 

@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from dinah.domain.settings import Settings
+from dinah.core.settings import Settings
 from tests.fakes.gateway import FakeGateway
 from tests.relay.harness import FakeEvents, RunningRelay
 

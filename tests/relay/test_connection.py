@@ -2,10 +2,10 @@ import itertools
 
 import pytest
 
-from dinah.discord.relay.client import usual_gateway
-from dinah.discord.relay.identifies import IdentifyHistory, StartLimit
-from dinah.discord.relay.running import HISTORY_FILE
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
+from dinah.transports.discord.relay.client import usual_gateway
+from dinah.transports.discord.relay.identifies import IdentifyHistory, StartLimit
+from dinah.transports.discord.relay.running import HISTORY_FILE
 from tests.fakes.discord import error
 from tests.fakes.gateway import BOT_ROLE
 from tests.fakes.server import HANG_UP, Response

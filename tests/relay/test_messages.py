@@ -1,7 +1,7 @@
 import pytest
 
-from dinah.discord.relay.triggers import says_any
-from dinah.discord.relayed import Quoted, RelayedMessage, Triggers
+from dinah.transports.discord.relay.triggers import says_any
+from dinah.transports.discord.relayed import Quoted, RelayedMessage, Triggers
 from tests.fakes.discord import CHANNEL, DM_CHANNEL, OWNER, SERVER, STRANGER, TOKEN, Message, sample, snowflake
 from tests.fakes.gateway import BOT, BOT_NAME, BOT_ROLE, CLUB_ROLE, THREAD, user
 from tests.fakes.server import Response

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from dinah.discord.relayed import HEARTBEAT_SECONDS, Triggers
+from dinah.transports.discord.relayed import HEARTBEAT_SECONDS, Triggers
 from tests.fakes.discord import error
 from tests.fakes.server import HANG_UP, Response
 from tests.relay.harness import until

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dinah.domain.settings import Settings
+from dinah.core.settings import Settings
 from dinah.runtime.relay import events_address
 from tests.fakes.discord import TOKEN
 
@@ -71,7 +71,7 @@ def test_the_containers_lock_holds_all_that_the_relay_imports():
     locked = set(re.findall(r"^([\w-]+)==", (INFRA / "requirements.txt").read_text(), re.MULTILINE))
     assert "discord-py" in needed
     assert needed <= locked
-    assert not [name for name in imported if name.startswith(("dinah.storage", "dinah.conversation"))]
+    assert not [name for name in imported if name.startswith(("dinah.storage", "dinah.turn"))]
 
 
 def test_the_service_is_one_task_with_no_way_in_and_no_credentials():

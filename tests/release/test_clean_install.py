@@ -10,9 +10,9 @@ EXTRAS = {
     "dinah.memory.indexes.chroma",
     "dinah.memory.indexes.faiss",
     "dinah.memory.indexes.pinecone",
-    "dinah.runtime.browser",
-    "dinah.skills.campus.browsing",
-    "dinah.skills.campus.chromium",
+    "dinah.features.campus.browser_function",
+    "dinah.features.campus.browsing",
+    "dinah.features.campus.chromium",
 }
 
 

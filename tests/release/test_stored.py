@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dinah.storage.store import FORMAT, Record
+from dinah.core.store import FORMAT, Record
 from tests.fakes.discord import OWNER
 
 SAMPLES = sorted(Path(__file__).parent.glob("format_*.jsonl"))
@@ -20,7 +20,7 @@ def test_a_released_store_still_serves_everything_in_it(sample, store_address, m
     bot = make_bot(DINAH_STORE=store_address)
     records = [Record(**json.loads(line)) for line in sample.read_text().splitlines()]
     for start in range(0, len(records), 100):
-        bot.services.store.restore(records[start : start + 100])
+        bot.engine.store.restore(records[start : start + 100])
 
     def run(command, **details):
         return bot.run(command, permissions=MANAGE_SERVER, **details).texts[0]
@@ -38,8 +38,8 @@ def test_a_released_store_still_serves_everything_in_it(sample, store_address, m
     bot.chat("How is my greyhound, and the kiln?", server=None)
     for remembered in ("home: Kraków", "pet (Biscuit)", "greyhound Biscuit is asleep", "They talked.", "kiln arrived"):
         assert remembered in models.last_prompt
-    bot.services.memory.forgetter.forget_everything(OWNER)
-    assert "Biscuit" not in str(list(bot.services.store.scan()))
+    bot.engine.memory.forgetter.forget_everything(OWNER)
+    assert "Biscuit" not in str(list(bot.engine.store.scan()))
 
 
 def test_there_is_a_sample_of_each_format():

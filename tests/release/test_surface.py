@@ -9,9 +9,10 @@ import typer
 import dinah
 from dinah.cli.main import app
 from dinah.cli.stack_option import offer_stack_option
-from dinah.discord.catalogue import COMMANDS
-from dinah.domain.settings import ModelOptions, Settings
+from dinah.core.settings import ModelOptions
+from dinah.operating.names import FIELDS
 from dinah.personas.persona import PersonaFile
+from dinah.runtime import features
 from tests.stack.test_template import RESOURCES, TEMPLATE
 
 PINNED = Path(__file__).with_name("surface.txt")
@@ -42,13 +43,13 @@ def surface():
         for name, method in inspect.getmembers(owner, inspect.isfunction):
             if not name.startswith("_") or (owner, name) == (dinah.Companion, "__init__"):
                 yield from (f"python {owner.__name__}.{name}({each})" for each in inspect.signature(method).parameters)
-    aliases = {field.alias for field in Settings.model_fields.values()}
+    aliases = set(FIELDS)
     yield from (f"setting {name}" for name in aliases - SET_BY_THE_TEMPLATE)
     yield from (f"model option {name}" for name in ModelOptions.model_fields)
     yield from (f"persona.toml {name}" for name in PersonaFile.model_fields)
     offer_stack_option(app)
     yield from command_line(typer.main.get_command(app))
-    yield from slash_commands(COMMANDS)
+    yield from slash_commands([each for each in features.catalogue().commands if not each.on_button])
     for name, parameter in TEMPLATE["Parameters"].items():
         yield f"parameter {name}" + " (required)" * ("Default" not in parameter)
     yield from (f"output {name}" for name in TEMPLATE["Outputs"])

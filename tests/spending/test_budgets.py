@@ -6,15 +6,16 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from PIL import Image
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, SettingsError
-from dinah.domain.settings import Settings
-from dinah.domain.settings.spending import Budget
-from dinah.domain.turns import Turn
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, SettingsError
+from dinah.core.incoming import Asker
+from dinah.core.settings import Settings
+from dinah.core.settings.spending import Budget
+from dinah.core.turns import Turn
 from dinah.llm.model import Usage
 from dinah.llm.prompt import Prompt
 from dinah.llm.spending import Payer, Spent, charging
-from dinah.runtime.local import open_services
+from dinah.runtime.local import LocalEngine
 from tests.fakes.discord import OWNER, STRANGER, error
 from tests.fakes.models import completion, failure
 from tests.support.processes import ROOT
@@ -28,7 +29,7 @@ MANAGE_SERVER = 32
 def talking(chat):
     def say(text="ok", at=NOON, **fields):
         reply = chat.take(Turn(text=text, at=at, **fields)).outgoing.reply
-        chat.reflector.settle()
+        chat.settle()
         return reply
 
     return say
@@ -74,7 +75,7 @@ def test_past_a_budget_there_is_a_time_and_a_referral_and_no_call(make_chat, mod
 def test_erasing_ones_memory_is_no_way_to_a_new_budget(make_chat):
     chat = make_chat(DINAH_PERSON_BUDGET="1")
     talking(chat)()
-    chat.services.memory.forgetter.forget_everything("me")
+    chat.engine.memory.forgetter.forget_everything("me")
     assert "your share" in talking(chat)().error
 
 
@@ -90,7 +91,7 @@ def test_pictures_deep_thinking_and_reflection_are_charged_to_the_person_and_the
     chat = make_chat()
     for fields in ({"image": str(tmp_path / "black.png")}, {"deep": True}, {}, {}):
         assert talking(chat)("My greyhound sleeps.", place="s/c", **fields).error is None
-    spending, payer = chat.services.spending, Payer("me", "s", NOON)
+    spending, payer = chat.engine.spending, Payer("me", "s", NOON)
     assert len(models.chats) > 5
     assert models.reflections
     everything = Spent(CALL * len([*models.chats, *models.reflections]))
@@ -104,11 +105,11 @@ def test_no_reflection_is_paid_for_past_a_budget(make_chat, models):
 
 
 def test_the_defaults_hold_a_hundred_of_the_largest_prompts_with_their_reflection(make_chat):
-    services, payer = make_chat().services, Payer("me", "s", NOON)
+    engine, payer = make_chat().engine, Payer("me", "s", NOON)
     with charging(payer):
-        services.spending.add("big", Usage(100 * 32_000, 100 * 500))
-        services.spending.add("big", Usage(25 * 2_000 + 7 * 8_000, 32 * 500))
-    assert services.budgets.stop_for(payer) is None
+        engine.spending.add("big", Usage(100 * 32_000, 100 * 500))
+        engine.spending.add("big", Usage(25 * 2_000 + 7 * 8_000, 32 * 500))
+    assert engine.budgets.stop_for(payer) is None
 
 
 def test_an_endpoint_that_reports_no_usage_is_not_free(make_chat, models):
@@ -116,21 +117,21 @@ def test_an_endpoint_that_reports_no_usage_is_not_free(make_chat, models):
     models.say(completion("Hello.", usage={"prompt_tokens": 0}))
     talking(chat)()
     profile = sum(len(path.read_text()) for path in (ROOT / "prompts/personas/agatha/profile").iterdir())
-    assert chat.services.spending.of_day(NOON.date()).tokens > profile / 4
+    assert chat.engine.spending.of_day(NOON.date()).tokens > profile / 4
 
 
 def test_counts_are_atomic_on_every_store(store_address, clock):
     settings = Settings.parse({"DINAH_STORE": store_address, "DINAH_RATE_LIMIT": "5"})
-    services, payer = open_services(settings, clock), Payer("ana", "s", datetime.now(UTC))
+    engine, payer = LocalEngine(settings, clock), Payer("ana", "s", datetime.now(UTC))
 
     def spend(number):
         with charging(payer):
-            services.spending.add("big", Usage(10, 1))
-        return services.budgets.admit(payer, str(number))
+            engine.spending.add("big", Usage(10, 1))
+        return engine.budgets.admit(payer, str(number))
 
-    with closing(services.store), ThreadPoolExecutor(6) as pool:
+    with closing(engine.store), ThreadPoolExecutor(6) as pool:
         assert list(pool.map(spend, range(24))).count(None) == 5
-        assert [gauge.spent.tokens for gauge in services.budgets.gauges(payer)] == [24 * 11] * 3
+        assert [gauge.spent.tokens for gauge in engine.budgets.gauges(payer)] == [24 * 11] * 3
 
 
 def test_usage_shows_each_their_part_in_money(make_bot, models):
@@ -234,7 +235,9 @@ def test_a_stranger_who_manages_a_server_cannot_fill_the_store(bot, command, opt
 
 
 def test_a_skill_asks_no_model_past_a_budget(make_chat, models):
-    services = make_chat(DINAH_PERSON_BUDGET="0").services
-    with charging(Payer("me", None, NOON)), pytest.raises(ModelError):
-        services.bench.ask_small_model("guess", [Prompt(system="s", text="t")], Deadline.after(5, services.clock))
+    engine = make_chat(DINAH_PERSON_BUDGET="0").engine
+    with pytest.raises(ModelError):
+        engine.context.ask_model(
+            Asker(user="me", server=None), "guess", [Prompt(system="s", text="t")], Deadline.after(5, engine.clock)
+        )
     assert models.requests == []

@@ -13,11 +13,11 @@ import pytest
 from botocore.exceptions import ClientError
 from PIL import Image, ImageDraw
 
-from tests.deep.script import ANSWER, Script
 from tests.fakes.discord import STRANGER, TOKEN, error
 from tests.fakes.gateway import FakeGateway
 from tests.fakes.models import KEY, failure
 from tests.fakes.vjudge import FakeVjudge
+from tests.features.think.script import ANSWER, Script
 from tests.support.emulator import Stack
 from tests.support.processes import DINAH, ROOT, eventually
 from tests.support.served_models import ServedModels

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import boto3
 import pytest
 
-from dinah.domain.clock import Clock
+from dinah.core.clock import Clock
 from dinah.memory.audience import Audience
 from dinah.memory.history import Exchange, History
 from dinah.storage.opening import open_address

@@ -10,14 +10,14 @@ import boto3
 import pytest
 import yaml
 
-from dinah.discord.incoming import AcceptedMessage
-from dinah.discord.relayed import RelayedMessage
-from dinah.discord.targets import ChannelTarget
-from dinah.domain.clock import Clock
-from dinah.domain.errors import SettingsError
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
 from dinah.operating import stacks
 from dinah.operating.account import Account
 from dinah.operating.self_test import SelfTest
+from dinah.transports.discord.queued import message_job
+from dinah.transports.discord.relayed import RelayedMessage
+from dinah.transports.discord.targets import ChannelTarget
 from tests.fakes.discord import DM_CHANNEL, OWNER, TOKEN, FakeDiscord, snowflake
 from tests.fakes.models import KEY, failure
 from tests.fakes.portal import FakePortal
@@ -103,7 +103,7 @@ def _assert_that_the_self_test_names_each_fault(stack, models):
 def _bury_a_dm(stack, text):
     message = RelayedMessage(id=snowflake(), reason="dm", user=OWNER, name="Ana", channel=DM_CHANNEL, text=text)
     then = time.time() - 2 * 3600
-    job = AcceptedMessage(message, "zoe", True, ChannelTarget.of(message, then), then).job()
+    job = message_job(message, "zoe", ChannelTarget.of(message, then), then, admitted=True)
     boto3.client("sqs").send_message(
         QueueUrl=stack.ids["DeadLetters"],
         MessageBody=job.to_json(),

@@ -9,14 +9,14 @@ from operator import getitem
 import pytest
 import yaml
 
-from dinah.discord.worker import TOO_OLD_SECONDS
-from dinah.domain.jobs import MAX_RECEIPTS, Job
-from dinah.domain.metrics import Metric
+from dinah.core.jobs import MAX_RECEIPTS, Job
+from dinah.core.metrics import Metric
+from dinah.features.maths.limits import MAX_SECONDS, memory_cap
+from dinah.jobs.responder import TOO_OLD_SECONDS
 from dinah.operating.shipping import MAX_BYTES as MAX_PROMPT_BYTES
 from dinah.runtime.cloud_metrics import CloudMetrics
 from dinah.runtime.step_functions import execution_input
-from dinah.skills.maths.limits import MAX_SECONDS, memory_cap
-from tests.support.imports import unmet_imports
+from tests.support.imports import feature_modules, unmet_imports
 from tests.support.processes import ROOT
 
 
@@ -59,15 +59,18 @@ EMBEDDED = (
     "dinah.llm.embedded",
     "dinah.memory.indexes.chroma",
     "dinah.memory.indexes.faiss",
-    "dinah.skills.campus.chromium",
+    "dinah.features.campus.chromium",
 )
-ENGINE, PINECONE = "dinah.skills.maths.engine.__main__", "dinah.memory.indexes.pinecone"
+ENGINE, PINECONE = "dinah.features.maths.engine.__main__", "dinah.memory.indexes.pinecone"
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_every_import_that_a_function_can_reach_is_in_its_own_layers(built, function):
     handler = (built / function / "handler.py").read_text()
     modules = {*re.findall(r"from (dinah[\w.]+) import", handler), *([ENGINE] if function == "MathsFunction" else [])}
+    modules |= {"WebhookFunction": feature_modules("spec"), "MathsFunction": set()}.get(
+        function, feature_modules("spec", "feature")
+    )
     layers = layers_of(function)
     environment = {"PYTHONPATH": ":".join(str(built / layer / "python") for layer in layers)}
     elsewhere = [*EMBEDDED, *([] if "PineconeLayer" in layers else [PINECONE])]
@@ -186,7 +189,7 @@ def test_one_dead_letter_raises_an_alarm():
     assert (alarm["ComparisonOperator"], alarm["Threshold"]) == ("GreaterThanOrEqualToThreshold", 1)
 
 
-@pytest.mark.parametrize(("alarm", "metric"), [("ErrorsAlarm", Metric.ERRORS), ("StaleClubAlarm", Metric.STALE_CLUBS)])
+@pytest.mark.parametrize(("alarm", "metric"), [("ErrorsAlarm", Metric.ERRORS), ("StaleClubAlarm", "StaleClubs")])
 def test_an_alarm_watches_the_metric_as_it_is_sent(monkeypatch, capsys, alarm, metric):
     monkeypatch.setenv("DINAH_STACK", properties("WorkerFunction")["Environment"]["Variables"]["DINAH_STACK"])
     metrics = CloudMetrics()

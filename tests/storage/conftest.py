@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from dinah.domain.settings import Settings
+from dinah.core.settings import Settings
 from dinah.storage.opening import open_store
 
 

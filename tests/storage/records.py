@@ -1,4 +1,4 @@
-from dinah.storage.store import Record
+from dinah.core.store import Record
 
 
 def record(key="k", partition="p", **fields):

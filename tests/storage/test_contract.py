@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import pytest
 
-from dinah.domain.errors import Conflict, StoreError
-from dinah.storage.documents import Document
-from dinah.storage.store import (
+from dinah.core.errors import Conflict, StoreError
+from dinah.core.records import Document
+from dinah.core.store import (
     FORMAT,
     MAX_CHANGES,
     MAX_KEY_BYTES,
@@ -132,7 +132,7 @@ def test_a_record_from_a_later_release_is_refused_rather_than_misread(store, mon
 
 def test_a_record_of_an_older_format_is_upgraded_step_by_step_on_every_read(store, monkeypatch):
     store.write(Put(record(data={"steps": "old"})))
-    for module in (type(store).__module__, "dinah.storage.store", "dinah.storage.migrations"):
+    for module in (type(store).__module__, "dinah.core.store", "dinah.storage.migrations"):
         monkeypatch.setattr(f"{module}.FORMAT", FORMAT + 2)
     upgrades = {
         FORMAT: lambda old: {"steps": old.data["steps"] + " first"},
@@ -224,7 +224,7 @@ def test_the_longest_names_fit(store):
 
 @pytest.mark.parametrize("walk", [lambda store: every_record(store, "p"), lambda store: store.scan("p")])
 def test_a_walk_passes_every_page_while_records_are_deleted(store, walk, monkeypatch):
-    monkeypatch.setattr("dinah.storage.store._PAGE", 3)
+    monkeypatch.setattr("dinah.core.store._PAGE", 3)
     monkeypatch.setattr(f"{type(store).__module__}.SCAN_PAGE", 3)
     store.write(*(Put(record(key)) for key in "abcdefghi"))
     seen = []

@@ -2,9 +2,9 @@ from itertools import permutations
 
 import pytest
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
+from dinah.core.store import Delete, Put
 from dinah.storage.copying import Copied, StoreCopy
-from dinah.storage.store import Delete, Put
 from tests.storage.records import contents, record
 from tests.support.processes import run_dinah
 from tests.support.stores import KINDS

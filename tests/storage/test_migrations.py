@@ -10,10 +10,10 @@ from pathlib import Path
 import boto3
 import pytest
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
+from dinah.core.store import FORMAT, Put
 from dinah.storage import postgres_schema, sqlite
 from dinah.storage.migrations import RECORD_UPGRADES
-from dinah.storage.store import FORMAT, Put
 from tests.storage.records import contents, record
 from tests.support.postgres import ask
 

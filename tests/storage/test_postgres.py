@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from dinah.domain.errors import Conflict, SettingsError, StoreError
-from dinah.storage.store import Check, Delete, Put
+from dinah.core.errors import Conflict, SettingsError, StoreError
+from dinah.core.store import Check, Delete, Put
 from tests.storage.records import keys, record
 from tests.support.postgres import PASSWORD, ask
 from tests.support.processes import eventually

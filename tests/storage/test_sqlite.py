@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from dinah.storage.store import Delete, Put
+from dinah.core.store import Delete, Put
 from tests.storage.records import record
 
 

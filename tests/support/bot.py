@@ -2,23 +2,28 @@
 
 import asyncio
 import json
+import uuid
+from datetime import UTC, datetime
 from random import Random
 
 import httpx2
 
-from dinah.discord import relayed
-from dinah.discord.application import Application
-from dinah.discord.events import Events
-from dinah.discord.intake import Intake
-from dinah.discord.rest import Rest
-from dinah.discord.webhook import create_app
-from dinah.discord.worker import Worker
-from dinah.domain.jobs import Job, JobKind
-from dinah.domain.settings import Settings
-from dinah.runtime.job_runner import JobRunner
-from dinah.runtime.local import open_services
-from dinah.runtime.local_queue import LocalQueue
+from dinah.core.incoming import Incoming
+from dinah.core.jobs import Job, JobKind
+from dinah.core.settings import Settings
+from dinah.jobs.local_queue import LocalQueue
+from dinah.jobs.runner import JobRunner
+from dinah.runtime import features
+from dinah.runtime.discord_bot import DiscordBot
+from dinah.storage.opening import open_store
+from dinah.transports.discord import relayed
+from dinah.transports.discord.webhook import create_app
 from tests.fakes.discord import CHANNEL, OWNER, SERVER, snowflake
+
+
+def incoming(**fields):
+    usual = {"event_id": uuid.uuid4().hex, "at": datetime.now(UTC), "user": OWNER, "persona": "alisa"}
+    return Incoming(**usual | {"is_admitted": True} | fields)
 
 
 class AlwaysParts(Random):
@@ -30,20 +35,35 @@ class AlwaysParts(Random):
         return self.parts
 
 
+class QueueWithoutLongJobs(LocalQueue):
+    """It only notes those, so that a test runs a refresh when it means to."""
+
+    def __init__(self, path, clock):
+        super().__init__(path, clock)
+        self.long_jobs = []
+        self._catalogue = features.catalogue()
+
+    def put(self, job):
+        if self._catalogue.job_type(job.kind).is_long:
+            self.long_jobs.append(job.kind)
+        else:
+            super().put(job)
+
+
 class Bot:
     def __init__(self, home, discord, models, clock, **settings):
         self.discord, self.clock = discord, clock
-        self.random = AlwaysParts(3)
+        self.random, self._metrics = AlwaysParts(3), []
         self.settings = Settings.parse({"DINAH_HOME": str(home)} | discord.settings | models.settings | settings)
-        self.tasks = []
-        self.services = open_services(self.settings, clock, self.random, self.tasks.append)
-        self.queue = LocalQueue(home / "queue.db", clock)
-        self.rest = Rest(self.settings.discord_api, self.settings.discord_token, clock)
-        application = Application(self.settings, self.rest)
-        self.worker = Worker(self.services, self.rest, application, self.queue, self.queue)
-        events = Events(self.services, self.rest, application, self.queue)
-        self.app = create_app(discord.public_key, Intake(self.queue, self.services.messages), clock, events)
-        self._runner = JobRunner(self.queue, self.worker, clock, turn_seconds=60)
+        store = open_store(features.checked(self.settings), clock)
+        self.queue = queue = QueueWithoutLongJobs(home / "queue.db", clock)
+        self.tasks = queue.long_jobs
+        self.engine = DiscordBot(
+            self.settings, store, clock, self.random, queue, queue, lambda *sent: self._metrics.append(sent)
+        )
+        self.rest, self.worker = self.engine.rest, self.engine.worker
+        self.app = create_app(discord.public_key, self.engine.intake(queue), clock, self.engine.events(queue))
+        self._runner = JobRunner(queue, self.worker, self.engine.catalogue, clock, job_seconds=60)
 
     def post(self, body, headers, path="/interactions", method="POST"):
         async def send():
@@ -59,12 +79,12 @@ class Bot:
         return self.discord.deliver(interaction, post)
 
     def step(self):
-        """Runs one job that is ready now, after any reflection ahead of it. Returns its claim, or None."""
-        while claim := self.queue.claim((), turns_too=True):
-            self._runner.run(claim)
-            if claim.job.kind is not JobKind.REFLECT:
+        """Runs one job that is ready now, after any reflection ahead of it. Returns it, or None."""
+        while job := self.queue.claim():
+            self._runner.run(job)
+            if job.kind != JobKind.REFLECT:
                 break
-        return claim
+        return job
 
     def settle(self):
         """Runs jobs, skipping the waits between them, until none is left."""
@@ -85,7 +105,7 @@ class Bot:
 
     def round(self):
         """The hourly round, and all that it queues."""
-        self.queue.put(Job.round())
+        self.queue.put(Job.new(JobKind.HOURLY))
         self.settle()
 
     def relay(self, event):
@@ -110,11 +130,9 @@ class Bot:
 
     def watch_metrics(self):
         """A function that gives a metric's values, of those sent from now on."""
-        sent = []
-        self.services.measure = lambda metric, value: sent.append((metric, value))
-        return lambda metric: [value for each, value in sent if each is metric]
+        self._metrics.clear()
+        return lambda metric: [value for each, value in self._metrics if each == metric]
 
     def close(self):
         self.queue.close()
-        self.rest.close()
-        self.services.store.close()
+        self.engine.close()

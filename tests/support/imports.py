@@ -6,6 +6,8 @@ from functools import cache
 
 import grimp
 
+from dinah.runtime import features
+
 _TRY_EACH = """
 import importlib, json, sys
 failed = []
@@ -23,6 +25,11 @@ def _graph():
     return grimp.build_graph(
         "dinah", include_external_packages=True, exclude_type_checking_imports=True, cache_dir=None
     )
+
+
+def feature_modules(*called):
+    """The wiring loads these by name, so no import statement leads to them."""
+    return {module.__name__ for each in called for module in features.modules(each).values()}
 
 
 def unmet_imports(python, modules, *, never_loaded=(), environment=None):

@@ -5,8 +5,8 @@ import os
 import struct
 from functools import cache
 
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.settings import ModelOptions, Settings
+from dinah.core.clock import Clock, Deadline
+from dinah.core.settings import ModelOptions, Settings
 from dinah.llm.embedded.chat import EmbeddedChat
 from dinah.llm.embedded.embedder import EmbeddedEmbedder
 from dinah.llm.embedded.speech import EmbeddedSpeech

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dinah.domain.errors import DinahError
-    from dinah.domain.turns import Reply, Turn
+    from dinah.core.errors import DinahError
+    from dinah.core.turns import Reply, Turn
     from dinah.runtime.companion import Companion
 
 __all__ = ["Companion", "DinahError", "Reply", "Turn"]
@@ -14,9 +14,9 @@ __version__ = "0.1.0"
 # Loaded on first use: the webhook imports this package too, and must not pay for the graph.
 _HOMES = {
     "Companion": "dinah.runtime.companion",
-    "DinahError": "dinah.domain.errors",
-    "Reply": "dinah.domain.turns",
-    "Turn": "dinah.domain.turns",
+    "DinahError": "dinah.core.errors",
+    "Reply": "dinah.core.turns",
+    "Turn": "dinah.core.turns",
 }
 
 

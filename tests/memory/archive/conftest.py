@@ -32,6 +32,6 @@ def on_lambda(make_rig, endpoint, monkeypatch):
 @pytest.fixture
 def short_reach(monkeypatch):
     """Lines leave the view, and enter the postings, after 128 rather than 4,096."""
-    monkeypatch.setattr("dinah.memory.archive.filing.NEWEST", 128)
+    monkeypatch.setattr("dinah.memory.archive.indexing.NEWEST", 128)
     monkeypatch.setattr("dinah.memory.archive.archive.NEWEST", 128)
     monkeypatch.setattr("dinah.memory.archive.archive._REACH", 128)

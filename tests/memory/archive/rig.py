@@ -3,16 +3,16 @@ import json
 import os
 from datetime import UTC, datetime, timedelta
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import StoreError
-from dinah.domain.files import PromptFolders
-from dinah.domain.settings import Settings
+from dinah.core.clock import Deadline
+from dinah.core.errors import StoreError
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import Settings
+from dinah.core.store import every_record
 from dinah.llm.caller import Caller
 from dinah.llm.meter import Meter
 from dinah.llm.spending import Spending
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import Line, Shelf
-from dinah.storage.store import every_record
 
 SHELF = Shelf("ana", "dm:ana", "ana")
 NOW = datetime(2026, 3, 12, 15, tzinfo=UTC)  # a Thursday

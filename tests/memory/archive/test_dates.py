@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dinah.domain.files import PromptFolders
+from dinah.core.prompt_folders import PromptFolders
 from dinah.memory.archive.dates import Dates
 from tests.memory.archive.rig import NOW, chatter, line
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from dinah.domain.errors import SettingsError, StoreError
+from dinah.core.errors import SettingsError, StoreError
 from dinah.llm.embedded.reranker import EmbeddedReranker
 from tests.fakes.models import failure
 from tests.fakes.server import Response
@@ -112,7 +112,7 @@ def test_a_slow_embedder_or_index_is_not_waited_for(on_lambda, endpoint, monkeyp
     index, released = ListIndex(), threading.Event()
     rig = on_lambda(index=index)
     rig.add(FACT)
-    monkeypatch.setattr("dinah.memory.archive.outside._SECONDS", 0.1)
+    monkeypatch.setattr("dinah.memory.archive.vector_index._SECONDS", 0.1)
     index.before = lambda _: released.wait()
     assert rig.find(REWORDED) == [FACT]
 

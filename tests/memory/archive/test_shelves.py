@@ -6,12 +6,12 @@ from datetime import timedelta
 
 import pytest
 
-from dinah.domain.errors import Conflict
-from dinah.domain.settings import Settings
+from dinah.core.errors import Conflict
+from dinah.core.settings import Settings
+from dinah.core.store import Check, Put, Record
 from dinah.memory.archive.archive import MAX_LINE_CHARACTERS
 from dinah.memory.archive.lines import Shelf
 from dinah.storage.opening import open_store
-from dinah.storage.store import Check, Put, Record
 from tests.memory.archive.rig import LONG_AGO, NOW, SHELF, Crash, Watched, chatter, crashing, line
 
 pytestmark = pytest.mark.usefixtures("short_reach")

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from dinah.llm.retrieval import Embedding, unit
-from dinah.memory.archive.sketches import Probe, signs_of, sketch_of
+from dinah.memory.archive.quantized_vectors import Probe, signs_of, sketch_of
 
 
 @pytest.mark.parametrize("size", [384, 512])

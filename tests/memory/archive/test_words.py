@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.files import PromptFolders
+from dinah.core.errors import SettingsError
+from dinah.core.prompt_folders import PromptFolders
 from dinah.memory.archive.words import Words
 from tests.memory.archive.rig import Watched, chatter
 

@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from dinah.domain.settings import Settings
+from dinah.core.settings import Settings
 from dinah.memory.indexes.opening import open_index
 from tests.support.postgres import ask
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
 from dinah.memory.indexes.index import Space
 
 SPACE = Space("ana", "small", 3)
@@ -130,7 +130,7 @@ def test_what_is_removed_is_in_no_file(index, index_settings):
 
 _OTHER_PROCESS = """
 import json, sys
-from dinah.domain.settings import Settings
+from dinah.core.settings import Settings
 from dinah.memory.indexes.index import Space
 from dinah.memory.indexes.opening import open_index
 

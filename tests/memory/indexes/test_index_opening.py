@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from dinah.domain.errors import SettingsError, StoreError
-from dinah.domain.settings import Settings
+from dinah.core.errors import SettingsError, StoreError
+from dinah.core.settings import Settings
 from dinah.memory.indexes.index import Space
 from dinah.memory.indexes.opening import open_index
 from tests.support.postgres import ask

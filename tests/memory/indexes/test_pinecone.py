@@ -3,10 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import StoreError
+from dinah.core.clock import Deadline
+from dinah.core.errors import StoreError
 from dinah.llm.retrieval import Embedding
-from dinah.memory.archive.outside import OutsideIndex
+from dinah.memory.archive.vector_index import OutsideIndex
 from dinah.memory.indexes.index import Space
 from tests.fakes.pinecone import Index
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 
 
 def ask(question: str, default: str | None, check: Callable[[str], object], *, secret: bool) -> str:

@@ -8,10 +8,10 @@ import typer
 
 from dinah.cli.stack_option import chosen_stack
 from dinah.cli.startup import read_settings
-from dinah.domain.clock import Clock
-from dinah.domain.files import PromptFolders
-from dinah.domain.messages import Messages
-from dinah.domain.settings import local_values
+from dinah.core.clock import Clock
+from dinah.core.messages import Messages
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import local_values
 from dinah.operating.dead_letters import DeadLetters, Letter
 from dinah.operating.dead_queues import open_dead_letters
 from dinah.operating.deployment import Deployment
@@ -78,8 +78,8 @@ def _row(letter: Letter, now: float) -> dict[str, str | None]:
     return {
         "id": letter.id,
         "died_at": datetime.fromtimestamp(letter.died_at, UTC).isoformat(timespec="seconds"),
-        "kind": letter.job.kind.value if letter.job else None,
-        "command": getattr(incoming.source, "command", None) if incoming else None,
+        "kind": letter.job.kind if letter.job else None,
+        "command": letter.job.body.get("command") if letter.job else None,
         "user": incoming.user if incoming else None,
         "place": incoming.place if incoming else None,
         "state": letter.prospect(now).value,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dinah.domain.files import read_text
+from dinah.core.files import read_text
 
 ENV_FILE = Path(".env")
 

@@ -3,29 +3,38 @@
 import difflib
 import json
 import sys
+from contextlib import closing
 from dataclasses import fields
 
-from dinah.cli.explaining import explanation
+from dinah.cli.explain import explanation
+from dinah.cli.startup import started
 from dinah.cli.streams import MAX_LINE_CHARACTERS, input_lines, write_line
-from dinah.domain.errors import Refused
-from dinah.domain.turns import Reply, Turn
+from dinah.core.errors import Refused
+from dinah.core.settings import Settings
+from dinah.core.turns import Reply, Turn
 from dinah.runtime.companion import LocalChat
+from dinah.runtime.local import LocalEngine
 
 _FIELDS = [field.name for field in fields(Turn)]
 
 
-def serve_lines(chat: LocalChat, *, explain: bool) -> None:
+def serve_lines(settings: Settings, persona: str | None, *, explain: bool) -> None:
+    with closing(LocalChat(started(LocalEngine(settings)), persona)) as chat:
+        _answer_lines(chat, explain=explain)
+
+
+def _answer_lines(chat: LocalChat, *, explain: bool) -> None:
     for line in input_lines():
         if line is not None and not line.strip():
             continue
         try:
-            outcome = chat.take(_turn(line))
-            reply = outcome.outgoing.reply
+            explained = chat.take(_turn(line))
+            reply = explained.outgoing.reply
             if explain:
-                sys.stderr.write(explanation(outcome, chat.services.messages))
+                sys.stderr.write(explanation(explained, chat.engine.messages))
             sys.stderr.writelines(f"dinah: warning: {alert}\n" for alert in chat.alerts())
         except Refused as refused:
-            reply = Reply(error=chat.services.messages.refusal(refused))
+            reply = Reply(error=chat.engine.messages.refusal(refused))
         write_line(json.dumps(reply.to_dict(), ensure_ascii=False))
 
 

@@ -32,7 +32,7 @@ def setup(
     yes: Annotated[bool, typer.Option("--yes", help="Ask nothing.")] = False,
 ) -> None:
     """Deploy to AWS and connect Discord. Run it again to upgrade, or to change a setting."""
-    from dinah.cli.setting_up import set_up
+    from dinah.cli.setup import set_up
 
     set_up(stack, given or [], relay, bill_alert, from_env=from_env, may_ask=not yes)
 
@@ -40,7 +40,7 @@ def setup(
 @app.command()
 def doctor(as_json: JsonOption = False) -> None:
     """Check each part, and say how to mend what is wrong."""
-    from dinah.cli.examining import show_findings
+    from dinah.cli.doctor import show_findings
 
     raise typer.Exit(0 if show_findings(as_json=as_json) else 1)
 

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 import typer
 
 from dinah.cli.answers import ask
-from dinah.domain.clock import Clock
-from dinah.domain.errors import SettingsError
-from dinah.domain.files import PromptFolders
-from dinah.domain.messages import Messages
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
+from dinah.core.messages import Messages
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import Settings
 from dinah.llm.providers import OPENAI_URL
 from dinah.operating.names import BASE_URL, FIELDS, KEY, KEYS, MODEL, PROMPTS, SECRETS, TOKEN
 from dinah.operating.plan import Plan

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -13,20 +13,24 @@ chosen_stack: ContextVar[str | None] = ContextVar("chosen_stack", default=None)
 _StackOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="Use this AWS stack's settings, secrets and store.")
 ]
-# They run a bot here, or work on this machine's files alone.
-_WITHOUT = {"init", "serve", "relay", "math", "persona new", "persona import", "campus read"}
+_Run = TypeVar("_Run", bound=Callable[..., object])
+_WITHOUT: set[Callable[..., object]] = set()
 
 
-def offer_stack_option(app: typer.Typer, *parents: str) -> None:
+def without_stack(run: _Run) -> _Run:
+    """Marks a command that runs a bot here, or works on this machine's files alone."""
+    _WITHOUT.add(run)
+    return run
+
+
+def offer_stack_option(app: typer.Typer) -> None:
     """Call it once every command has been added. `startup.read_settings` obeys the option."""
     for command in app.registered_commands:
-        if (run := command.callback) and "stack" not in inspect.signature(run).parameters:
-            name = command.name or run.__name__.replace("_", "-")
-            if " ".join([*parents, name]) not in _WITHOUT:
-                command.callback = _taking_stack(run)
+        if (run := command.callback) and run not in _WITHOUT and "stack" not in inspect.signature(run).parameters:
+            command.callback = _taking_stack(run)
     for group in app.registered_groups:
         if group.typer_instance:
-            offer_stack_option(group.typer_instance, *parents, *([group.name] if isinstance(group.name, str) else []))
+            offer_stack_option(group.typer_instance)
 
 
 def _taking_stack(run: Callable[..., object]) -> Callable[..., object]:

@@ -3,10 +3,10 @@
 import sys
 
 from dinah.cli.stack_option import chosen_stack
-from dinah.conversation.services import Services
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings, likely_mistakes, local_values
-from dinah.runtime.local import open_services
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings, likely_mistakes, local_values, names_in
+from dinah.runtime import features
+from dinah.runtime.local import LocalEngine
 
 
 def read_settings() -> Settings:
@@ -16,9 +16,9 @@ def read_settings() -> Settings:
         from dinah.operating.deployment import Deployment  # boto3 is slow to import
 
         return Deployment(stack, values).settings()
-    for warning in likely_mistakes(values):
+    for warning in likely_mistakes(values, names_in(Settings, *features.setting_sections())):
         sys.stderr.write(f"dinah: warning: {warning}\n")
-    return Settings.parse(values)
+    return features.checked(Settings.parse(values))
 
 
 def store_addresses(*typed: str) -> list[str]:
@@ -32,5 +32,12 @@ def store_addresses(*typed: str) -> list[str]:
     return [own if each == "DINAH_STORE" else each for each in typed]
 
 
-def start() -> Services:
-    return open_services(read_settings())
+def start() -> LocalEngine:
+    return LocalEngine(read_settings())
+
+
+def started(engine: LocalEngine) -> LocalEngine:
+    """For a chat."""
+    for warning in engine.start_features():
+        sys.stderr.write(f"dinah: warning: {warning}\n")
+    return engine

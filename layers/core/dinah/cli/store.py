@@ -19,7 +19,7 @@ def copy(
     from rich.progress import BarColumn, Progress, TaskID, TimeElapsedColumn
 
     from dinah.cli.startup import store_addresses
-    from dinah.domain.clock import Clock
+    from dinah.core.clock import Clock
     from dinah.storage.copying import StoreCopy
     from dinah.storage.opening import open_address
 

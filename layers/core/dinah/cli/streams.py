@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Iterator
 
-from dinah.domain.files import decode_legacy, marked_encoding
+from dinah.core.files import decode_legacy, marked_encoding
 
 MAX_LINE_CHARACTERS = 80_000_000  # the largest picture, in base64, fits
 

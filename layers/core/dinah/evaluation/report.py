@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dinah.domain.folding import mentions
-from dinah.domain.turns import Reply
+from dinah.core.folding import mentions
+from dinah.core.turns import Reply
 from dinah.evaluation.month import Played
 from dinah.evaluation.rules import RULES, asks, broken_rules
 from dinah.personas.persona import Persona

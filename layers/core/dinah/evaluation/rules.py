@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from dinah.domain.turns import Reply
+from dinah.core.turns import Reply
 
 RULES = ("parts", "length", "cut sentence", "delays", "questions", "leaked reasoning")
 

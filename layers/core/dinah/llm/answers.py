@@ -6,8 +6,8 @@ from typing import Any
 
 import regex
 
-from dinah.domain.errors import ModelError, ModelFailure
-from dinah.domain.text import storable
+from dinah.core.errors import ModelError, ModelFailure
+from dinah.core.text import storable
 from dinah.llm.model import Completion, calling_message
 from dinah.llm.providers import FAILED_FINISHES
 from dinah.llm.written_calls import CALL_CLOSING, CALL_OPENING, read_calls

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.answers import usable
 from dinah.llm.failures import FitAgain, NotSent, billed
 from dinah.llm.losses import Losses, Lost

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import EMBEDDED, ModelOptions, Settings
+from dinah.core.errors import SettingsError
+from dinah.core.settings import EMBEDDED, ModelOptions, Settings
 from dinah.llm.losses import Losses
 from dinah.llm.model import ChatModel
 

@@ -2,7 +2,7 @@
 
 import math
 
-from dinah.domain.clock import Clock
+from dinah.core.clock import Clock
 from dinah.llm.losses import TRIED_AGAIN_SECONDS
 
 _SMALLEST_BUDGET = 512

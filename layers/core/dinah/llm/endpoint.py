@@ -10,8 +10,8 @@ import openai
 from openai._client import OpenAIWithStreamedResponse
 from pydantic import SecretStr
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.failures import named_failure, raise_if_failed
 from dinah.llm.providers import OPENAI_URL, provider_at
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure, loggable
-from dinah.domain.settings import ModelOptions
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure, loggable
+from dinah.core.settings import ModelOptions
 from dinah.llm import chat_api, responses_api
 from dinah.llm.chat_api import Json
 from dinah.llm.context_size import ContextSize

@@ -7,9 +7,9 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from dinah.domain.batching import batches
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.batches import batches
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.chat_api import read_usage
 from dinah.llm.endpoint import Endpoint
 from dinah.llm.failures import EndpointError

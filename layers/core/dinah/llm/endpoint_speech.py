@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.chat_api import read_usage
 from dinah.llm.endpoint import Endpoint
 from dinah.llm.model import Completion

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.model import Usage
 from dinah.llm.providers import BY_STATUS, CONTEXT_IN_ERROR, SIGNS, Objection
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dinah.domain.clock import Clock
+from dinah.core.clock import Clock
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import logging
 from dataclasses import asdict
 from typing import Protocol
 
-from dinah.domain.errors import ModelError, StoreError, loggable
-from dinah.domain.metrics import Measure, Metric, unmeasured
+from dinah.core.errors import ModelError, StoreError, loggable
+from dinah.core.metrics import Measure, Metric, unmeasured
 from dinah.llm.losses import Loss
 from dinah.llm.model import Usage
 from dinah.llm.spending import Spending

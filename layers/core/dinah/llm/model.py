@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from dinah.domain.clock import Deadline
+from dinah.core.clock import Deadline
 
 CHARACTERS_PER_TOKEN = 3.5
 

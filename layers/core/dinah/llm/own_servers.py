@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dinah.domain.clock import Deadline
+from dinah.core.clock import Deadline
 from dinah.llm.endpoint import Endpoint
 
 _SECONDS = 2.0

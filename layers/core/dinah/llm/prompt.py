@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 from dinah.llm.model import ChatModel, Message, Steering
 
 TOKENS_PER_MESSAGE = 5  # the chat template's own marks

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 from urllib.parse import urlsplit
 
-from dinah.domain.errors import ModelFailure
+from dinah.core.errors import ModelFailure
 
 OPENAI_URL = "https://api.openai.com/v1"
 USUAL_EMBEDDER = "text-embedding-3-small"

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.errors import ModelError, SettingsError, loggable
-from dinah.domain.settings import EMBEDDED, OFF, Settings
+from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import ModelError, SettingsError, loggable
+from dinah.core.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
 from dinah.llm.choosing import main_endpoint
 from dinah.llm.losses import Lost
@@ -47,7 +47,7 @@ class Embedding:
     """Of length 1."""
 
 
-class Rest:
+class CircuitBreaker:
     """Leaves what has failed alone for a while, and for twice as long each time that it fails again."""
 
     def __init__(self, what: str, clock: Clock) -> None:
@@ -71,7 +71,7 @@ class Rest:
 
 class _Lazy(Generic[Loaded]):
     def __init__(self, what: str, load: Callable[[Deadline], Loaded] | None, clock: Clock) -> None:
-        self.rest = Rest(what, clock)
+        self.rest = CircuitBreaker(what, clock)
         self._load = load
         self._loaded: Loaded | None = None
         self._lock = threading.Lock()

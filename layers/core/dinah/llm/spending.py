@@ -8,15 +8,23 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Any
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict
-from dinah.domain.settings import Settings
-from dinah.domain.settings.spending import Price
-from dinah.domain.turns import DM, Scope
+from dinah.core.clock import Clock
+from dinah.core.errors import Conflict
+from dinah.core.incoming import Incoming
+from dinah.core.record_kinds import Owner, RecordKind
+from dinah.core.records import Document
+from dinah.core.settings import Settings
+from dinah.core.settings.spending import Price
+from dinah.core.store import DEPLOYMENT, Put, Store, joined
 from dinah.llm.model import Usage
-from dinah.storage.documents import Document
-from dinah.storage.store import DEPLOYMENT, Put, Store, every_record, joined
 
+BUDGET = RecordKind(
+    Owner.PERSON,
+    "budget#{user}",
+    "{day}",
+    outlives_erasing="Erasing must be no way to a new budget. It holds only counts and times, and lasts two days.",
+)
+SPENDER = RecordKind(Owner.SERVER, "spenders#{month}", "{server}")
 MICRO = 1_000_000  # costs are kept in millionths of a dollar
 _CACHE_WRITE_FACTOR = 1.25
 _PERSON_KEPT_SECONDS = 2 * 24 * 3600
@@ -27,6 +35,10 @@ class Payer:
     user: str | None
     server: str | None
     at: datetime
+
+    @classmethod
+    def of(cls, incoming: Incoming) -> "Payer":
+        return cls(incoming.user, incoming.server, incoming.at)
 
     @property
     def day(self) -> date:
@@ -55,10 +67,6 @@ def charging(payer: Payer) -> Iterator[None]:
         yield
     finally:
         _payer.reset(token)
-
-
-def current_payer() -> Payer | None:
-    return _payer.get()
 
 
 class Spending:
@@ -110,10 +118,10 @@ class Spending:
 
     def note_server(self, server: str, day: date) -> None:
         """Counters can't be listed, so a server's first call of the month is preceded by this."""
-        Document(_servers(day), server, f"server:{server}", DEPLOYMENT).merge(self._store)
+        SPENDER.document(month=f"{day:%Y-%m}", server=server).merge(self._store)
 
     def servers(self, day: date) -> list[str]:
-        return [record.key for record in every_record(self._store, _servers(day))]
+        return [record.key for record in SPENDER.records(self._store, month=f"{day:%Y-%m}")]
 
     def _cost(self, model: str, usage: Usage) -> int:
         """A model with no price of its own is taken to cost what the main one does, which errs on the safe side."""
@@ -130,11 +138,5 @@ def _counters(period: object, *server: str) -> str:
     return joined("usage", str(period), *server)
 
 
-def _servers(day: date) -> str:
-    return joined("spenders", f"{day:%Y-%m}")
-
-
 def _person(payer: Payer) -> Document:
-    # Apart from their other records, so that erasing those is no way to a new budget.
-    user = payer.user or DEPLOYMENT
-    return Document(joined("budget", user), payer.day.isoformat(), Scope.of(DM, user).key, user)
+    return BUDGET.document(user=payer.user or DEPLOYMENT, day=payer.day.isoformat())

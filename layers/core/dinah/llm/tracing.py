@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import langsmith
 
-from dinah.domain.settings import Settings
+from dinah.core.settings import Settings
 from dinah.llm.model import Completion, Message
 
 _FLUSH_SECONDS = 3.0

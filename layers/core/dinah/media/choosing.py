@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import EMBEDDED, OFF, Settings
+from dinah.core.errors import SettingsError
+from dinah.core.settings import EMBEDDED, OFF, Settings
 from dinah.llm.providers import OPENAI, TRANSCRIBERS_TO_TRY, provider_at
 
 

@@ -10,9 +10,9 @@ from typing import Any
 import httpx2
 
 from dinah import __version__
-from dinah.domain.background import in_background
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import Refused
+from dinah.core.background import in_background
+from dinah.core.clock import Deadline
+from dinah.core.errors import Refused
 from dinah.media.addresses import is_public
 from dinah.media.limits import MAX_DOWNLOAD_SECONDS, MAX_REDIRECTS, check_size
 

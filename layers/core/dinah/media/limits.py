@@ -1,7 +1,7 @@
 """Limits on pictures and sound. docs/media.md lists them."""
 
-from dinah.domain.errors import Refused
-from dinah.domain.machine import function_megabytes
+from dinah.core.errors import Refused
+from dinah.core.machine import function_megabytes
 
 MEGA = 1_000_000
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Generic, TypeVar
 
-from dinah.domain.background import in_background
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import Refused, loggable
+from dinah.core.background import in_background
+from dinah.core.clock import Deadline
+from dinah.core.errors import Refused, loggable
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """Discord sends a message that is too long for it as a file called message.txt. It is the person's own words."""
 
-from dinah.domain.errors import Refused
-from dinah.domain.text import storable
+from dinah.core.errors import Refused
+from dinah.core.text import storable
 
 NAME = "message.txt"
 MAX_CHARACTERS = 20_000

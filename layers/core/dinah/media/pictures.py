@@ -10,7 +10,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from dinah.domain.errors import Refused
+from dinah.core.errors import Refused
 from dinah.media.limits import MAX_DRAFT_PIXELS, MAX_OTHER_PIXELS, MAX_PIXELS, MAX_SIDE, MEGA, within_memory
 
 LONGEST_SIDE = 1536  # a phone's screenshot is still legible

@@ -4,7 +4,7 @@ import io
 
 from tinytag import TinyTag, TinyTagException
 
-from dinah.domain.errors import Refused
+from dinah.core.errors import Refused
 from dinah.llm.transcripts import MAX_SECONDS
 from dinah.media import webm
 from dinah.media.limits import MAX_SOUND_BYTES, check_size

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import Refused
+from dinah.core.clock import Deadline
+from dinah.core.errors import Refused
 from dinah.media.formats import sniff
 from dinah.media.limits import MAX_FILE_BYTES, check_size
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from dinah.domain.turns import Scope
-from dinah.memory import places
+from dinah.core.record_kinds import own_partition
+from dinah.core.store import Check, Record, Store, every_record
+from dinah.core.turns import Scope
+from dinah.memory import keys
 from dinah.memory.audience import Audience
-from dinah.storage.store import Check, Record, Store, every_record, parts_of
-
-_PLACE_KEYS = ("habits", "facts", "imported")
+from dinah.memory.facts.fact import FACTS
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Account:
 
     @classmethod
     def read(cls, store: Store, user: str) -> "Account":
-        return cls(places.account(user).read(store))
+        return cls(keys.account(user).read(store))
 
     @property
     def epoch(self) -> int:
@@ -38,6 +38,7 @@ class Account:
 
 def audiences_of(store: Store, user: str) -> list[Audience]:
     """Wherever something of the person's is kept. Every turn leaves a record of habits that names its place."""
-    keys = (parts_of(record.key) for record in every_record(store, places.person(user)))
-    found = [Audience(parts[1], Scope(parts[2])) for parts in keys if parts[0] in _PLACE_KEYS]
+    records = every_record(store, own_partition(user))
+    places = (kind.parts_in(record) for record in records for kind in (keys.HABITS, FACTS, keys.IMPORTED))
+    found = [Audience(parts["persona"], Scope(parts["scope"])) for parts in places if parts]
     return list(dict.fromkeys([*found, *(Audience.dm(each.persona, user) for each in found)]))

@@ -1,14 +1,14 @@
 """One persona with one audience, and where what they said is kept."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from dinah.domain.turns import DM, Scope
+from dinah.core.record_kinds import RecordKind
+from dinah.core.records import Document
+from dinah.core.store import DEPLOYMENT, LAST_CHARACTER, Store, every_record, joined, parts_of
+from dinah.core.turns import DM, Scope
+from dinah.memory import keys
 from dinah.memory.archive.lines import Shelf
-from dinah.storage.documents import Document
-from dinah.storage.store import DEPLOYMENT, LAST_CHARACTER, Store, every_record, joined, parts_of
-
-_LEDGERS = "ledgers"  # one partition, so that every audience can be listed
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,17 @@ class Audience:
     @property
     def ledger(self) -> Document:
         """`filed`: the first exchange that is not in the archive. Forgetting rewrites it, to stop any filing."""
-        return Document(_LEDGERS, self.key, self.scope.key, self.owner or DEPLOYMENT)
+        return self._document(keys.LEDGER)
 
     @property
     def digest(self) -> Document:
         """The summary, and how far it and the facts have got. Forgetting rewrites it too."""
-        return Document(joined("digest", self.persona, self.scope.key), "digest", self.scope.key, self.ledger.author)
+        return self._document(keys.DIGEST)
 
     @property
     def erasures(self) -> Document:
         """Rewritten by each erasure, so that a turn in flight learns of it."""
-        return replace(self.digest, key="erasures")
+        return self._document(keys.ERASURES)
 
     @property
     def shelf(self) -> Shelf:
@@ -63,9 +63,12 @@ class Audience:
             return [self.shelf]
         return [self.shelf, Audience.dm(self.persona, user).shelf, self.shared_shelf(user)]
 
+    def _document(self, kind: RecordKind) -> Document:
+        return kind.document(persona=self.persona, scope=self.scope.key, by=self.owner or DEPLOYMENT)
+
 
 def all_audiences(store: Store, after: str = "") -> Iterator[Audience]:
-    for record in every_record(store, _LEDGERS, after=after):
+    for record in every_record(store, keys.LEDGER.partition, after=after):
         persona, scope = parts_of(record.key)
         yield Audience(persona, Scope(scope))
 
@@ -73,7 +76,7 @@ def all_audiences(store: Store, after: str = "") -> Iterator[Audience]:
 def audiences_in(store: Store, scope: Scope) -> Iterator[Audience]:
     """One for each persona that has ever spoken there. It reads one ledger of each persona to learn its name."""
     own_cards, after = f"{scope.server}/", ""
-    while page := store.query(_LEDGERS, after=after, limit=1):
+    while page := store.query(keys.LEDGER.partition, after=after, limit=1):
         persona = parts_of(page[0].key)[0]
         after = joined(persona, "") + LAST_CHARACTER
         if "/" in persona and not persona.startswith(own_cards) and not scope.is_private:

@@ -1,30 +1,23 @@
 """The exchanges of one persona with one audience, numbered from 0."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
-from dinah.domain.jobs import short_id
-from dinah.domain.turns import Outgoing, Reply, Scope
-from dinah.memory import places
+from dinah.core.incoming import Piece
+from dinah.core.jobs import short_id
+from dinah.core.outgoing import Outgoing
+from dinah.core.records import Document
+from dinah.core.store import Put, Record, Store, damaged, delete_all, every_record
+from dinah.core.turns import Reply, Scope
+from dinah.memory import keys
 from dinah.memory.archive.lines import Line
-from dinah.storage.documents import Document
-from dinah.storage.store import Put, Record, Store, damaged, delete_all, every_record, joined
 
 WINDOW = 40
 FLEETING = timedelta(hours=1)
 REPLY_KEPT = timedelta(days=1)
 _PAGE = 100
-
-
-class Piece(NamedTuple):
-    """One message as it was sent. A quick run of DMs is several in one exchange."""
-
-    id: str
-    text: str
-    extras: int = 0
-    """How many files, stickers and forwarded messages came with it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,8 +108,8 @@ class History:
     def __init__(self, store: Store, persona: str, scope: Scope) -> None:
         self._store = store
         self._scope = scope
-        self._partition = joined("history", persona, scope.key)
-        self._passing = joined("passing", persona, scope.key)
+        self._partition = keys.HISTORY.partition_of(persona=persona, scope=scope.key)
+        self._passing = keys.PASSING.partition_of(persona=persona, scope=scope.key)
 
     def window(self) -> list[Exchange]:
         """The newest exchanges, oldest first."""
@@ -201,11 +194,11 @@ class History:
     def _empty_outboxes(self, exchanges: Sequence[Exchange], now: datetime) -> None:
         """They may still hold copies of the replies."""
         recent = (each for each in exchanges if now.timestamp() - each.stored_at <= REPLY_KEPT.total_seconds())
-        blank = {"outgoing": asdict(Outgoing(Reply())), "address": None}
-        for record in self._store.get_many([places.outbox(each.event_id) for each in recent]):
+        blank = {"outgoing": Outgoing(Reply()).to_dict(), "address": None}
+        for record in self._store.get_many([keys.outbox(each.event_id) for each in recent]):
             # The record stays, or a job that is waiting to be tried again would answer its message anew.
             if record.data | blank != record.data:
-                Document(record.partition, record.key, record.scope, record.author).merge(self._store, **blank)
+                Document.of(record).merge(self._store, **blank)
 
 
 def _key(number: int) -> str:

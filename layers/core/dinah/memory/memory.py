@@ -1,33 +1,32 @@
-"""The one door to long-term memory."""
+"""Long-term memory, as the rest of the engine uses it."""
 
-import gzip
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.errors import Conflict, Refused, SettingsError
-from dinah.domain.files import PromptFolders
-from dinah.domain.settings import Settings
-from dinah.domain.turns import FileRecipe
+from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import Conflict, Refused, SettingsError
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.record_kinds import RecordKinds
+from dinah.core.settings import Settings
+from dinah.core.store import Put, Store
 from dinah.llm.caller import Caller
-from dinah.memory import places
+from dinah.memory import keys
 from dinah.memory.account import Account, audiences_of
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import Line, Shelf
 from dinah.memory.audience import Audience, all_audiences
-from dinah.memory.digesting import Digester, SmallModel
-from dinah.memory.erasing import TICK, fence
-from dinah.memory.exporting import MAX_UPLOAD_BYTES, export_lines
-from dinah.memory.facts.fact import SINGLE_KINDS, Fact, fact_records, facts_in, holding, slot_named, standing
-from dinah.memory.filing import file_new
-from dinah.memory.forgetting import Forgetter
+from dinah.memory.erase import TICK, fence
+from dinah.memory.export import export_lines
+from dinah.memory.facts.fact import FACTS, SINGLE_KINDS, Fact, facts_document, facts_in, holding, slot_named, standing
+from dinah.memory.forget import Forgetter
 from dinah.memory.history import History
 from dinah.memory.indexes.opening import open_index
+from dinah.memory.indexing import file_new
 from dinah.memory.recall import Recaller
-from dinah.memory.retention import sweep
-from dinah.memory.revising import Reviser
-from dinah.storage.store import Put, Store
+from dinah.memory.retention import Retention
+from dinah.memory.revisions import Reviser
+from dinah.memory.summarize import SmallModel, Summarizer
 
 _ATTEMPTS = 3
 
@@ -42,28 +41,32 @@ class Memory:
         caller: Caller,
         model: SmallModel,
         is_sensitive: Callable[[str], bool],
+        kinds: RecordKinds,
     ) -> None:
         self._settings = settings
         self._store = store
         self._clock = clock
+        self._kinds = kinds
         self.archive = Archive(settings, store, caller, folders, clock, open_index(settings))
         self.recaller = Recaller(store, self.archive)
-        self.forgetter = Forgetter(store, self.archive, clock)
-        self.reviser = Reviser(store, self.archive, clock)
-        self._digester = Digester(store, self.archive, folders, model, is_sensitive)
+        self.forgetter = Forgetter(store, self.archive, kinds, clock)
+        self.reviser = Reviser(store, self.archive, kinds, clock)
+        self._digester = Summarizer(store, self.archive, folders, model, is_sensitive)
 
-    def file(self, audience: Audience, deadline: Deadline) -> None:
+    def index(self, audience: Audience, deadline: Deadline) -> None:
         """Makes what was just said searchable."""
         _again_on_conflict(lambda: file_new(self._store, self.archive, audience, deadline))
 
-    def digest(self, audience: Audience, name: str, deadline: Deadline, *, at_once: bool = False) -> None:
+    def summarize(self, audience: Audience, name: str, deadline: Deadline, *, at_once: bool = False) -> None:
         """After a conflict it is left to the next turn, which costs no second model call now."""
         with suppress(Conflict):
             self._digester.digest(audience, name, deadline, at_once=at_once)
 
     def facts(self, user: str, persona: str) -> list[Fact]:
         """As the person's DM sees them."""
-        return standing(fact for record in fact_records(self._store, user, persona) for fact in facts_in(record))
+        return standing(
+            fact for record in FACTS.records(self._store, user=user, persona=persona) for fact in facts_in(record)
+        )
 
     def personas_of(self, user: str) -> list[str]:
         return sorted({audience.persona for audience in audiences_of(self._store, user)})
@@ -80,7 +83,7 @@ class Memory:
         for audience in {*audiences_of(self._store, user), Audience.dm(persona, user)}:
             if audience.persona in (wrong or [persona]):
                 fence(self._store, audience)
-                record = places.facts(user, audience.persona, audience.scope).read(self._store)
+                record = facts_document(user, audience.persona, audience.scope).read(self._store)
                 had = facts_in(record)
                 ended = [replace(each, text="", at=each.at + TICK, sketch=None) for each in had if each.slot == slot]
                 if new := [right] if audience.owner else ended:
@@ -88,23 +91,15 @@ class Memory:
         return right
 
     def switch(self, user: str, *, on: bool) -> None:
-        places.account(user).merge(self._store, off=not on)
+        keys.account(user).merge(self._store, off=not on)
 
     def export(self, user: str) -> Iterator[str]:
-        return export_lines(self._store, self.archive, user)
+        return export_lines(self._store, self.archive, self._kinds, user)
 
-    def export_name(self, user: str) -> str:
-        """Of a file that Discord will take. Raises Refused if there is none."""
-        plain = "".join(self.export(user)).encode()
-        if len(plain) <= MAX_UPLOAD_BYTES:
-            return "memory.jsonl"
-        if len(gzip.compress(plain)) > MAX_UPLOAD_BYTES:
-            raise Refused("memory.export_too_big")
-        return "memory.jsonl.gz"
-
-    def render_export(self, recipe: FileRecipe) -> bytes:
-        plain = "".join(self.export(recipe.source["user"])).encode()
-        return gzip.compress(plain) if recipe.name.endswith(".gz") else plain
+    def include_in_retention(self, user: str, persona: str) -> None:
+        """Retention finds people by their conversations, so one who has only run commands needs an empty one."""
+        if not (ledger := Audience.dm(persona, user).ledger).read(self._store).version:
+            ledger.merge(self._store)
 
     def take_in(
         self, user: str, persona: str, lines: Sequence[Line], deadline: Deadline, progress: Callable[[int], None]
@@ -117,7 +112,7 @@ class Memory:
         for had in self.archive.lines(audience.shelf):
             if texts.get(had.id, had.text) != had.text:
                 raise SettingsError(f"Another message already has the id {had.id!r}. Nothing was imported.")
-        places.imported(user, persona).merge(self._store)
+        keys.imported(user, persona).merge(self._store)
         audience.ledger.merge(self._store)
         in_order = sorted(lines, key=lambda line: line.at)
         return self.archive.add([audience.shelf], in_order, deadline, guards=[account.unchanged], progress=progress)
@@ -126,7 +121,7 @@ class Memory:
         """One person's, or everybody's, with all that was said filed on them."""
         shelves: list[Shelf] = []
         for audience in audiences_of(self._store, user) if user else all_audiences(self._store):
-            self.file(audience, deadline)
+            self.index(audience, deadline)
             history = History(self._store, audience.persona, audience.scope)
             authors = {user or audience.owner or ""} - {""} or {each.author for each in history.everything()}
             shelves += [shelf for author in authors for shelf in audience.shelves_of(author)]
@@ -134,7 +129,7 @@ class Memory:
 
     def expire(self, deadline: Deadline) -> None:
         if days := self._settings.retention_days:
-            sweep(self._store, self.archive, days, deadline)
+            Retention(self._store, self.archive, self._kinds, days).sweep(deadline)
 
 
 def _again_on_conflict(work: Callable[[], None]) -> None:

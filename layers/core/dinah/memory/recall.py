@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from dinah.domain.clock import Deadline
-from dinah.domain.turns import Scope
-from dinah.memory import places, sharing
+from dinah.core.clock import Deadline
+from dinah.core.records import read_all
+from dinah.core.store import Store
+from dinah.core.turns import Scope
+from dinah.memory import sharing
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import Line
 from dinah.memory.archive.question import Question
 from dinah.memory.audience import Audience
-from dinah.memory.facts.fact import SINGLE_KINDS, Fact, fact_records, facts_in, standing
+from dinah.memory.facts.fact import FACTS, SINGLE_KINDS, Fact, facts_document, facts_in, standing
 from dinah.memory.history import WINDOW, Exchange, History
-from dinah.storage.documents import read_all
-from dinah.storage.store import Store
 
 RECALLED_LINES = 10
 _RECALLED_FACTS = 14
@@ -102,11 +102,15 @@ class Recaller:
     def _visible_facts(self, cue: Cue) -> list[Fact]:
         audience = cue.audience
         if audience.owner:
-            return [fact for each in fact_records(self._store, cue.user, audience.persona) for fact in facts_in(each)]
+            return [
+                fact
+                for each in FACTS.records(self._store, user=cue.user, persona=audience.persona)
+                for fact in facts_in(each)
+            ]
         scopes = map(Scope, {audience.scope.key, *cue.sharing})
         return [
             fact
-            for record in read_all(self._store, *(places.facts(cue.user, audience.persona, each) for each in scopes))
+            for record in read_all(self._store, *(facts_document(cue.user, audience.persona, each) for each in scopes))
             for fact in facts_in(record)
             if fact.scope == audience.scope.key or sharing.is_shared(cue.sharing, fact.scope, fact.at)
         ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
+from dinah.core.store import Store
 from dinah.memory.account import audiences_of
 from dinah.memory.archive.lines import Line
 from dinah.memory.archive.words import Words
@@ -13,7 +14,6 @@ from dinah.memory.audience import Audience
 from dinah.memory.history import WINDOW, Exchange, History, recall_mark, source_mark
 from dinah.memory.quotes import is_quote_of, quotes_in, said_in, without_quotes
 from dinah.memory.rare_words import Keys, keys_in, name_keys, telling_keys
-from dinah.storage.store import Store
 
 
 @dataclass(frozen=True)

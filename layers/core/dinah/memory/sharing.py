@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from dinah.domain.errors import Refused
-from dinah.domain.turns import Scope
-from dinah.memory import places
-from dinah.storage.store import Record, Store
+from dinah.core.errors import Refused
+from dinah.core.preferences import SERVER_SETTINGS
+from dinah.core.store import Record, Store
+from dinah.core.turns import Scope
 
 MAX_SHARING_CHANNELS = 50
 
@@ -35,4 +35,4 @@ def set_sharing(store: Store, server: str, scope: str, since: datetime | None, b
             raise Refused("sharing.full", limit=MAX_SHARING_CHANNELS)
         return data | {"sharing": channels}
 
-    places.server_settings(server, by).update(store, change)
+    SERVER_SETTINGS.document(server=server, by=by).update(store, change)

@@ -9,7 +9,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ProfileNotFound
 from botocore.exceptions import ConnectionError as Unreachable
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 from dinah.storage.aws import CLIENT_CONFIG, error_code
 
 _PATIENT = CLIENT_CONFIG.merge(Config(connect_timeout=10, read_timeout=30))  # a home line, and no deadline

@@ -1,18 +1,16 @@
 """Jobs that failed on every try, and what replaying one can still do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Protocol
 
-from dinah.discord.incoming import AcceptedMessage, Incoming
-from dinah.discord.targets import ChannelTarget
-from dinah.domain.jobs import Job, JobKind
-
-# As long as the outbox remembers an answer. After that, a replay could answer twice.
-_MESSAGE_SECONDS = 24 * 3600
-_NONCE_SECONDS = 600  # Discord says "a few minutes"
+from dinah.core.incoming import Incoming
+from dinah.core.jobs import ASKING_KINDS, Job
+from dinah.runtime import features
+from dinah.transports.discord.queued import read_job, renewed
 
 
 class Prospect(StrEnum):
@@ -36,35 +34,27 @@ class Letter:
     def job(self) -> Job | None:
         try:
             job = Job.from_json(self.text)
-            _incoming(job)
+            self._incoming(job)
         except (ValueError, LookupError, TypeError):
             return None
         return job
 
     @property
     def incoming(self) -> Incoming | None:
-        return _incoming(self.job) if self.job else None
+        return self._incoming(self.job) if self.job else None
 
     def prospect(self, now: float) -> Prospect:
         if self.job is None:
             return Prospect.UNREADABLE
-        if (incoming := self.incoming) is None:
-            return Prospect.REPLAYABLE
-        source = incoming.source
-        is_message = isinstance(source, AcceptedMessage)
-        ends_at = source.received_at + _MESSAGE_SECONDS if is_message else incoming.target.expires_at
-        return Prospect.REPLAYABLE if now < ends_at else Prospect.TOO_LATE
+        return Prospect.REPLAYABLE if self.revived(now) else Prospect.TOO_LATE
 
     def revived(self, now: float) -> Job | None:
-        """None if it can do no good. It is made new, since for an old one the worker would only apologise."""
-        if self.job is None or self.prospect(now) is Prospect.TOO_LATE:
-            return None
-        if self.incoming and isinstance(accepted := self.incoming.source, AcceptedMessage):
-            target = replace(ChannelTarget.of(accepted.message, now), placeholder=accepted.target.placeholder)
-            if now - self.died_at < _NONCE_SECONDS:  # Discord would take the answer for a repeat of the apology
-                target = replace(target, event_id=f"r{target.event_id}", is_reply=False)
-            return replace(self.job, body=replace(accepted, target=target, received_at=now).job().body)
-        return replace(self.job, body=self.job.body | {"received_at": now}) if self.incoming else self.job
+        """None if it can do no good."""
+        return renewed(self.job, now, self.died_at) if self.job and self.incoming else self.job
+
+    def _incoming(self, job: Job) -> Incoming | None:
+        at = datetime.fromtimestamp(self.died_at, UTC)
+        return read_job(job, features.catalogue(), at)[0] if job.kind in ASKING_KINDS else None
 
 
 class DeadLetters(Protocol):
@@ -76,7 +66,3 @@ class DeadLetters(Protocol):
     def replay(self, letter: Letter, job: Job) -> None: ...
 
     def drop(self, letter: Letter) -> None: ...
-
-
-def _incoming(job: Job) -> Incoming | None:
-    return Incoming.of(job) if job.kind in (JobKind.TURN, JobKind.MESSAGE, JobKind.COMMAND) else None

@@ -6,13 +6,13 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from dinah.domain.clock import Clock
-from dinah.domain.jobs import Job
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock
+from dinah.core.jobs import Job
+from dinah.core.settings import Settings
+from dinah.jobs.local_queue import LocalQueue
 from dinah.operating.account import explaining
 from dinah.operating.dead_letters import DeadLetters, Letter
 from dinah.operating.deployment import Deployment
-from dinah.runtime.local_queue import LocalQueue
 
 MAX_LETTERS = 1000  # in one run, which has to end while those that it holds are hidden
 _HIDDEN_SECONDS = 300

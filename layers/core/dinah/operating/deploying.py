@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import DinahError
+from dinah.core.clock import Clock
+from dinah.core.errors import DinahError
 from dinah.operating.deployment import Deployment
 from dinah.operating.names import SETTINGS_VERSION
 from dinah.operating.programs import Sam

@@ -10,9 +10,9 @@ from typing import Any
 
 import httpx2
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.files import SHIPPED_OVERLAY
-from dinah.domain.settings import Settings
+from dinah.core.errors import SettingsError
+from dinah.core.prompt_folders import SHIPPED_OVERLAY
+from dinah.core.settings import Settings
 from dinah.operating.account import Account, explaining
 from dinah.operating.names import FIELDS, PATHS, PROMPTS, SETTINGS_VERSION, STORE, StackSettings
 from dinah.operating.stacks import UNDER_REVIEW, Stack, checked_name

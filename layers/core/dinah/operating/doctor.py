@@ -1,33 +1,26 @@
 """Runs the checks in checks.py, each after those that it needs."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
-from dinah.conversation.services import Services
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.errors import DinahError
-from dinah.domain.files import PromptFolders
-from dinah.domain.messages import Messages
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import DinahError
+from dinah.core.feature import Verdict
+from dinah.core.messages import Messages
+from dinah.core.settings import Settings
+from dinah.core.store import Store
 from dinah.llm.retrieval import Embedding, RetrievalModels
-from dinah.media.senses import Perceived
+from dinah.media.reader import Perceived
 from dinah.operating.deployment import Deployment
 from dinah.operating.portal import Portal
-from dinah.operating.scratch import scratch_services
+from dinah.operating.scratch import scratch_engine
+from dinah.runtime import features
+from dinah.runtime.local import LocalEngine
 from dinah.storage.opening import open_store
-from dinah.storage.store import Store
 
 _DOWNLOAD_SECONDS = 600  # an embedded model may have to be fetched first
-
-
-class Verdict(StrEnum):
-    OK = "ok"
-    NOTE = "note"
-    FAULT = "fault"
-    SKIPPED = "skipped"
 
 
 @dataclass(frozen=True)
@@ -36,13 +29,13 @@ class Finding:
     text: str
 
 
-class Patient(ExitStack):
+class CheckContext(ExitStack):
     """A stack, or with no name this machine. Each part is opened when a check first asks for it."""
 
     def __init__(self, stack: str | None, here: Callable[[], Mapping[str, str]], clock: Clock) -> None:
         super().__init__()
         self.stack, self.clock, self._here = stack, clock, here
-        self._messages = Messages(PromptFolders())  # the operator's may be what is broken
+        self._messages = Messages(features.prompt_folders())  # the operator's may be what is broken
 
     @cached_property
     def here(self) -> Mapping[str, str]:
@@ -59,9 +52,14 @@ class Patient(ExitStack):
         return Settings.parse(self.here)
 
     @cached_property
-    def services(self) -> Services:
+    def engine(self) -> LocalEngine:
         """On a scratch store, so that the models can be tried while the real one is down."""
-        return self.enter_context(scratch_services(self.settings))
+        return self.enter_context(scratch_engine(self.settings))
+
+    @cached_property
+    def live_engine(self) -> LocalEngine:
+        """On the real store."""
+        return self.enter_context(closing(LocalEngine(self.settings, self.clock)))
 
     @cached_property
     def store(self) -> Store:
@@ -75,20 +73,20 @@ class Patient(ExitStack):
 
     @cached_property
     def embedding(self) -> Embedding | None:
-        models = RetrievalModels(self.settings, self.services.caller, self.clock)
+        models = RetrievalModels(self.settings, self.engine.caller, self.clock)
         models.prepare()
         found = models.embed(["."], Deadline.after(self.settings.model_timeout, self.clock))
         return found[0] if found else None
 
     def perceive(self, source: str) -> Perceived:
         deadline = Deadline.after(_DOWNLOAD_SECONDS, self.clock)
-        return self.services.senses.perceive([source], allow_paths=False, deadline=deadline)
+        return self.engine.media.perceive([source], allow_paths=False, deadline=deadline)
 
     def lacks(self) -> dict[str, str]:
         """By cause, what the owners would have been told since this was last asked."""
-        untold = self.services.alerts.untold()
+        untold = self.engine.alerts.untold()
         for alert in untold:
-            self.services.alerts.mark_told(alert)
+            self.engine.alerts.mark_told(alert)
         return {alert.cause: alert.text(self._messages) for alert in untold}
 
     def ok(self, key: str, /, **values: object) -> Finding:
@@ -101,7 +99,7 @@ class Patient(ExitStack):
         return self.found(Verdict.FAULT, key, **values)
 
     def found(self, verdict: Verdict, key: str, /, **values: object) -> Finding:
-        """`$stack` in a text is what a command needs added to mean this patient."""
+        """`$stack` in a text is what a command needs added to mean this stack."""
         stack = f" --stack {self.stack}" if self.stack else ""
         return Finding(verdict, self._messages.text(f"operator.doctor.{key}", stack=stack, **values))
 
@@ -109,20 +107,20 @@ class Patient(ExitStack):
 @dataclass(frozen=True)
 class Check:
     name: str
-    run: Callable[[Patient], Finding | None]
+    run: Callable[[CheckContext], Finding | None]
     """None where it does not apply. A DinahError is a fault."""
     needs: tuple[str, ...] = ()
 
 
-def examine(patient: Patient, checks: list[Check]) -> Iterator[tuple[str, Finding]]:
+def examine(context: CheckContext, checks: list[Check]) -> Iterator[tuple[str, Finding]]:
     unusable: dict[str, str] = {}  # each with the check that is the cause
     for check in checks:
         if cause := next((unusable[name] for name in check.needs if name in unusable), None):
             unusable[check.name] = cause
-            yield check.name, patient.found(Verdict.SKIPPED, "skipped", cause=cause)
+            yield check.name, context.found(Verdict.SKIPPED, "skipped", cause=cause)
             continue
         try:
-            finding = check.run(patient)
+            finding = check.run(context)
         except DinahError as error:
             unusable[check.name] = check.name
             finding = Finding(Verdict.FAULT, str(error))

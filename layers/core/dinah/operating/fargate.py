@@ -7,9 +7,9 @@ from pathlib import Path
 
 from botocore.exceptions import ClientError
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings
 from dinah.operating.account import explaining
 from dinah.operating.deployment import Deployment
 from dinah.operating.names import TOKEN

@@ -5,7 +5,9 @@ from typing import ClassVar, get_args
 
 from pydantic import SecretStr
 
-from dinah.domain.settings import Settings
+from dinah.core.settings import Settings
+from dinah.core.settings.values import Section
+from dinah.runtime import features
 
 PROMPTS, STORE, TOKEN = "DINAH_PROMPTS", "DINAH_STORE", "DISCORD_TOKEN"
 KEY, BASE_URL, MODEL = "OPENAI_API_KEY", "OPENAI_BASE_URL", "DINAH_MODEL"
@@ -17,11 +19,18 @@ KEYS = {
     "DINAH_SPEECH_BASE_URL": "DINAH_SPEECH_API_KEY",
 }
 
-FIELDS = {str(field.alias): name for name, field in Settings.model_fields.items()}
+_SECTIONS: list[type[Section]] = [Settings, *features.setting_sections()]
+FIELDS = {str(field.alias): (section, name) for section in _SECTIONS for name, field in section.model_fields.items()}
+"""The section and the field of every setting, by its name."""
 
 
 class StackSettings(Settings):
     of_a_stack: ClassVar[bool] = True
+
+
+def value_of(settings: Settings, name: str) -> object:
+    section, field = FIELDS[name]
+    return getattr(settings if section is Settings else settings.section(section), field)
 
 
 def _holds(annotation: object, kind: type) -> bool:
@@ -29,7 +38,9 @@ def _holds(annotation: object, kind: type) -> bool:
 
 
 def _of_kind(kind: type) -> frozenset[str]:
-    return frozenset(name for name, field in FIELDS.items() if _holds(Settings.model_fields[field].annotation, kind))
+    return frozenset(
+        name for name, (section, field) in FIELDS.items() if _holds(section.model_fields[field].annotation, kind)
+    )
 
 
 SECRETS = _of_kind(SecretStr)

@@ -4,9 +4,9 @@ import difflib
 import re
 from collections.abc import Mapping
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings
-from dinah.operating.names import FIELDS, NOT_FOR_AWS, PROMPTS, SETTINGS_VERSION, STORE
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings
+from dinah.operating.names import FIELDS, NOT_FOR_AWS, PROMPTS, SETTINGS_VERSION, STORE, value_of
 from dinah.operating.template import Switch, Template
 from dinah.storage.secrets import IN_SSM
 
@@ -91,7 +91,7 @@ class Plan:
 
 
 def _spelt(settings: Settings, name: str) -> str:
-    match getattr(settings, FIELDS[name]):
+    match value_of(settings, name):
         case None:
             return ""
         case bool(flag):

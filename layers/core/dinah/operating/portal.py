@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dinah.discord.application import Application
-from dinah.discord.rest import Rest
-from dinah.domain.clock import Clock
-from dinah.domain.errors import DiscordError, SettingsError
-from dinah.domain.settings import Settings, require_token
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings, require_token
+from dinah.transports.discord.application import Application
+from dinah.transports.discord.rest import DiscordClient, DiscordError
 
 _INVALID_BODY = 50035
 _VERIFYING_PAUSES = (2.0, 5.0)
@@ -24,7 +24,7 @@ class Portal:
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self._clock = clock
-        self._rest = Rest(settings.discord_api, require_token(settings.discord_token), clock)
+        self._rest = DiscordClient(settings.discord_api, require_token(settings.discord_token), clock)
         as_discord_says = settings.model_copy(update={"discord_application_id": None, "discord_public_key": None})
         self.application = Application(as_discord_says, self._rest)
         self.id, self.public_key = self.application.id, self.application.public_key

@@ -7,20 +7,20 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
 
-from dinah.conversation.trial import try_models
-from dinah.domain.clock import Clock
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings
 from dinah.llm.providers import OPENAI_URL
 from dinah.memory.indexes.opening import open_index
 from dinah.operating.names import BASE_URL, FIELDS, PROMPTS, SECRETS, STORE, StackSettings
-from dinah.operating.scratch import scratch_services
+from dinah.operating.scratch import scratch_engine
 from dinah.operating.shipping import check_prompts
-from dinah.skills.club.choices import default_group
+from dinah.runtime import features
 from dinah.storage.availability import is_postgres
 from dinah.storage.opening import open_address
 from dinah.storage.postgres_address import ALWAYS_TLS, connection_options, public_authorities
 from dinah.storage.secrets import IN_SSM
+from dinah.turn.model_trial import try_models
 
 _FILE_OPTIONS = ("sslcert", "sslkey", "sslcrl", "sslcrldir", "passfile", "service")
 _ON_LAMBDA_TOO = ("/etc/pki/tls/", "/etc/pki/ca-trust/")  # Amazon Linux's own authorities
@@ -40,11 +40,11 @@ def read_for_aws(values: Mapping[str, str], prompts: Path, aws_endpoint: str) ->
         if is_address and _is_private(value) and not _is_private(aws_endpoint):  # an emulator can reach it
             raise SettingsError(f"{name} names this machine or its network, which Lambda cannot reach.")
     check_postgres_address(settings)
-    default_group(settings)
+    features.checked(settings)
     open_index(settings)
-    with scratch_services(settings) as services:
-        check_prompts(services)
-        services.models()
+    with scratch_engine(settings) as engine:
+        check_prompts(engine)
+        engine.models()
     return settings
 
 
@@ -73,9 +73,9 @@ def check_postgres_address(settings: Settings) -> None:
 
 def try_out(settings: Settings, clock: Clock) -> tuple[list[str], list[str]]:
     """The names of the models that answered, and what they turned out to lack."""
-    with scratch_services(settings) as services:
-        names = [each.model for each in try_models(services)]
-        lacks = [alert.text(services.messages) for alert in services.alerts.untold()]
+    with scratch_engine(settings) as engine:
+        names = [each.model for each in try_models(engine.services)]
+        lacks = [alert.text(engine.messages) for alert in engine.alerts.untold()]
     if settings.store:
         with (
             _as_on_lambda(settings.store.get_secret_value()) as address,

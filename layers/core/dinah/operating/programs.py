@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 from dinah.operating.account import Account
 from dinah.operating.names import PROMPTS, SECRETS
 

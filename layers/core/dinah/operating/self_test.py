@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.errors import SettingsError
-from dinah.domain.jobs import Job
-from dinah.domain.text import printable
+from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import SettingsError
+from dinah.core.jobs import Job
+from dinah.core.text import printable
 from dinah.operating.account import explaining
 from dinah.operating.stacks import Stack
 

@@ -4,14 +4,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from dinah.conversation.services import Services
-from dinah.discord.registration import registration
-from dinah.domain.errors import DinahError, SettingsError
-from dinah.domain.files import SHIPPED_OVERLAY, PromptFolders, read_text, read_toml
-from dinah.domain.settings import Settings, local_values
+from dinah.core.errors import DinahError, SettingsError
+from dinah.core.files import read_text, read_toml
+from dinah.core.prompt_folders import SHIPPED_OVERLAY, PromptFolders
+from dinah.core.settings import Settings, local_values
 from dinah.operating.names import PROMPTS
-from dinah.operating.scratch import scratch_services
-from dinah.personas.culture.files import read_rules
+from dinah.operating.scratch import scratch_engine
+from dinah.runtime.local import LocalEngine
+from dinah.transports.discord.registration import registration
 
 MAX_BYTES, MAX_FILES = 20_000_000, 5000
 _LONGEST_DESCRIPTION = 100
@@ -33,15 +33,16 @@ def shipped_files(folder: Path) -> dict[Path, Path]:
     return files
 
 
-def check_prompts(services: Services) -> None:
+def check_prompts(engine: LocalEngine) -> None:
     """Reads now all that a turn would read later. Raises SettingsError."""
-    for path in shipped_files(services.settings.prompts).values() if services.settings.prompts else ():
+    for path in shipped_files(engine.settings.prompts).values() if engine.settings.prompts else ():
         if path.suffix.lower() in (".md", ".toml"):
             (read_toml if path.suffix.lower() == ".toml" else read_text)(path)
-    for name in {services.settings.persona, *services.library.persona_ids()}:
-        services.skills.toolkit(services.library.persona(name).file.skills)
-    read_rules(services.folders)
-    _check_descriptions(registration(services))
+    for name in {engine.settings.persona, *engine.library.persona_ids()}:
+        engine.services.skills.check(engine.library.persona(name).file.skills)
+    for rules in engine.services.rules:
+        rules.in_files(engine.settings.persona)
+    _check_descriptions(registration(engine.menu.registered(), engine.messages))
 
 
 def ship(folder: str, package: Path) -> None:
@@ -49,8 +50,8 @@ def ship(folder: str, package: Path) -> None:
     if settings.prompts is None:
         return
     files = shipped_files(settings.prompts)
-    with scratch_services(settings) as services:
-        check_prompts(services)
+    with scratch_engine(settings) as engine:
+        check_prompts(engine)
     for place, path in files.items():
         (package / SHIPPED_OVERLAY / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, package / SHIPPED_OVERLAY / place)

@@ -7,8 +7,8 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import SettingsError
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
 from dinah.operating.account import Account, explaining
 
 MAX_NAME_CHARACTERS = 40  # schedules and layers are named after the stack, in 64

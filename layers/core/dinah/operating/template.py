@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 from dinah.operating.names import FIELDS
 
 

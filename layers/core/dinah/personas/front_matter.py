@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.files import read_text, with_plain_spaces
+from dinah.core.errors import SettingsError
+from dinah.core.files import read_text, with_plain_spaces
 
 _FRONT_MATTER = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _MOST_FAULTS_SHOWN = 5

@@ -1,33 +1,39 @@
 """Reads personas and strategies from the prompt folders, each once, and servers' own characters from the store."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.files import PromptFolders, read_text, read_toml
-from dinah.domain.settings import describe_faults
-from dinah.personas.cards.shelf import Shelf, server_of
+from dinah.core.errors import SettingsError
+from dinah.core.files import read_text, read_toml
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import describe_faults
+from dinah.core.store import Store
+from dinah.personas.cards.repository import CharacterRepository, server_of
 from dinah.personas.front_matter import parse_markdown
 from dinah.personas.persona import MAX_LORE_ENTRIES, DayFile, LoreEntry, Persona, PersonaFile, StoryDay, Wording
-from dinah.personas.preparing import prepared
-from dinah.storage.store import Store
+from dinah.personas.prepare import prepared
 
 
 class Library:
-    def __init__(self, folders: PromptFolders, store: Store | None = None) -> None:
+    def __init__(
+        self, folders: PromptFolders, store: Store | None = None, skills: Collection[str] | None = None
+    ) -> None:
+        """A built-in persona does without any skill that is not among `skills`, since a feature can be taken out."""
+        self._skills = skills
         self._folders = folders
         self.words = folders.table("tasks", "card.toml")
-        self._shelf = Shelf(store, self.words) if store else None
+        self._characters = CharacterRepository(store, self.words) if store else None
         self._personas: dict[str, Persona] = {}
         self._strategies: dict[str, str] = {}
 
     @property
-    def shelf(self) -> Shelf:
-        if self._shelf is None:
+    def characters(self) -> CharacterRepository:
+        if self._characters is None:
             raise SettingsError("A server's own character is kept in the store, and can't be used here.")
-        return self._shelf
+        return self._characters
 
     def persona_ids(self) -> list[str]:
         """The folders' only."""
@@ -35,7 +41,7 @@ class Library:
 
     def persona(self, persona_id: str) -> Persona:
         if server_of(persona_id):
-            return self.shelf.persona(persona_id)
+            return self.characters.persona(persona_id)
         persona_id = persona_id.lower()
         if persona_id not in self._personas:
             if persona_id not in self.persona_ids():
@@ -61,7 +67,7 @@ class Library:
         limits = [path for path in self._markdown(persona_id, "profile") if "limits" in path.stem.lower()]
         return Persona(
             id=persona_id,
-            file=_read_persona_file(files["persona.toml"]),
+            file=self._persona_file(files["persona.toml"]),
             profile=Wording("\n\n".join(texts), _text_of(files.get("short.md"))),
             limits=("\n\n".join(map(_text_of, limits)),) if limits else (),
             story=_read_story(story),
@@ -71,6 +77,12 @@ class Library:
             lore=_read_lore(self._markdown(persona_id, "lore")),
             reminder=_text_of(files.get("reminder.md")),
         )
+
+    def _persona_file(self, path: Path) -> PersonaFile:
+        file = _read_persona_file(path)
+        if self._skills is None or self._folders.is_the_operators(path):
+            return file
+        return file.model_copy(update={"skills": [each for each in file.skills if each in self._skills]})
 
     def _markdown(self, *parts: str) -> list[Path]:
         files = self._folders.entries("personas", *parts)

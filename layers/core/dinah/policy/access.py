@@ -1,18 +1,20 @@
 """Who may spend model calls: the owners, and the people, roles and servers that they allow."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from dinah.domain.errors import Refused
-from dinah.storage.documents import Document
-from dinah.storage.store import DEPLOYMENT, Delete, Store, joined
+from dinah.core.errors import Refused
+from dinah.core.messages import Messages
+from dinah.core.record_kinds import Owner, RecordKind
+from dinah.core.settings import Settings
+from dinah.core.store import Delete, Store, joined
+from dinah.core.transport import Transport
 
 MAX_GRANTS = 1000
-_PARTITION = "access"
-
-RolesIn = Callable[[str], Collection[str] | None]
-"""The person's roles in a server, or None if they don't belong to it."""
+GRANT = RecordKind(
+    Owner.DEPLOYMENT, "access", "{kind}#{id}", outlives_erasing="It is the owners' list of who may spend their money."
+)
 
 
 @dataclass(frozen=True)
@@ -28,36 +30,47 @@ class Grant:
 
 
 class Access:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, transport: Transport, settings: Settings, messages: Messages) -> None:
         self._store = store
+        self._transport = transport
+        self._settings = settings
+        self._messages = messages
+
+    @property
+    def owners(self) -> frozenset[str]:
+        return self._transport.owners
+
+    def refusal(self, locale: str | None) -> str:
+        """What someone is told who is not admitted."""
+        return self._settings.refusal or self._messages.text("access.refusal", locale)
 
     def grants(self) -> list[Grant]:
-        return [Grant(**record.data) for record in self._store.query(_PARTITION)]
+        return [Grant(**record.data) for record in self._store.query(GRANT.partition)]
 
     def allow(self, grant: Grant, by: str) -> None:
         grants = self.grants()
         if len(grants) >= MAX_GRANTS and grant not in grants:
             raise Refused("access.full", limit=MAX_GRANTS)
-        Document(_PARTITION, grant.key, DEPLOYMENT, by).update(self._store, lambda _: asdict(grant))
+        GRANT.document(kind=grant.kind, id=grant.id, by=by).update(self._store, lambda _: asdict(grant))
 
     def revoke(self, grant: Grant) -> bool:
         """Whether there was such a grant."""
-        existed = self._store.get(_PARTITION, grant.key) is not None
-        self._store.write(Delete(_PARTITION, grant.key))
+        existed = self._store.get(GRANT.partition, grant.key) is not None
+        self._store.write(Delete(GRANT.partition, grant.key))
         return existed
 
-    def allows(self, user: str, server: str | None, roles_in: RolesIn) -> bool:
-        """In a server, only that server's grants count. Outside any, those of every server that one belongs to."""
-        if self._store.get(_PARTITION, Grant("user", user).key):
+    def admits(self, user: str, server: str | None = None, roles: Collection[str] = ()) -> bool:
+        """In a server, only its grants count, for the `roles` held there. Outside any, those of all one's servers."""
+        if user in self.owners or self._store.get(GRANT.partition, Grant("user", user).key):
             return True
         open_to: dict[str, set[str]] = {}  # a server's own id stands for all of its members, as it does on Discord
         for kind in ("role", "server"):
-            for record in self._store.query(_PARTITION, prefix=kind):
+            for record in self._store.query(GRANT.partition, prefix=kind):
                 grant = Grant(**record.data)
                 open_to.setdefault(grant.server or grant.id, set()).add(grant.id)
         for candidate, allowed in open_to.items():
             if server in (None, candidate):
-                roles = roles_in(candidate)
-                if roles is not None and allowed & {candidate, *roles}:
+                held = roles if server else self._transport.roles_in(candidate, user)
+                if held is not None and allowed & {candidate, *held}:
                     return True
         return False

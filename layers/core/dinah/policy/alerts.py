@@ -3,14 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict, ModelError, ModelFailure
-from dinah.domain.messages import Messages
+from dinah.core.clock import Clock
+from dinah.core.errors import Conflict, ModelError, ModelFailure
+from dinah.core.messages import Messages
+from dinah.core.record_kinds import Owner, RecordKind
+from dinah.core.store import Put, Record, Store
 from dinah.llm.losses import Loss
-from dinah.storage.documents import Document
-from dinah.storage.store import DEPLOYMENT, Put, Record, Store
 
-_PARTITION = "alerts"
+ALERT = RecordKind(
+    Owner.DEPLOYMENT, "alerts", "*", outlives_erasing="It may name who is near their budget, and lasts a day."
+)
 _DAY_SECONDS = 24 * 3600
 _SIDE_JOBS = ("embed", "vision", "speech")  # what fails in these is told as a loss, with the setting to mend
 
@@ -43,7 +45,7 @@ class Alerts:
 
     def raise_(self, cause: str, days: int = 1, /, **values: str) -> None:
         key = f"{cause} {values.get('model', '')}".strip()
-        record = Document(_PARTITION, key, DEPLOYMENT, DEPLOYMENT).read(self._store)
+        record = ALERT.document(key=key).read(self._store)
         if not record.version:
             expires_at = int(self._clock.now().timestamp()) + days * _DAY_SECONDS
             with suppress(Conflict):
@@ -60,7 +62,7 @@ class Alerts:
 
     def untold(self) -> list[Alert]:
         self.has_news = False
-        return [Alert(record) for record in self._store.query(_PARTITION) if not record.data["told"]]
+        return [Alert(record) for record in self._store.query(ALERT.partition) if not record.data["told"]]
 
     def mark_told(self, alert: Alert) -> None:
         with suppress(Conflict):

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, time, timedelta
 from typing import Any, Literal
 from zlib import crc32
 
-from dinah.domain.settings import Settings
-from dinah.domain.settings.spending import Budget
+from dinah.core.settings import Settings
+from dinah.core.settings.spending import Budget
 from dinah.llm.spending import MICRO, Payer, Spending, Spent
 from dinah.policy.alerts import Alerts
 

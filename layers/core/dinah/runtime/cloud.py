@@ -1,43 +1,65 @@
-"""What the functions that use the store and the token share."""
+"""What the functions that use the store share."""
 
+import json
+import logging
 import os
-from dataclasses import dataclass
-from random import Random
 
-from dinah.conversation.services import Services
-from dinah.discord.application import Application
-from dinah.discord.rest import Rest
-from dinah.domain.clock import Clock
-from dinah.personas.culture.precedence import Release
-from dinah.runtime.cloud_metrics import CloudMetrics
+import boto3
+from botocore.exceptions import BotoCoreError, ClientError
+
+from dinah.core.clock import Clock
+from dinah.core.commands import Catalogue
+from dinah.core.errors import QueueError
+from dinah.core.feature import FeatureContext
+from dinah.core.jobs import Job
+from dinah.core.messages import Messages
+from dinah.jobs.scheduler import Scheduler
+from dinah.runtime import features
 from dinah.runtime.parameters import Parameters
-from dinah.runtime.refresh import start_task
+from dinah.runtime.sqs_queue import SqsQueue
+from dinah.storage.aws import CLIENT_CONFIG, error_code
 from dinah.storage.opening import open_store
 
-
-@dataclass(frozen=True)
-class Wired:
-    services: Services
-    rest: Rest
-    application: Application
+log = logging.getLogger(__name__)
 
 
-class Cloud:
-    def __init__(self) -> None:
-        self.clock = Clock()
-        self.metrics = CloudMetrics()
-        self.wired: Wired | None = None
-        self.parameters = Parameters()
+class CloudQueue:
+    """A long job goes straight to the refresh function, which has the time for it. Any other goes to SQS."""
 
-    def wire(self, *, afresh: bool = False) -> Wired:
-        """The same parts as last time, unless a setting has changed. Raises SettingsError and StoreError."""
-        settings = self.parameters.settings(self.parameters.with_all(afresh=afresh))
-        if self.wired is None or self.wired.services.settings != settings:
-            services = Services(
-                settings, open_store(settings, self.clock), self.clock, Random(), start_task, self.metrics
-            )
-            if layer := os.environ.get("DINAH_RELEASE"):
-                services.culture.release = Release.of(layer)
-            rest = Rest(settings.discord_api, settings.discord_token, self.clock)
-            self.wired = Wired(services, rest, Application(settings, rest))
-        return self.wired
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        url = os.environ.get("DINAH_QUEUE_URL")
+        self._sqs = SqsQueue(url, os.environ) if url else None
+
+    def put(self, job: Job) -> None:
+        if self._catalogue.job_type(job.kind).is_long:
+            _start_refresh(job.kind)
+        elif self._sqs:
+            self._sqs.put(job)
+        else:
+            raise QueueError("A long job can queue only long jobs.")
+
+
+def _start_refresh(kind: str) -> None:
+    function = os.environ.get("DINAH_REFRESH_FUNCTION") or os.environ["AWS_LAMBDA_FUNCTION_NAME"]
+    try:
+        client = boto3.client("lambda", config=CLIENT_CONFIG)
+        client.invoke(FunctionName=function, InvocationType="Event", Payload=json.dumps({"task": kind}))
+    except (BotoCoreError, ClientError) as error:  # the schedule will get to it
+        log.warning("long job not started", extra={"kind": kind, "error": error_code(error)})
+
+
+def store_only_context(release: str | None = None) -> FeatureContext:
+    """For the functions whose only secret is Postgres's address. They have no model and no transport."""
+    parameters, clock = Parameters(), Clock()
+    settings = parameters.settings(parameters.with_store_alone())
+    store, folders = open_store(settings, clock), features.prompt_folders()
+    return FeatureContext(
+        settings=settings,
+        store=store,
+        clock=clock,
+        folders=folders,
+        messages=Messages(folders),
+        scheduler=Scheduler(store, clock, CloudQueue(features.catalogue()), None, "discord"),
+        release=release,
+    )

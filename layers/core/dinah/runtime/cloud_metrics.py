@@ -5,7 +5,7 @@ import threading
 
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
-from dinah.domain.metrics import Metric
+from dinah.core.metrics import Metric
 
 
 class CloudMetrics:
@@ -13,8 +13,8 @@ class CloudMetrics:
         self._metrics = EphemeralMetrics(namespace="Dinah", service=os.environ.get("DINAH_STACK", "dinah"))
         self._lock = threading.Lock()
 
-    def __call__(self, metric: Metric, value: float) -> None:
-        unit = MetricUnit.Milliseconds if metric is Metric.FIRST_PART else MetricUnit.Count
+    def __call__(self, metric: str, value: float) -> None:
+        unit = MetricUnit.Milliseconds if metric == Metric.FIRST_PART else MetricUnit.Count
         with self._lock:
             self._metrics.add_metric(str(metric), unit, value)
 

@@ -1,23 +1,23 @@
 """Companion: the public way for a program to talk to a persona."""
 
-import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
-from dinah.conversation.engine import Outcome, failed_turn, take_turn
-from dinah.conversation.reflection import Reflection
-from dinah.conversation.request import Origin
-from dinah.conversation.services import Services
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import StoreError
-from dinah.domain.settings import Settings, local_values
-from dinah.domain.turns import Outgoing, Reply, Scope, Turn
-from dinah.llm.spending import Payer
-from dinah.memory.audience import Audience
-from dinah.runtime.local import BriefTasks, open_services, turn_seconds
-from dinah.runtime.reflecting import Reflector
+from dinah.core.clock import Deadline
+from dinah.core.errors import Refused, StoreError
+from dinah.core.incoming import Incoming
+from dinah.core.jobs import Job, JobKind
+from dinah.core.settings import Settings, local_values
+from dinah.core.transport import ShowProgress, no_progress
+from dinah.core.turns import Reply, Turn
+from dinah.jobs.runner import JobRunner
+from dinah.runtime.local import LocalEngine, turn_seconds
+from dinah.turn.conversation import Explained
+
+_INDEXING_WAIT_SECONDS = 5
+_LONG_JOB_SECONDS = 60  # closing waits for it
 
 
 class Companion:
@@ -28,7 +28,7 @@ class Companion:
 
     def __init__(self, persona: str | None = None, *, settings: Mapping[str, str] | None = None) -> None:
         given = {name: str(value) for name, value in (settings or {}).items()}
-        self._chat = LocalChat(open_services(Settings.parse(local_values() | given)), persona)
+        self._chat = LocalChat(LocalEngine(Settings.parse(local_values() | given)), persona)
 
     def reply(self, turn: Turn) -> Reply:
         """Bad input and failures do not raise: they come back as `Reply.error`.
@@ -48,65 +48,87 @@ class Companion:
 
 
 class LocalChat:
-    """Turns that come from this machine, for Companion, the terminal and simulations."""
+    """Answers what comes from this machine, and runs the jobs that follow from it."""
 
-    def __init__(self, services: Services, persona: str | None = None) -> None:
-        self.services = services
-        self.persona = services.library.persona(persona or services.settings.persona)
-        services.models()  # any download happens now, and not against a turn's deadline
-        services.memory.archive.prepare()
-        self.reflector = Reflector(services, turn_seconds(services.settings))
+    def __init__(self, engine: LocalEngine, persona: str | None = None) -> None:
+        self.engine = engine
+        self.persona = engine.library.persona(persona or engine.settings.persona)
+        engine.models()  # any download happens now, and not against a turn's deadline
+        engine.memory.archive.prepare()
+        self._seconds, self._is_closed = turn_seconds(engine.settings), False
+        self._worker = engine.worker()
+        self._runner = JobRunner(
+            engine.queue, self._worker, engine.catalogue, engine.clock, self._seconds, _LONG_JOB_SECONDS
+        )
+        self._runner.start()
+        engine.scheduler.soon(Job.new(JobKind.FIT_PROBE, JobKind.SUMMARIZE))
+        engine.scheduler.soon(Job.new(JobKind.RETENTION, JobKind.INDEX))
 
-    def take(self, turn: Turn) -> Outcome:
-        outcome = self.answer(turn)
-        self.reflect_on(turn, outcome)
-        return outcome
+    def take(self, turn: Turn) -> Explained:
+        """A program's turn. Whatever has come due for that person since their last one is among its notices."""
+        explained = self.answer(turn)
+        self.reflect_on(explained, turn.user)
+        if not explained.state:
+            return explained
+        outgoing = explained.outgoing
+        reply = replace(outgoing.reply, notices=[*outgoing.reply.notices, *self._come_due(turn.user)])
+        return replace(explained, outgoing=replace(outgoing, reply=reply))
 
-    def reflect_on(self, turn: Turn, outcome: Outcome) -> None:
-        """In the background."""
-        if outcome.state and (situation := outcome.state.situation):
-            audience = Audience(self.persona.id, Scope(situation.ledger.scope))
-            payer = Payer(turn.user, audience.server, situation.at)
-            self.reflector.after_reply(Reflection(self.services, audience, payer))
-
-    def answer(self, turn: Turn) -> Outcome:
-        self.reflector.wait_for_filing()
-        deadline = Deadline.after(turn_seconds(self.services.settings), self.services.clock)
+    def answer(self, turn: Turn) -> Explained:
+        """With no reflection."""
         try:
-            outcome = take_turn(self.services, turn, Origin(persona=self.persona.id, is_local=True), deadline)
-            return replace(outcome, outgoing=self.with_files_saved(outcome.outgoing, turn.event_id))
+            return self.respond(Incoming.from_turn(turn, self.persona.id, self.engine.clock.now()))
+        except Refused as refused:
+            return Explained(self.engine.conversation.failure(self.engine.messages.refusal(refused), turn.text))
+
+    def respond(self, incoming: Incoming, progress: ShowProgress = no_progress) -> Explained:
+        """To a message or a command, with any files saved. With no reflection."""
+        engine = self.engine
+        self._runner.wait([JobKind.INDEX], _INDEXING_WAIT_SECONDS)  # so that a DM recalls what a channel just heard
+        deadline = Deadline.after(self._seconds, engine.clock)
+        try:
+            if incoming.command:
+                explained = Explained(engine.dispatcher.answer(incoming, deadline))
+            else:
+                explained = engine.conversation.explain(incoming, deadline, progress)
+            outgoing = explained.outgoing
+            paths = [
+                engine.transport.save(incoming.event_id, each.name, engine.render(each)) for each in outgoing.files
+            ]
         except StoreError as error:
-            return Outcome(failed_turn(self.services, str(error), turn.text))
+            return Explained(engine.conversation.failure(str(error), incoming.text))
+        return replace(explained, outgoing=replace(outgoing, reply=replace(outgoing.reply, files=paths)))
+
+    def reflect_on(self, explained: Explained, user: str) -> None:
+        """In the background."""
+        if state := explained.state:
+            audience = state.situation.audience
+            self.engine.reflection.queue_apart(audience, user, audience.server, state.situation.at)
+
+    def settle(self) -> None:
+        """Returns when no job is running or ready to run."""
+        self._runner.wait()
 
     def alerts(self) -> list[str]:
         """What this process has found that its owner, who is at the terminal, has not been told."""
-        alerts, told = self.services.alerts, []
+        alerts, told = self.engine.alerts, []
         with suppress(StoreError):
             for alert in alerts.untold() if alerts.has_news else ():
-                told.append(alert.text(self.services.messages))
+                told.append(alert.text(self.engine.messages))
                 alerts.mark_told(alert)
         return told
 
-    def with_files_saved(self, outgoing: Outgoing, event_id: str) -> Outgoing:
-        paths = []
-        for recipe in outgoing.files:
-            path = (
-                self.services.settings.home
-                / "files"
-                / f"{hashlib.sha256(event_id.encode()).hexdigest()[:12]}-{recipe.name}"
-            )
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                path.write_bytes(self.services.render(recipe))
-            except OSError as error:
-                raise StoreError(f"{path} cannot be written ({error.strerror}). Check DINAH_HOME.") from error
-            paths.append(str(path))
-        return replace(outgoing, reply=replace(outgoing.reply, files=paths))
-
     def close(self) -> None:
-        if isinstance(tasks := self.services.bench.start_task, BriefTasks):
-            tasks.wait()
-        self.reflector.close()
-        self.services.tracer.flush()
-        self.services.memory.archive.close()
-        self.services.store.close()
+        if not self._is_closed:
+            self._is_closed = True
+            self.engine.scheduler.stop()
+            self.settle()
+            self._runner.stop()
+            self.engine.close()
+
+    def _come_due(self, user: str) -> list[str]:
+        with suppress(StoreError):  # they stay due
+            if lanes := self.engine.scheduler.queue_due(user):
+                self._runner.wait(lanes, self._seconds)
+                self._runner.wait([self.engine.transport.open_dm(user, "").lane], self._seconds)
+        return self.engine.transport.collect(user)

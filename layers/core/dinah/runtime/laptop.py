@@ -7,23 +7,25 @@ import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from importlib import import_module
+from random import Random
 
 import uvicorn
 from filelock import FileLock, Timeout
 
-from dinah.discord.application import Application
-from dinah.discord.asgi import JsonApp
-from dinah.discord.events import Events
-from dinah.discord.intake import Intake
-from dinah.discord.rest import Rest
-from dinah.discord.webhook import create_app
-from dinah.discord.worker import Worker
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings
-from dinah.runtime.job_runner import JobRunner
-from dinah.runtime.local import open_services, turn_seconds
-from dinah.runtime.local_queue import LocalQueue
-from dinah.runtime.schedule import Schedule, start_rounds
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
+from dinah.core.jobs import JobKind
+from dinah.core.settings import Settings
+from dinah.jobs.local_queue import LocalQueue
+from dinah.jobs.runner import JobRunner
+from dinah.jobs.scheduler import HOUR_SECONDS
+from dinah.runtime import features
+from dinah.runtime.discord_bot import DiscordBot
+from dinah.runtime.local import turn_seconds
+from dinah.storage.opening import open_store
+from dinah.transports.discord.asgi import JsonApp
+from dinah.transports.discord.webhook import create_app
 
 log = logging.getLogger(__name__)
 
@@ -35,38 +37,36 @@ class Laptop:
     """Wrong settings stop it here, before it accepts anything."""
 
     def __init__(self, settings: Settings) -> None:
-        self._schedule = Schedule()
-        self.services = open_services(settings, start_task=self._schedule.ask_for)
-        self.rest = Rest(settings.discord_api, settings.discord_token, self.services.clock)
-        self.application = Application(settings, self.rest)
-        self._public_key, _owners = self.application.public_key, self.application.owners
-        for persona in self.services.casting.hosted():
-            self.services.skills.toolkit(persona.file.skills)
+        clock = Clock()
+        store = open_store(features.checked(settings), clock)
+        self._queue = LocalQueue(settings.home / "queue.db", clock)
+        self.bot = DiscordBot(settings, store, clock, Random(), self._queue, self._queue)
+        self._public_key, _owners = self.bot.application.public_key, self.bot.application.owners
+        for persona in self.bot.selector.hosted():
+            self.bot.services.skills.check(persona.file.skills)
 
     def serve(self, port: int, *, gateway: bool, on_ready: Callable[[str], None]) -> None:
         """Runs until interrupted."""
-        services, settings, clock = self.services, self.services.settings, self.services.clock
+        bot, queue, settings = self.bot, self._queue, self.bot.settings
         with ExitStack() as stack:
-            queue = LocalQueue(settings.home / "queue.db", clock)
             stack.callback(_sole_sender(settings).release)
             listener = stack.enter_context(_listen(port))
-            if warning := services.culture.start():
+            for warning in bot.start_features():
                 log.warning(warning)
-            services.models()
-            services.memory.archive.prepare()
-
-            runner = JobRunner(
-                queue, Worker(services, self.rest, self.application, queue, queue), clock, turn_seconds(settings)
-            )
-            events = Events(services, self.rest, self.application, queue)
-            app = create_app(self._public_key, Intake(queue, services.messages), clock, events)
+            bot.models()
+            bot.memory.archive.prepare()
+            import_module("dinah.turn.graph")  # now, and not while the first message waits
+            runner = JobRunner(queue, bot.worker, bot.catalogue, bot.clock, turn_seconds(settings))
+            app = create_app(self._public_key, bot.intake(queue), bot.clock, bot.events(queue))
             address = f"http://{HOST}:{listener.getsockname()[1]}"
             on_ready(address)
             runner.start()
-            stack.callback(services.tracer.flush)
+            stack.callback(bot.tracer.flush)
             stack.callback(runner.stop)
-            self._schedule.start(services.bench)
-            start_rounds(queue)
+            stack.callback(bot.scheduler.stop)
+            bot.scheduler.repeat([JobKind.HOURLY], HOUR_SECONDS)
+            long_kinds = [each.kind for each in bot.catalogue.job_types if each.is_long]
+            bot.scheduler.repeat(long_kinds, settings.refresh_minutes * 60)
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too unwinds this stack
             with suppress(KeyboardInterrupt):
                 asyncio.run(self._run(app, listener, f"{address}/events" if gateway else None))
@@ -77,9 +77,9 @@ class Laptop:
         config = uvicorn.Config(app, lifespan="off", ws="none", interface="asgi3", log_config=None, access_log=False)
         server = _Server(config)
         if events_url:
-            from dinah.discord.relay.running import run_relay  # discord.py is slow to import
+            from dinah.transports.discord.relay.running import run_relay  # discord.py is slow to import
 
-            server.relay = asyncio.create_task(run_relay(self.services.settings, events_url, self.services.clock))
+            server.relay = asyncio.create_task(run_relay(self.bot.settings, events_url, self.bot.clock))
             server.relay.add_done_callback(lambda _: setattr(server, "should_exit", True))
         await server.serve([listener])
         if server.relay and not server.relay.cancelled():

@@ -7,8 +7,8 @@ import time
 import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
-from dinah.domain.errors import SettingsError, StoreError
-from dinah.domain.settings import Settings
+from dinah.core.errors import SettingsError, StoreError
+from dinah.core.settings import Settings
 from dinah.storage.aws import CLIENT_CONFIG, error_code
 from dinah.storage.secrets import IN_SSM, staged_path, with_staged
 

@@ -5,11 +5,11 @@ import signal
 import sys
 from contextlib import suppress
 
-from dinah.discord.relay.running import run_relay
-from dinah.domain.clock import Clock
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings, local_values
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings, local_values
 from dinah.runtime.plain_logs import log_plainly
+from dinah.transports.discord.relay.running import run_relay
 
 
 def main() -> None:

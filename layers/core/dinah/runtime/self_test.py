@@ -6,18 +6,17 @@ from collections.abc import Callable
 
 import boto3
 
-from dinah.conversation.trial import try_models
-from dinah.domain.errors import DinahError, loggable
-from dinah.domain.jobs import Job
-from dinah.runtime.cloud import Cloud, Wired
+from dinah.core.errors import DinahError, loggable
+from dinah.core.jobs import Job
+from dinah.runtime.cloud_bot import CloudBot
+from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.aws import CLIENT_CONFIG
-from dinah.storage.store import DEPLOYMENT, Delete, Put, Record
+from dinah.turn.model_trial import SELF_TEST, try_models
 
-_PARTITION = "self_test"
 _KEPT_SECONDS = 3600
 
 
-def answer_self_test(job: Job, cloud: Cloud) -> None:
+def answer_self_test(job: Job, cloud: CloudBot) -> None:
     """The answer goes to a queue of its own, which works while the store does not."""
     if cloud.clock.now().timestamp() > job.body["until"]:  # nobody is waiting any more
         return
@@ -31,19 +30,17 @@ def answer_self_test(job: Job, cloud: Cloud) -> None:
             return None
 
     reply = None
-    if isinstance(wired := trying("settings", lambda: cloud.wire(afresh=True)), Wired):
-        trying("store", lambda: _write_and_delete(wired, job.id))
-        trying("Discord", lambda: wired.rest.request("GET", "/applications/@me"))
+    if isinstance(bot := trying("settings", lambda: cloud.wire(afresh=True)), DiscordBot):
+        trying("store", lambda: _write_and_delete(bot, job.id))
+        trying("Discord", lambda: bot.rest.request("GET", "/applications/@me"))
         if "store" not in faults:  # a prompt is made from it
-            reply = trying("model", lambda: try_models(wired.services)[0].reply)
+            reply = trying("model", lambda: try_models(bot.services)[0].reply)
     answer = json.dumps({"id": job.id, "faults": faults, "reply": reply})
     boto3.client("sqs", config=CLIENT_CONFIG).send_message(QueueUrl=os.environ["DINAH_ANSWERS_URL"], MessageBody=answer)
 
 
-def _write_and_delete(wired: Wired, key: str) -> None:
-    store, expires_at = wired.services.store, int(wired.services.clock.now().timestamp()) + _KEPT_SECONDS
-    record = store.get(_PARTITION, key) or Record(
-        partition=_PARTITION, key=key, scope=DEPLOYMENT, author=DEPLOYMENT, data={}, expires_at=expires_at
-    )
-    store.write(Put(record))
-    store.write(Delete(_PARTITION, key))
+def _write_and_delete(bot: DiscordBot, key: str) -> None:
+    store, expires_at = bot.store, int(bot.clock.now().timestamp()) + _KEPT_SECONDS
+    document = SELF_TEST.document(job=key)
+    document.update(store, lambda data: data, expires_at=expires_at)
+    document.delete(store)

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 
-from dinah.domain.errors import QueueError
-from dinah.domain.jobs import Job
+from dinah.core.errors import QueueError
+from dinah.core.jobs import Job
 
 _ATTEMPT_SECONDS = (0.8, 1.2)  # both fit in Discord's 3 s
 _ERROR_TYPE = re.compile(rb'"__type"\s*:\s*"(?:[\w.]*#)?([\w.]{1,80})"')

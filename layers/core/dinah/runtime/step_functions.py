@@ -1,29 +1,33 @@
-"""The Timer on AWS: one run of a machine in infra/pacing for each reply of several parts."""
+"""The Timer on AWS: one run of a machine in infra/pacing for each reply of several parts, and for each timed job."""
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
-from dinah.domain.errors import QueueError
-from dinah.domain.jobs import Job
+from dinah.core.errors import QueueError
+from dinah.core.jobs import Job
 from dinah.storage.aws import CLIENT_CONFIG, error_code
 
 
 class StepFunctionsTimer:
-    def __init__(self, of_two_parts: str, of_three_parts: str) -> None:
-        self._arns = {1: of_two_parts, 2: of_three_parts}  # by the number of delays
+    def __init__(self, of_two_parts: str, of_three_parts: str, of_a_timed_job: str) -> None:
+        self._pacing = {1: of_two_parts, 2: of_three_parts}  # by the number of delays
+        self._of_a_timed_job = of_a_timed_job
         self._client = boto3.client("stepfunctions", config=CLIENT_CONFIG)
 
     def start(self, event_id: str, lane: str, delays: Sequence[float]) -> None:
+        self._run(self._pacing[len(delays)], event_id, execution_input(event_id, lane, delays))
+
+    def put_later(self, job: Job, seconds: float) -> None:
+        given = {"wait": math.ceil(seconds), "lane": job.lane, "id": job.id, "job": job.to_json()}
+        self._run(self._of_a_timed_job, job.id, given)
+
+    def _run(self, machine: str, name: str, given: Mapping[str, object]) -> None:
         try:
-            self._client.start_execution(
-                stateMachineArn=self._arns[len(delays)],
-                name=event_id,
-                input=json.dumps(execution_input(event_id, lane, delays)),
-            )
+            self._client.start_execution(stateMachineArn=machine, name=name, input=json.dumps(given))
         except (BotoCoreError, ClientError) as error:
             if error_code(error) != "ExecutionAlreadyExists":
                 raise QueueError(f"The state machine did not start ({error_code(error)}).") from error

@@ -5,15 +5,17 @@ import os
 from aws_lambda_powertools import Logger
 from mangum import Mangum
 
-from dinah.discord.intake import Intake
-from dinah.discord.webhook import create_app
-from dinah.domain.clock import Clock
-from dinah.domain.files import PromptFolders
-from dinah.domain.messages import Messages
+from dinah.core.clock import Clock
+from dinah.core.messages import Messages
+from dinah.runtime import features
 from dinah.runtime.sqs_queue import SqsQueue
+from dinah.transports.discord.intake import Intake
+from dinah.transports.discord.webhook import create_app
 
 
 def create_handler() -> Mangum:
     Logger(service="dinah")  # the parent of every module's logger, which it turns to JSON
-    intake = Intake(SqsQueue(os.environ["DINAH_QUEUE_URL"], os.environ), Messages(PromptFolders()))
+    intake = Intake(
+        SqsQueue(os.environ["DINAH_QUEUE_URL"], os.environ), features.catalogue(), Messages(features.prompt_folders())
+    )
     return Mangum(create_app(os.environ["DISCORD_PUBLIC_KEY"], intake, Clock()), lifespan="off")

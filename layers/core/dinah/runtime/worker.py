@@ -14,30 +14,43 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import SecretStr
 
-from dinah.discord.rest import Rest
-from dinah.discord.unconfigured import report_failure
-from dinah.discord.worker import Worker
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import SettingsError, StoreError, loggable
-from dinah.domain.jobs import MAX_RECEIPTS, Job, JobKind, retry_delay
-from dinah.domain.metrics import Metric
-from dinah.runtime.cloud import Cloud
+from dinah.core.clock import Deadline
+from dinah.core.errors import DinahError, SettingsError, StoreError, loggable
+from dinah.core.incoming import Incoming
+from dinah.core.jobs import ASKING_KINDS, MAX_RECEIPTS, Job, JobKind, retry_delay
+from dinah.core.messages import Messages
+from dinah.core.metrics import Metric
+from dinah.core.outgoing import Address, Outgoing
+from dinah.core.prompt_folders import PromptFolders
+from dinah.jobs.worker import Worker
+from dinah.runtime import features
+from dinah.runtime.cloud_bot import CloudBot
 from dinah.runtime.self_test import answer_self_test
-from dinah.runtime.sqs_queue import SqsQueue
 from dinah.runtime.step_functions import StepFunctionsTimer
 from dinah.storage.aws import CLIENT_CONFIG
+from dinah.transports.discord.delivery import send_unrecorded
+from dinah.transports.discord.queued import read_job
+from dinah.transports.discord.rest import DiscordClient
+from dinah.transports.discord.targets import target_of
+from dinah.turn.crisis.detector import Detector
+from dinah.turn.language.lexicon import Lexicon
 
 _SECONDS_FOR_SENDING = 25
 _ORDINARY_JOB_SECONDS = 95  # a deep turn sets its own deadline
-_NEEDED_BY_A_TURN = ("dinah.llm.endpoint_chat", "openai.resources.chat", "openai.resources.embeddings")
+_MACHINES = ("DINAH_STATE_MACHINE", "DINAH_STATE_MACHINE_OF_THREE", "DINAH_TIMER")
+_NEEDED_BY_A_TURN = (
+    "dinah.turn.graph",
+    "dinah.llm.endpoint_chat",
+    "openai.resources.chat",
+    "openai.resources.embeddings",
+)
 
 
 class WorkerFunction:
     def __init__(self) -> None:
         self._log = Logger(service="dinah")  # the parent of every module's logger, which it turns to JSON
-        self._cloud = Cloud()
-        self._timer = StepFunctionsTimer(os.environ["DINAH_STATE_MACHINE"], os.environ["DINAH_STATE_MACHINE_OF_THREE"])
-        self._queue = SqsQueue(os.environ["DINAH_QUEUE_URL"], os.environ)
+        self._cloud = CloudBot(StepFunctionsTimer(*(os.environ[name] for name in _MACHINES)))
+        features.feature_classes()
         for module in _NEEDED_BY_A_TURN:  # now, while Lambda gives start-up a whole core
             import_module(module)
         gc.freeze()  # or the collector would walk through every library again in the middle of a turn
@@ -46,7 +59,7 @@ class WorkerFunction:
         if event.get("probe"):  # it has started, which is all that is asked
             return None
         if "Records" not in event:  # the schedule. As a job it gets the same retries and logs as any other
-            return self._queue.put(Job.round())
+            return self._cloud.queue.put(Job.new(JobKind.HOURLY))
 
         def handle(record: SQSRecord) -> None:
             self._handle(record, context.get_remaining_time_in_millis() / 1000)
@@ -57,15 +70,15 @@ class WorkerFunction:
             return process_partial_response(event, handle, processor, context)
         finally:
             self._cloud.metrics.flush()
-            if self._cloud.wired:
-                self._cloud.wired.services.tracer.flush()
+            if self._cloud.bot:
+                self._cloud.bot.tracer.flush()
 
     def _handle(self, record: SQSRecord, seconds_left: float) -> None:
         receipt = int(record.attributes.approximate_receive_count)
         try:
             job = Job.from_json(record.body)
             self._log.append_keys(event_id=job.event_id)
-            if job.kind is JobKind.SELF_TEST:
+            if job.kind == JobKind.SELF_TEST:
                 answer_self_test(job, self._cloud)
             elif worker := self._worker_for(job, receipt):
                 seconds = min(seconds_left - _SECONDS_FOR_SENDING, _ORDINARY_JOB_SECONDS)
@@ -81,16 +94,26 @@ class WorkerFunction:
         values = dict(os.environ)
         try:
             values = self._cloud.parameters.with_all()
-            wired = self._cloud.wire()
-            return Worker(wired.services, wired.rest, wired.application, self._timer, self._queue)
+            return self._cloud.wire().worker
         except (SettingsError, StoreError) as error:
             if isinstance(error, StoreError) and receipt < MAX_RECEIPTS:
                 raise
             self._log.error("settings unusable", extra=loggable(error))
             self._cloud.metrics(Metric.ERRORS, 1)
             token = SecretStr(values["DISCORD_TOKEN"].strip()) if "DISCORD_TOKEN" in values else None
-            report_failure(job, error, Rest(os.environ["DINAH_DISCORD_API"], token, self._cloud.clock))
+            if job.kind in ASKING_KINDS:  # else the next turn sends that part, and reflects
+                rest = DiscordClient(os.environ["DINAH_DISCORD_API"], token, self._cloud.clock)
+                _say_not_set_up(*read_job(job, features.catalogue(), self._cloud.clock.now()), error, rest)
             return None
+
+
+def _say_not_set_up(incoming: Incoming, address: Address, error: DinahError, rest: DiscordClient) -> None:
+    folders = PromptFolders()
+    messages, risk = Messages(folders), Detector(Lexicon(folders)).assess(incoming.text)
+    text = messages.text("failure.not_set_up", incoming.locale, cause=error)
+    send_unrecorded(
+        Outgoing.failing(text, messages.referral(risk.language if risk else None)), target_of(address), rest
+    )
 
 
 def _hurry_retry(record: SQSRecord, seconds: int) -> None:

@@ -3,8 +3,8 @@
 import re
 from importlib.util import find_spec
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.machine import on_lambda
+from dinah.core.errors import SettingsError
+from dinah.core.machine import on_lambda
 
 
 def require_package(module: str, *, asked_by: str, install: str, parameter: str | None = None) -> None:

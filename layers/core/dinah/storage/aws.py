@@ -6,7 +6,7 @@ from typing import Any
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from dinah.domain.clock import Deadline
+from dinah.core.clock import Deadline
 
 # boto3 waits a minute by default, and a turn has two in all.
 CLIENT_CONFIG = Config(connect_timeout=2, read_timeout=5, retries={"mode": "standard", "max_attempts": 3})

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import StoreError
-from dinah.storage.store import MAX_CHANGES, Delete, Record, Store
+from dinah.core.clock import Clock
+from dinah.core.errors import StoreError
+from dinah.core.store import MAX_CHANGES, Delete, Record, Store
 
 Progress = Callable[[str, int], None]
 """Told the stage, and how many more records it has gone through."""

@@ -9,12 +9,12 @@ from typing import Any
 import boto3
 from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict, StoreError
+from dinah.core.clock import Clock
+from dinah.core.errors import Conflict, StoreError
+from dinah.core.store import DEPLOYMENT, FORMAT, SCAN_PAGE, Change, Delete, Put, Record
 from dinah.storage.aws import CLIENT_CONFIG, error_code
 from dinah.storage.encoding import check_changes, encode_data
 from dinah.storage.migrations import with_data
-from dinah.storage.store import DEPLOYMENT, FORMAT, SCAN_PAGE, Change, Delete, Put, Record
 
 _COUNTERS = "counters"  # their partition; each counter is an attribute with this prefix:
 _COUNTER = "count_"

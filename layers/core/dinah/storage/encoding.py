@@ -3,8 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from dinah.domain.errors import StoreError
-from dinah.storage.store import (
+from dinah.core.errors import StoreError
+from dinah.core.store import (
     LAST_CHARACTER,
     MAX_CHANGES,
     MAX_KEY_BYTES,

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dinah.domain.errors import StoreError
-from dinah.storage.store import FORMAT, Record, check_format, damaged
+from dinah.core.errors import StoreError
+from dinah.core.store import FORMAT, Record, check_format, damaged
 
 # For each format before FORMAT, what gives a record's data in the next one.
 RECORD_UPGRADES: dict[int, Callable[[Record], dict[str, Any]]] = {}

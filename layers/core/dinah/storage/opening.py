@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings
+from dinah.core.clock import Clock
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings
+from dinah.core.store import Store
 from dinah.storage.availability import is_postgres, require_psycopg
 from dinah.storage.sqlite import SqliteStore
-from dinah.storage.store import Store
 
 
 def open_store(settings: Settings, clock: Clock) -> Store:

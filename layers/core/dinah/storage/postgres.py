@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict
+from dinah.core.clock import Clock
+from dinah.core.errors import Conflict
+from dinah.core.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Delete, Put, Record
 from dinah.storage.encoding import check_changes, encode_data, key_range, place_of
 from dinah.storage.migrations import with_data
 from dinah.storage.postgres_database import Connection, PostgresDatabase, lock_number
 from dinah.storage.postgres_schema import CULTURE, RECORDS, STEPS
-from dinah.storage.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Delete, Put, Record
 
 _TABLES = (RECORDS, CULTURE)
 _COLUMNS = "partition, key, scope, author, data, version, expires_at, format"

@@ -7,8 +7,8 @@ import certifi
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.machine import on_lambda
+from dinah.core.errors import SettingsError
+from dinah.core.machine import on_lambda
 
 # A peer that has gone silent is given up on in seconds. The address may set these otherwise.
 _DEFAULTS = {

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
 from dinah.storage.migrations import steps_left
 from dinah.storage.postgres_address import connection_options
 

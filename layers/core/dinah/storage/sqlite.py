@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict
+from dinah.core.clock import Clock
+from dinah.core.errors import Conflict
+from dinah.core.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Put, Record
 from dinah.storage.encoding import check_changes, encode_data, key_range
 from dinah.storage.migrations import with_data
 from dinah.storage.sqlite_file import SqliteFile
-from dinah.storage.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Put, Record
 
 # To change the schema, add a step.
 STEPS = (

@@ -6,21 +6,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
 from dinah.storage.migrations import steps_left
 
 
 class SqliteFile:
-    """`steps` are the scripts that build its schema, the oldest first."""
+    """`steps` are the scripts that build its schema, the oldest first. With no path it is kept in memory."""
 
-    def __init__(self, path: Path, *steps: str) -> None:
+    def __init__(self, path: Path | None, *steps: str) -> None:
         self._path = path
         self._lock = threading.Lock()
         with self._naming_the_file():
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            if not path.exists():
+            if path and not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
                 path.touch(mode=0o600)  # it holds private conversations
-            self._connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
+            )
             self._connection.row_factory = sqlite3.Row
             self._connection.execute("PRAGMA secure_delete = ON")
             self._connection.execute("PRAGMA journal_mode = DELETE")  # a write-ahead log would keep deleted text

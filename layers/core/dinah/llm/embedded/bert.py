@@ -14,9 +14,9 @@ import numpy as np
 from ctranslate2 import specs
 from tokenizers import Encoding, Tokenizer
 
-from dinah.domain.batching import batches
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.batches import batches
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.embedded.weights import CORES, Tensor, converted_model, read_tensors
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")

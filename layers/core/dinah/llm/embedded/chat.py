@@ -10,9 +10,9 @@ from typing import Any
 import ctranslate2
 from tokenizers import Tokenizer
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure
-from dinah.domain.settings import ModelOptions
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure
+from dinah.core.settings import ModelOptions
 from dinah.llm.embedded import llama
 from dinah.llm.embedded.weights import CORES, converted_model
 from dinah.llm.model import Completion, Message, Steering, Usage

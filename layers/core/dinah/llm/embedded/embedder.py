@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from dinah.domain.clock import Deadline
+from dinah.core.clock import Deadline
 from dinah.llm.embedded.bert import Bert
 from dinah.llm.model import Usage
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import SettingsError
+from dinah.core.clock import Deadline
+from dinah.core.errors import SettingsError
 from dinah.llm.embedded.bert import Bert
 from dinah.llm.model import Usage
 

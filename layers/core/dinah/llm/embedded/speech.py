@@ -8,8 +8,8 @@ from typing import Any
 import ctranslate2
 from tokenizers import Tokenizer
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.embedded import waveform, whisper
 from dinah.llm.embedded.weights import CORES, Tensor, converted_model
 from dinah.llm.model import Completion, Usage

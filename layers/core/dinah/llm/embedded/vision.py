@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 from tokenizers import Tokenizer
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.embedded.smolvlm.decoder import TextDecoder
 from dinah.llm.embedded.smolvlm.encoder import PictureEncoder
 from dinah.llm.embedded.smolvlm.layers import Weights

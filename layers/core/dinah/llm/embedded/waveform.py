@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.embedded.weights import Tensor
 from dinah.llm.transcripts import MAX_SECONDS
 

@@ -16,7 +16,7 @@ from huggingface_hub.errors import HFValidationError
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from dinah.domain.errors import SettingsError
+from dinah.core.errors import SettingsError
 
 Tensor = NDArray[np.float32]
 

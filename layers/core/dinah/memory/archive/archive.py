@@ -4,26 +4,26 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from dinah.domain.batching import batches
-from dinah.domain.clock import Clock, Deadline
-from dinah.domain.files import PromptFolders
-from dinah.domain.settings import Settings
-from dinah.domain.text import UNSTORABLE
+from dinah.core.batches import batches
+from dinah.core.clock import Clock, Deadline
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import Settings
+from dinah.core.store import Check, Store
+from dinah.core.text import UNSTORABLE
 from dinah.llm.caller import Caller
 from dinah.llm.retrieval import RetrievalModels
 from dinah.memory.archive.dates import Dates
-from dinah.memory.archive.filing import NEWEST, Filer
+from dinah.memory.archive.indexing import NEWEST, Filer
 from dinah.memory.archive.lines import Line, Shelf
-from dinah.memory.archive.outside import OutsideIndex
+from dinah.memory.archive.quantized_vectors import sketch_of
 from dinah.memory.archive.question import Question
 from dinah.memory.archive.records import LINE, Records, filed_of
-from dinah.memory.archive.removing import Remover
-from dinah.memory.archive.searching import Searcher
-from dinah.memory.archive.sketches import sketch_of
+from dinah.memory.archive.remove import Remover
+from dinah.memory.archive.search import Searcher
+from dinah.memory.archive.vector_index import OutsideIndex
 from dinah.memory.archive.views import Views
 from dinah.memory.archive.words import Words
 from dinah.memory.indexes.index import VectorIndex
-from dinah.storage.store import Check, Store
 
 MAX_LINE_CHARACTERS = 20_000  # a longer line is cut
 _MAX_SPEAKER_CHARACTERS = 100

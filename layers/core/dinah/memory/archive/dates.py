@@ -8,9 +8,9 @@ from functools import cached_property
 
 import regex
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.files import PromptFolders
-from dinah.domain.folding import UNSPACED, fold
+from dinah.core.errors import SettingsError
+from dinah.core.folding import UNSPACED, fold
+from dinah.core.prompt_folders import PromptFolders
 
 Days = tuple[date, date]  # the first, and the one after the last
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from dinah.core.store import Change
+from dinah.memory.archive.quantized_vectors import mark_of, signs_of
 from dinah.memory.archive.records import CALENDAR, PAGE, PAGE_LINES, Filed, Records, numbered
-from dinah.memory.archive.sketches import mark_of, signs_of
 from dinah.memory.archive.words import Words
-from dinah.storage.store import Change
 
 LINES = PAGE_LINES
 _PAGES_A_CALENDAR = 128

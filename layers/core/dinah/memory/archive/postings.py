@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from dinah.domain.batching import batches
+from dinah.core.batches import batches
+from dinah.core.store import Change, Record
 from dinah.memory.archive import pages
 from dinah.memory.archive.pages import Page, listed
 from dinah.memory.archive.records import PAGE, WORDS, Head, Records, number_of, numbered
-from dinah.storage.store import Change, Record
 
 CAP = 128
 _BUCKETS = 512

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
-from dinah.domain.clock import Deadline
+from dinah.core.clock import Deadline
 from dinah.llm.retrieval import RetrievalModels
 from dinah.memory.archive.dates import Dates
-from dinah.memory.archive.sketches import Probe
+from dinah.memory.archive.quantized_vectors import Probe
 from dinah.memory.archive.words import Word, Words
 
 _MOST_CHARACTERS = 2000

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from dinah.memory.archive import pages
+from dinah.memory.archive.candidates import Survey
 from dinah.memory.archive.pages import Entry
 from dinah.memory.archive.question import Question
 from dinah.memory.archive.records import Filed
-from dinah.memory.archive.survey import Survey
 
 # Fitted to LoCoMo and rounded; docs/recall.md says how.
 WEIGHTS = {

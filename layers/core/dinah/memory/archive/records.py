@@ -12,11 +12,12 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from dinah.domain.clock import Clock
-from dinah.domain.errors import Conflict
+from dinah.core.clock import Clock
+from dinah.core.errors import Conflict
+from dinah.core.records import Document
+from dinah.core.store import Change, Check, Delete, Put, Record, Store, damaged, every_record
 from dinah.memory.archive.lines import Line, Shelf
-from dinah.storage.documents import Document
-from dinah.storage.store import Change, Check, Delete, Put, Record, Store, damaged, every_record, joined
+from dinah.memory.keys import ARCHIVE
 
 Result = TypeVar("Result")
 
@@ -80,7 +81,7 @@ class Records:
         self.store = store
         self.shelf = shelf
         self.clock = clock
-        self.partition = joined("archive", shelf.name)
+        self.partition = ARCHIVE.partition_of(name=shelf.name)
 
     def head(self) -> Head:
         return self.head_in(self.store.get(self.partition, HEAD))

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from dinah.core.store import Record
 from dinah.memory.archive import pages
 from dinah.memory.archive.pages import Analyser, Page
 from dinah.memory.archive.records import PAGE, Filed, Head, Records, number_of, numbered
 from dinah.memory.archive.words import Words
-from dinah.storage.store import Record
 
 _MOST_PAGES = 3000  # about 120 MB
 _SHELVES_KEPT = 8  # at their full reach, which on Lambda leaves room for a large picture

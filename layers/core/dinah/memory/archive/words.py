@@ -12,9 +12,9 @@ from functools import cached_property, lru_cache
 import regex
 import Stemmer
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.files import PromptFolders
-from dinah.domain.folding import UNSPACED, fold, is_unspaced
+from dinah.core.errors import SettingsError
+from dinah.core.folding import UNSPACED, fold, is_unspaced
+from dinah.core.prompt_folders import PromptFolders
 
 _WORD = regex.compile(rf"[{UNSPACED}]+|(?:[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]|(?<=\p{{L}})'(?=\p{{L}}))+", regex.V1)
 _ELISION = regex.compile(r"^(?:[ldc]|un|[dn]ell|d?all|sull|quest|quell|dov|com|cos)'|'s$|'")

@@ -1,13 +1,15 @@
 """A fact, and the rule that the newest one for a slot wins."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from dinah.domain.folding import fold
-from dinah.memory import places
-from dinah.storage.store import Record, Store, damaged, joined
+from dinah.core.folding import fold
+from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
+from dinah.core.records import Document
+from dinah.core.store import Record, damaged
+from dinah.core.turns import Scope
 
 SINGLE_KINDS = ("name", "home", "work", "study", "birthday", "writing")
 MANY_KINDS = ("person", "pet", "plan", "interest", "dislike", "other")
@@ -71,9 +73,23 @@ def holding(record: Record, facts: Iterable[Fact]) -> Record:
     return replace(record, data={"facts": [_row(fact) for fact in kept]})
 
 
-def fact_records(store: Store, user: str, persona: str) -> list[Record]:
-    """Those of every place."""
-    return store.query(places.person(user), prefix=joined("facts", persona, ""))
+def _as_exported(record: Record) -> Iterator[dict[str, Any]]:
+    for fact in (each for each in facts_in(record) if each.text):
+        yield {"kind": "fact", "label": fact.label, "text": fact.text, "record": record.key, "at": fact.at.isoformat()}
+
+
+def _recent(record: Record, cutoff: datetime) -> dict[str, Any]:
+    facts = facts_in(record)
+    recent = [fact for fact in facts if fact.at >= cutoff]
+    return record.data if recent == facts else holding(record, recent).data
+
+
+FACTS = RecordKind(Owner.PERSON, OWN_PARTITION, "facts#{persona}#{scope}", export=_as_exported, trim=_recent)
+
+
+def facts_document(user: str, persona: str, scope: Scope) -> Document:
+    """What that audience learnt about the person."""
+    return FACTS.document(user=user, persona=persona, scope=scope.key)
 
 
 def _row(fact: Fact) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from unittest.mock import patch
 import numpy as np
 from pydantic_settings import DotEnvSettingsSource
 
-from dinah.domain.batching import batches
+from dinah.core.batches import batches
 from dinah.memory.indexes.common import check_vector, check_vectors, name_in_shelf
 from dinah.memory.indexes.folder import FORGET_SECONDS, PUT_SECONDS, SEARCH_SECONDS, IndexFolder, delete_folder
 from dinah.memory.indexes.index import Space, Vector

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
 from dinah.memory.indexes.index import Space, Vector
 
 MAX_ID_CHARACTERS = 512

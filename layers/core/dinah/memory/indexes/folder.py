@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
 from dinah.memory.indexes.common import digest
 
 # How long each waits for its turn. A reply goes on without a search; forgetting has to happen.

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from dinah.domain.errors import StoreError
+from dinah.core.errors import StoreError
 
 Vector = Sequence[float]
 

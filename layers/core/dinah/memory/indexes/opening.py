@@ -2,8 +2,8 @@
 
 import re
 
-from dinah.domain.errors import SettingsError
-from dinah.domain.settings import Settings
+from dinah.core.errors import SettingsError
+from dinah.core.settings import Settings
 from dinah.memory.indexes.index import VectorIndex
 from dinah.storage.availability import is_postgres, require_package, require_psycopg
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from dinah.domain.batching import batches
+from dinah.core.batches import batches
 from dinah.memory.indexes.common import check_vector, check_vectors, digest, name_in_shelf
 from dinah.memory.indexes.index import Space, Vector
 from dinah.storage.postgres_database import PostgresDatabase

@@ -15,8 +15,8 @@ from pinecone.errors.exceptions import ApiError, ConflictError, NotFoundError, P
 from pinecone.index import Index
 from pinecone.models.indexes.index import IndexModel
 
-from dinah.domain.batching import batches
-from dinah.domain.errors import StoreError
+from dinah.core.batches import batches
+from dinah.core.errors import StoreError
 from dinah.memory.indexes.common import check_vector, check_vectors, digest, name_in_shelf
 from dinah.memory.indexes.index import NoRoom, Space, Vector
 

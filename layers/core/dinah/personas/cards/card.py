@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import regex
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from dinah.domain.errors import Refused
+from dinah.core.errors import Refused
 from dinah.personas.persona import MAX_LORE_ENTRIES, MAX_NAME_LENGTH
 
 MAX_TEXT_BYTES = 300_000  # so that it fits one record

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from dinah.domain.errors import Refused
-from dinah.domain.files import decode
+from dinah.core.errors import Refused
+from dinah.core.files import decode
 
 _MEGA = 1_000_000
 MAX_FILE_BYTES = 64 * _MEGA

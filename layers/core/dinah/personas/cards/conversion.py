@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from dinah.domain.errors import Refused
-from dinah.domain.messages import fill
+from dinah.core.errors import Refused
+from dinah.core.messages import fill
 from dinah.llm.model import estimate_tokens
 from dinah.personas.cards.card import Card, handle_for
 from dinah.personas.cards.lorebook import lore_entries, lore_settings

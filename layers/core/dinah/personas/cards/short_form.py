@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import pairwise
 
-from dinah.domain.messages import fill
+from dinah.core.messages import fill
 from dinah.llm.model import estimate_tokens
 from dinah.llm.prompt import Pair
 from dinah.personas.cards.card import Card

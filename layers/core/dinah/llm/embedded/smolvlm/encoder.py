@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from dinah.domain.clock import Deadline
-from dinah.domain.errors import ModelError, ModelFailure
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.embedded.smolvlm.layers import Weights, attend, gelu, split_heads
 from dinah.llm.embedded.weights import Tensor
 

@@ -1,0 +1,167 @@
+"""`dinah chat`, for a person."""
+
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from dinah.cli.explain import explanation
+from dinah.cli.startup import started
+from dinah.cli.streams import MAX_LINE_CHARACTERS, input_lines
+from dinah.core.errors import Refused
+from dinah.core.incoming import Incoming
+from dinah.core.jobs import JobKind
+from dinah.core.outgoing import Outgoing
+from dinah.core.settings import Settings
+from dinah.core.text import printable
+from dinah.core.turns import DM, Scope
+from dinah.jobs.scheduler import HOUR_SECONDS
+from dinah.memory.history import Exchange, History
+from dinah.runtime.companion import LocalChat
+from dinah.runtime.local import LocalEngine
+from dinah.transports.terminal.buttons import run_with_buttons
+from dinah.transports.terminal.transport import USER
+from dinah.transports.terminal.typed_commands import read_line
+
+_EXCHANGES_SHOWN = 3
+_HERE = "terminal"  # the server and the channel that the terminal stands for, so that an admin's commands work too
+
+
+class TerminalChat:
+    def __init__(self, settings: Settings, persona: str | None, *, explain: bool) -> None:
+        self._console = Console(highlight=False)
+        self._engine = started(LocalEngine(settings, show=self._show_unasked))
+        self._chosen = self._choice()
+        self._chat = LocalChat(self._engine, persona or self._chosen)
+        self._persona = self._chat.persona
+        self._say = self._engine.messages.under("terminal")
+        self._explain = explain
+        self._lines = self._typed_lines()
+
+    def run(self) -> None:
+        with closing(self._chat), suppress(EOFError, KeyboardInterrupt):
+            self._welcome()
+            self._engine.scheduler.repeat([JobKind.HOURLY], HOUR_SECONDS)
+            for line in self._lines:
+                if line in ("/quit", "/exit"):
+                    break
+                if line:
+                    self._respond(line)
+        self._console.print()
+
+    def _welcome(self) -> None:
+        if not self._engine.settings.has_endpoint:
+            self._print(self._say("tiny_model"), "dim")
+        self._print(self._say("welcome", name=self._persona.name), "dim")
+        for exchange in self._window()[-_EXCHANGES_SHOWN:]:
+            self._print(f"{self._say('you')}: {exchange.text}", "dim")
+            for message in exchange.reply:
+                self._print(f"{self._persona.name}: {message}", "dim")
+
+    def _typed_lines(self) -> Iterator[str]:
+        prompt = f"{self._say('you')}: "
+        if sys.stdin.isatty():
+            with suppress(ImportError):
+                import readline  # noqa: F401  (gives input() line editing)
+            while True:
+                self._console.print()
+                yield input(prompt).strip()
+        for line in input_lines():
+            if line is None:
+                self._print(self._engine.messages.text("input.line_too_long", limit=f"{MAX_LINE_CHARACTERS:,}"), "red")
+            else:
+                self._print(f"\n{prompt}{line.strip()}")  # nobody's keyboard echoed it
+                yield line.strip()
+
+    def _respond(self, line: str) -> None:
+        try:
+            incoming = read_line(line, self._person(), self._engine.catalogue, self._last_message)
+        except Refused as refused:
+            self._print(self._engine.messages.refusal(refused), "red")
+            return
+        if not incoming.command:
+            self._converse(incoming)
+            return
+        run_with_buttons(
+            lambda call: self._chat.respond(call).outgoing, incoming, self._show, lambda: next(self._lines, "")
+        )
+        if (chosen := self._choice()) != self._chosen:
+            self._chosen, self._persona = chosen, self._engine.library.persona(chosen)
+
+    def _converse(self, incoming: Incoming) -> None:
+        with self._typing() as live:
+            explained = self._chat.respond(incoming, lambda text: live.update(_spinner(text)))
+        self._chat.reflect_on(explained, USER)
+        if self._explain:
+            self._print(explanation(explained, self._engine.messages), "dim")
+        elif outline := explained.deliberation and explained.deliberation.outline(thoughts=False):
+            self._print(outline, "dim")
+        self._show(explained.outgoing, speaker=f"{self._persona.name}: ")
+        for alert in self._chat.alerts():
+            self._print(alert, "yellow")
+
+    def _person(self) -> Incoming:
+        """In this machine's time zone, unless they or the settings name one."""
+        now = self._engine.clock.now().astimezone()
+        return Incoming(
+            event_id=uuid.uuid4().hex,
+            at=now,
+            zone=None if self._engine.context.zone(USER, _HERE) else now.tzinfo,
+            user=USER,
+            manages_server=True,
+            moderates=True,
+            is_admitted=True,
+            is_local=True,
+            server=_HERE,
+            channel=_HERE,
+            persona=self._persona.id,
+        )
+
+    def _choice(self) -> str:
+        """Whom /persona has chosen here, or else the default."""
+        return self._engine.selector.persona_for(USER, _HERE, _HERE).id
+
+    def _last_message(self) -> dict[str, Any]:
+        if not (window := self._window()):
+            raise Refused("terminal.no_message")
+        last = window[-1]
+        return {"id": last.event_id, "place": DM, "sent_at": last.stored_at, "author": USER, "text": last.own_words}
+
+    def _window(self) -> list[Exchange]:
+        return History(self._engine.store, self._persona.id, Scope.of(DM, USER)).window()
+
+    def _show(self, outgoing: Outgoing, speaker: str = "") -> None:
+        reply = outgoing.reply
+        for message, delay in zip(reply.messages, reply.delays, strict=True):
+            if delay:
+                with self._typing():
+                    self._engine.clock.sleep(delay)
+            self._console.print(Text.assemble((speaker, "bold magenta"), printable(message)), soft_wrap=not speaker)
+        if reply.error:
+            self._print(reply.error, "red")
+        for notice in reply.notices:
+            self._print(notice, "bold yellow" if notice == outgoing.referral else "dim")
+        for path in reply.files:
+            self._print(path, "dim")
+
+    def _show_unasked(self, text: str) -> None:
+        self._console.print()
+        self._show(Outgoing.saying(text), speaker=f"{self._persona.name}: ")
+
+    def _typing(self) -> Live:
+        text = self._say("typing", name=self._persona.name)
+        # Standard error is left alone, so that a download's progress bar can redraw itself.
+        return Live(_spinner(text), console=self._console, transient=True, redirect_stderr=False)
+
+    def _print(self, text: str, style: str = "") -> None:
+        self._console.print(Text(printable(text), style), soft_wrap=True)
+
+
+def _spinner(text: str) -> Spinner:
+    return Spinner("dots", Text(text, "dim"))

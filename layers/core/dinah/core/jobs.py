@@ -1,0 +1,157 @@
+"""Queued work, and the queue and the timer, which differ between a laptop and AWS."""
+
+import hashlib
+import json
+import math
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, Protocol
+
+from dinah.core.clock import Deadline
+from dinah.core.errors import DinahError
+
+_RETRY_SECONDS = (2, 15, 60, 240)
+MAX_RECEIPTS = 5  # the template's maxReceiveCount
+_FAILURE_NOTICE = "-again"
+
+
+class JobKind(StrEnum):
+    """The engine's own. A feature's kinds are any other names."""
+
+    TURN = "turn"  # a command that stands for a message
+    MESSAGE = "message"
+    COMMAND = "command"
+    SEND = "send"
+    REFLECT = "reflect"  # INDEX and then SUMMARIZE
+    INDEX = "index"
+    SUMMARIZE = "summarize"
+    REVISE = "revise"  # messages were deleted or edited
+    DUE = "due"  # the time of a timed job has come
+    HOURLY = "round"  # runs every job that is `hourly`
+    START_TIMERS = "start_timers"
+    FIT_PROBE = "fit_probe"
+    RETENTION = "retention"
+    SELF_TEST = "self_test"
+
+
+ASKING_KINDS = (JobKind.TURN, JobKind.MESSAGE, JobKind.COMMAND)
+"""These bring something that a person sent."""
+
+
+@dataclass(frozen=True)
+class JobType:
+    """What sets one kind of job apart. A kind with none of these needs no declaration."""
+
+    kind: str
+    hourly: bool = False
+    is_long: bool = False
+    """It runs every DINAH_REFRESH_MINUTES, for up to 14 minutes, with no model and no transport, and is not retried."""
+    waits_on_model: bool = False
+    """A laptop runs only so many of these at once."""
+    erases: bool = False
+    """A laptop clears the traces of finished jobs from its queue's file afterwards."""
+
+
+ENGINE_JOBS = (
+    *(JobType(kind, waits_on_model=True) for kind in (JobKind.TURN, JobKind.MESSAGE, JobKind.REFLECT)),
+    *(JobType(kind, erases=True) for kind in (JobKind.REVISE, JobKind.HOURLY)),
+)
+
+
+class Lane(StrEnum):
+    """The jobs of one lane run one at a time, in order."""
+
+    COMMANDS = "commands"  # one person's keep their order (allow, then revoke), and wait for no turn
+    CHANNEL = "channel"
+    SLOW = "deep"  # for what takes minutes, which only that person's next such request waits for
+
+    def of(self, owner: str) -> str:
+        """The lane of one channel, or of one person."""
+        return f"{self}-{owner}"
+
+
+def short_id(text: str) -> str:
+    """Short enough for a nonce, and plain enough for SQS and Step Functions."""
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: str
+    id: str
+    """A second job with the same id is dropped."""
+    lane: str
+    body: dict[str, Any]
+    receipt: int = field(default=1, compare=False)
+    """Which try this is. The queue counts them."""
+
+    @property
+    def event_id(self) -> str:
+        """The same for every try, so that whatever is sent under it is sent once."""
+        return str(self.body.get("event_id", self.id.removesuffix(_FAILURE_NOTICE)))
+
+    @property
+    def is_awaited(self) -> bool:
+        """A person is waiting for it."""
+        return self.kind in (*ASKING_KINDS, JobKind.SEND)
+
+    @property
+    def is_failure_notice(self) -> bool:
+        return self.id.endswith(_FAILURE_NOTICE)
+
+    def failure_notice(self) -> "Job":
+        """A copy with tries of its own. It asks no model: it only sees that the person is told something."""
+        return replace(self, id=self.id + _FAILURE_NOTICE)
+
+    @classmethod
+    def new(cls, kind: str, lane: str = "", **body: object) -> "Job":
+        """With an id of its own, and by default in the lane of its kind."""
+        return cls(kind, f"{kind}-{uuid.uuid4().hex}", lane or kind, body)
+
+    @classmethod
+    def send_part(cls, event_id: str, lane: str, part: int) -> "Job":
+        return cls(JobKind.SEND, f"{event_id}-{part}", lane, {"event_id": event_id, "part": part})
+
+    @classmethod
+    def self_test(cls, until: float) -> "Job":
+        name = f"self-test-{uuid.uuid4().hex}"
+        return cls(JobKind.SELF_TEST, name, name, {"until": until})
+
+    @classmethod
+    def from_json(cls, text: str) -> "Job":
+        fields = json.loads(text)
+        return cls(fields["kind"], fields["id"], fields["lane"], fields["body"])
+
+    def to_json(self) -> str:
+        return json.dumps({"kind": self.kind, "id": self.id, "lane": self.lane, "body": self.body})
+
+
+JobHandler = Callable[[Job, Deadline], None]
+"""Raises if the job should be tried again. Doing the same job twice must change nothing."""
+
+
+class Queue(Protocol):
+    def put(self, job: Job) -> None:
+        """Returns once the job is safe. Raises QueueError."""
+
+
+class Timer(Protocol):
+    """Repeating either call is harmless. Both raise QueueError."""
+
+    def start(self, event_id: str, lane: str, delays: Sequence[float]) -> None:
+        """Queues "send part 2", "send part 3", each `delay` after the one before."""
+
+    def put_later(self, job: Job, seconds: float) -> None:
+        """Queues the job after so long, which is under two hours."""
+
+
+def retry_delay(receipt: int, error: Exception) -> int:
+    """Seconds before a failed job is tried again. The tries span an outage of minutes, within Discord's 15."""
+    if receipt >= MAX_RECEIPTS:
+        return 0  # to the dead letters, so that it stops holding its lane
+    if not isinstance(error, DinahError):  # a bug will not pass, and the person is waiting for their error
+        return receipt
+    asked_for = math.ceil(getattr(error, "retry_after", None) or 0)
+    return int(min(max(_RETRY_SECONDS[receipt - 1], asked_for), _RETRY_SECONDS[-1]))

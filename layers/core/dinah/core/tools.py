@@ -1,0 +1,48 @@
+"""What a persona can do besides talk."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dinah.core.errors import DinahError
+from dinah.core.incoming import Asker
+from dinah.core.outgoing import Outgoing
+
+
+class InvalidArguments(DinahError):
+    """Its text goes to the model, so that it can mend its call."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """JSON Schema."""
+    private: bool = False
+    """Its result is for the asker alone, and is not remembered."""
+    verbatim_note: str = ""
+    """With one, code puts the result in the reply, and the model is told so in these words."""
+    limits: str = ""
+    """What a result does not cover, so that the model doesn't pass it off as the answer to another question."""
+
+
+class Toolset(ABC):
+    """A feature's tools. A persona has them if its `skills` name the feature."""
+
+    @abstractmethod
+    def tools(self, asker: Asker) -> Sequence[Tool]:
+        """They are part of the prompt's cached prefix, so they should stay the same from turn to turn."""
+
+    @abstractmethod
+    def call(self, asker: Asker, name: str, arguments: Any) -> Outgoing:
+        """The result in words, as one message, with `data` for programs. Raises InvalidArguments and Refused."""
+
+    def briefing(self, asker: Asker, max_characters: int) -> str:
+        """What the persona should know on every message: as much as fits, saying what was left out."""
+        return ""
+
+    def read(self, asker: Asker, text: str) -> list[tuple[str, dict[str, Any]]]:
+        """For a model that calls no tools: each tool that these words plainly ask for, with its arguments."""
+        return []

@@ -1,0 +1,19 @@
+"""The one list of features. Each name is a folder here, and Discord gets their commands in this order."""
+
+NAMES = [
+    "chat",
+    "think",
+    "ask_about",
+    "preferences",
+    "memory",
+    "check_ins",
+    "channel_memory",
+    "club",
+    "maths",
+    "campus",
+    "persona",
+    "culture",
+    "usage",
+    "status",
+    "access",
+]

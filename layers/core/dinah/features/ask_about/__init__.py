@@ -1,0 +1,1 @@
+""" "Ask about this", in a message's menu."""

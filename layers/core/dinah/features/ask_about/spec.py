@@ -1,0 +1,18 @@
+"""The command, which stands for a message that quotes another."""
+
+from dataclasses import replace
+
+from dinah.core.commands import Command, Spec
+from dinah.core.incoming import Incoming, Shared
+from dinah.core.jobs import Lane
+
+
+def _quoting(call: Incoming) -> Incoming:
+    given = call.options
+    asked_about = Shared(
+        "asked_about", given.get("text", ""), given.get("author", ""), given.get("id"), brings_the_files=True
+    )
+    return replace(call, attachments=given.get("files", []), shared=[asked_about])
+
+
+SPEC = Spec([Command("Ask about this", to_message=_quoting, lane=Lane.CHANNEL, private=False, on_message=True)])

@@ -1,0 +1,161 @@
+"""One person's account at one site: one visit at a time, a short cache, and no second try of a wrong password."""
+
+import base64
+import json
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from nacl.exceptions import CryptoError
+from nacl.secret import SecretBox
+from pydantic import BaseModel
+
+from dinah.core.clock import Deadline
+from dinah.core.errors import Conflict
+from dinah.core.feature import FeatureContext
+from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
+from dinah.core.records import Document
+from dinah.core.store import MAX_RECORD_BYTES, Delete, Put, Record, Store
+from dinah.features.campus.browser_protocol import Errand, Visit
+from dinah.features.campus.choosing import make_visit
+from dinah.features.campus.logins import Login
+from dinah.features.campus.settings import CampusSettings
+from dinah.features.campus.trouble import Failed, Site, Step, Trouble
+
+log = logging.getLogger(__name__)
+
+CACHE_SECONDS = 5 * 60
+SESSION_SECONDS = 25 * 60  # SIGAA is thought to end one after 30 idle minutes
+_LEASE_MARGIN_SECONDS = 20  # a browser may outlast its deadline while it starts and closes
+_POLL_SECONDS = 0.25
+_FEWEST_SECONDS = 3
+_ACCEPTED = "accepted"
+_BEFORE_PASSWORD = {Step.BROWSER, Step.FORM}
+_BEHIND_LOGIN = {Step.NOTICE, Step.ENROLMENT}
+
+SITE_CACHE = RecordKind(Owner.PERSON, OWN_PARTITION, "campus#{site}#{what}", is_cache=True)
+VERDICT = RecordKind(Owner.DEPLOYMENT, "campus", "verdict#{login}")
+
+Reading = TypeVar("Reading", bound=BaseModel)
+
+
+def _kept(user: str, site: Site, what: str) -> Document:
+    return SITE_CACHE.document(user=user, site=site, what=what)
+
+
+def _verdict(login: Login) -> Document:
+    """It names nobody, and lies outside the person's records, so that erasing those earns no second try."""
+    return VERDICT.document(login=login.id)
+
+
+def _verdict_after(visit: Visit, before: str | None) -> str | None:
+    """None for a password that has yet to be sent. Only a page that lies behind the login shows that it is right."""
+    if visit.failure is None or _BEHIND_LOGIN & {*visit.passed, visit.failure[1]}:
+        return _ACCEPTED
+    trouble, step = visit.failure
+    if trouble in (Trouble.REJECTED, Trouble.SIGNED_OUT):
+        return Trouble.REJECTED if trouble is Trouble.REJECTED else Trouble.UNCONFIRMED
+    return before if step in _BEFORE_PASSWORD else before or Trouble.UNCONFIRMED
+
+
+def forget(store: Store, user: str, site: Site) -> None:
+    """For a login that has been removed or replaced. In a store out of reach, it is sealed and expires."""
+    documents = (_kept(user, site, what) for what in ("reading", "cookies"))
+    store.write(*(Delete(each.partition, each.key) for each in documents))
+
+
+class Account:
+    def __init__(self, context: FeatureContext, user: str, site: Site, login: Login) -> None:
+        self._context = context
+        self._store = context.store
+        self._user = user
+        self._site = site
+        self._login = login
+        self._box = SecretBox(bytes.fromhex(login.key))
+
+    def reading(self, kind: type[Reading], read: Callable[[list[str]], Reading], deadline: Deadline) -> Reading:
+        """What `read` makes of the site's pages, now or a few minutes ago. Raises Failed."""
+        if cached := self._recall("reading"):
+            return kind.model_validate_json(cached)
+        with self._alone(deadline):
+            if cached := self._recall("reading"):  # by whoever was waited for
+                return kind.model_validate_json(cached)
+            visit = self._visit(deadline, resume=True)
+            if visit.failure:
+                raise Failed(*visit.failure)
+            reading = read(visit.pages)
+            self._keep("reading", reading.model_dump_json(), CACHE_SECONDS)
+            return reading
+
+    def fresh_visit(self, deadline: Deadline) -> Visit:
+        """Through every step, with no cache and no cookies. Raises Failed if it may not be tried."""
+        with self._alone(deadline):
+            return self._visit(deadline, resume=False)
+
+    def _visit(self, deadline: Deadline, *, resume: bool) -> Visit:
+        verdict = _verdict(self._login)
+        before = verdict.read(self._store).data.get("verdict")
+        if before not in (None, _ACCEPTED):
+            raise Failed(Trouble(before), Step.LOGIN)
+        if deadline.remaining < _FEWEST_SECONDS:
+            raise Failed(Trouble.TIMEOUT, Step.FORM)
+        if before is None:  # written first, so that a crash or a lost answer counts as a try
+            verdict.merge(self._store, verdict=Trouble.UNCONFIRMED)
+        visit = make_visit(
+            self._errand(deadline, resume=resume), deadline, self._context.settings.section(CampusSettings)
+        )
+        trouble, step = visit.failure or (None, None)
+        if (after := _verdict_after(visit, before)) != (before or Trouble.UNCONFIRMED):
+            verdict.merge(self._store, verdict=after)
+        if visit.cookies:
+            self._keep("cookies", json.dumps(visit.cookies), SESSION_SECONDS)
+        log.info("campus visit", extra={"site": self._site, "step": step, "trouble": trouble})
+        return visit.model_copy(update={"pages": [self._login.struck_from(page) for page in visit.pages]})
+
+    def _errand(self, deadline: Deadline, *, resume: bool) -> Errand:
+        settings, is_sigaa = self._context.settings.section(CampusSettings), self._site is Site.SIGAA
+        return Errand(
+            site=self._site,
+            addresses=[settings.sigaa_url] if is_sigaa else list(settings.booking_urls),
+            login_address=None if is_sigaa else settings.booking_login_url,
+            username=self._login.username,
+            password=self._login.password,
+            cookies=json.loads((resume and self._recall("cookies")) or "[]"),
+            seconds=deadline.remaining,
+        )
+
+    @contextmanager
+    def _alone(self, deadline: Deadline) -> Iterator[None]:
+        """A lease in the store, because the person's command and their question may be in different processes."""
+        lease, clock = _kept(self._user, self._site, "lease"), self._context.clock
+        while True:
+            with suppress(Conflict):
+                until = int(clock.now().timestamp() + deadline.remaining) + _LEASE_MARGIN_SECONDS
+                self._store.write(Put(Record(**vars(lease), data={}, expires_at=until)))
+                break
+            if deadline.remaining < _FEWEST_SECONDS:
+                raise Failed(Trouble.BUSY, Step.LOGIN)
+            clock.sleep(_POLL_SECONDS)
+        try:
+            yield
+        finally:
+            self._store.write(Delete(lease.partition, lease.key))
+
+    def _recall(self, what: str) -> bytes | None:
+        sealed = _kept(self._user, self._site, what).read(self._store).data.get("sealed")
+        try:
+            return self._box.decrypt(base64.b64decode(sealed)) if sealed else None
+        except CryptoError:  # by an earlier login
+            return None
+
+    def _keep(self, what: str, text: str, seconds: int) -> None:
+        """Sealed, since a store's backups and deleted pages outlive an expiry."""
+        sealed = base64.b64encode(self._box.encrypt(text.encode())).decode()
+        if len(sealed) > MAX_RECORD_BYTES - 1000:
+            return
+        record = _kept(self._user, self._site, what).read(self._store)
+        expires_at = int(self._context.clock.now().timestamp()) + seconds
+        with suppress(Conflict):  # it expired, or was erased, just now
+            self._store.write(Put(replace(record, data={"sealed": sealed}, expires_at=expires_at)))

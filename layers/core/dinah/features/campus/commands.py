@@ -1,0 +1,54 @@
+"""/campus. Only `bookings` and `check` may ask a model, and only about a page that rules can't read."""
+
+from functools import partial
+
+from dinah.core.clock import Deadline
+from dinah.core.commands import Handler
+from dinah.core.errors import Refused
+from dinah.core.incoming import Incoming
+from dinah.core.outgoing import Outgoing
+from dinah.core.text import shown_name
+from dinah.core.turns import DM
+from dinah.features.campus.answers import QUESTIONS, Question, known_campus
+from dinah.features.campus.checking import check
+from dinah.features.campus.desk import SERVER_CAMPUS, Desk
+from dinah.features.campus.sources import Sources
+from dinah.features.campus.spec import MAX_OPTION_CHARACTERS
+
+_CHECK_SECONDS, _CHECK_SECONDS_A_SITE = 75, 40  # the worker has 120 in all
+
+
+class CampusCommands:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._context = sources.context
+
+    def handlers(self) -> dict[str, Handler]:
+        asking = {f"campus {name}": partial(self._ask, question) for name, question in QUESTIONS.items()}
+        return {**asking, "campus check": self._check, "campus set": self._set}
+
+    def _ask(self, question: Question, call: Incoming) -> Outgoing:
+        options = {name: call.text_option(name, MAX_OPTION_CHARACTERS) for name in question.arguments.model_fields}
+        desk = self._desk(call, private=question.is_private)
+        return question.ask(self._sources, desk, question.arguments.model_validate(options))
+
+    def _check(self, call: Incoming) -> Outgoing:
+        desk, deadline = self._desk(call, private=True), Deadline.after(_CHECK_SECONDS, self._context.clock)
+        reports = check(self._sources, desk, lambda: deadline.within(_CHECK_SECONDS_A_SITE))
+        return Outgoing.saying("\n\n".join("\n".join(each.lines(desk)) for each in reports))
+
+    def _set(self, call: Incoming) -> Outgoing:
+        server = call.managed_server("campus.admins_only")
+        desk, document = self._desk(call), SERVER_CAMPUS.document(server=server, by=call.user)
+        if typed := call.text_option("campus", MAX_OPTION_CHARACTERS):
+            document.merge(self._context.store, campus=known_campus(desk, typed))
+        else:
+            document.delete(self._context.store)
+        if (campus := desk.campus) is None:
+            return Outgoing.saying(desk.say("set.none"))
+        return Outgoing.saying(desk.say("set.own" if typed else "set.default", campus=shown_name(campus)))
+
+    def _desk(self, call: Incoming, *, private: bool = False) -> Desk:
+        if private and call.place != DM:  # the declarations make these ephemeral; this holds if they ever don't
+            raise Refused("private.ask_in_dm")
+        return Desk(self._context, call.asker)

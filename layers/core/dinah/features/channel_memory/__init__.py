@@ -1,0 +1,1 @@
+"""A server's control over what is remembered in its channels."""

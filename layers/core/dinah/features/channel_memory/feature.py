@@ -1,0 +1,45 @@
+"""Admins choose the channels that share a speaker's words, and moderators have a message forgotten."""
+
+from collections.abc import Mapping
+
+from dinah.core.commands import Handler
+from dinah.core.errors import Refused
+from dinah.core.feature import Feature, FeatureContext
+from dinah.core.incoming import Incoming
+from dinah.core.outgoing import Outgoing
+from dinah.core.preferences import SERVER_SETTINGS
+from dinah.core.turns import Scope
+from dinah.features.channel_memory.spec import FORGET_MESSAGE
+from dinah.memory.memory import Memory
+from dinah.memory.revisions import Revision
+from dinah.memory.sharing import set_sharing
+
+
+class ChannelMemory(Feature):
+    def __init__(self, context: FeatureContext, memory: Memory) -> None:
+        super().__init__(context)
+        self._memory = memory
+
+    def handlers(self) -> Mapping[str, Handler]:
+        return {"sharing": self._sharing, FORGET_MESSAGE.name: self._forget_message}
+
+    def _sharing(self, call: Incoming) -> Outgoing:
+        server, store = call.managed_server("sharing.admins_only"), self.context.store
+        if (on := call.options.get("on")) is not None:
+            scope = Scope.of(f"{server}/{call.channel}", call.user)
+            set_sharing(store, server, scope.key, call.at if on else None, by=call.user)
+        listed = SERVER_SETTINGS.document(server=server).read(store).data.get("sharing", {})
+        channels = ", ".join(f"<#{scope.rpartition('/')[2]}>" for scope in listed)
+        return self.context.say(call, "sharing.listed" if channels else "sharing.none", channels=channels)
+
+    def _forget_message(self, call: Incoming) -> Outgoing:
+        if not (call.server and call.moderates):
+            raise Refused("memory.moderators_only")
+        given = call.options
+        ids = [given["id"], *filter(None, [given.get("answers")])]
+        revision = Revision(Scope.of(given["place"], call.user), given["sent_at"], ids, takes_exchanges=True)
+        done = "memory.message_forgotten" if self._memory.reviser.apply(revision) else "memory.message_not_kept"
+        return Outgoing.saying("\n".join(self.context.text(call, key) for key in (done, "memory.out_of_reach")))
+
+
+FEATURE = ChannelMemory

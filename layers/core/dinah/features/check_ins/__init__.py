@@ -1,0 +1,1 @@
+"""A companion writes first, for those who ask her to."""

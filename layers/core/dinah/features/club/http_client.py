@@ -1,0 +1,190 @@
+"""Every request to vjudge, made politely: few connections, robots.txt, 429 and challenges obeyed."""
+
+import re
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+import httpx2
+from protego import Protego
+
+from dinah import __version__
+from dinah.core.clock import Deadline
+from dinah.core.errors import DinahError
+from dinah.features.club.pages import PageFailed
+from dinah.features.club.records import DAY, Trouble
+from dinah.features.club.settings import ClubSettings
+
+CONNECTIONS = 8
+MAX_PAGE_BYTES = 5_000_000
+_ROBOT = "Dinah"
+_USER_AGENT = f"{_ROBOT}/{__version__} (Discord bot; reads a club's public pages for its leaderboard)"
+_REQUEST_SECONDS = 20
+_ATTEMPTS = 3
+_USUAL_WAIT = 5  # after a 429 that names no time
+_LONGEST_WAIT = 30  # a longer one ends the run
+_LONGEST_CRAWL_DELAY = 60
+_REDIRECTS = 3
+# Not Cloudflare's name or paths, which ordinary pages carry too. Nor any page with data: a nickname can say anything.
+_CHALLENGE = re.compile(r"<title>\s*Just a moment\.\.\.\s*</title>|_cf_chl_opt")
+_DATA = re.compile(r"dataJson|profile-header-data|acRecords")
+
+
+class OutOfTime(DinahError):
+    pass
+
+
+@dataclass(frozen=True)
+class _Page:
+    status: int
+    headers: httpx2.Headers
+    text: str
+
+
+class Visitor:
+    """One run's visit. Threads share it, so that what one of them is told holds for all."""
+
+    def __init__(self, settings: ClubSettings, deadline: Deadline, paused_until: int) -> None:
+        self.paused_until = paused_until
+        """Before this time, a 429 has asked us not to come back."""
+        self.stopped_by: Trouble | None = None
+        self.overrode_robots = False
+        self.requests = 0
+        self._base = settings.vjudge_url
+        self._obeys_robots = not settings.vjudge_ignore_robots
+        self._deadline = deadline
+        self._clock = deadline.clock
+        self._robots: Protego | None = None
+        self._gap = 0.0
+        self._next_turn = self._held_until = self._clock.monotonic()
+        self._lock = threading.Lock()
+        self._client = httpx2.Client(
+            headers={"User-Agent": _USER_AGENT},
+            limits=httpx2.Limits(max_connections=CONNECTIONS, max_keepalive_connections=CONNECTIONS),
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def read_robots(self) -> None:
+        """As RFC 9309 has it, a missing file allows everything and a failing one allows nothing."""
+        if self._robots is not None:
+            return
+        with suppress(PageFailed):
+            page = self._request(f"{self._base}/robots.txt")
+            for _ in range(_REDIRECTS):
+                if (moved_to := self._on_this_site(page.headers.get("location", ""))) is None:
+                    break
+                page = self._request(moved_to)
+            if page.status == 200 or 400 <= page.status < 500:
+                self._robots = Protego.parse(page.text if page.status == 200 else "")
+                if self._obeys_robots:
+                    self._gap = min(self._robots.crawl_delay(_ROBOT) or 0, _LONGEST_CRAWL_DELAY)
+
+    def group_page(self, path: str) -> str:
+        """Asked for even during a pause or without robots.txt: it is one request, and shows what is wrong."""
+        return self._get(path)
+
+    def member_page(self, path: str) -> str:
+        if self.stopped_by:
+            raise PageFailed(self.stopped_by)
+        if self._robots is None and self._obeys_robots:
+            raise PageFailed(Trouble.ROBOTS_UNREADABLE)
+        pause = self.paused_until - self._clock.now().timestamp()
+        if pause > _LONGEST_WAIT:
+            raise PageFailed(Trouble.RATE_LIMITED)
+        if pause > 0:
+            self._hold(pause)
+        return self._get(path)
+
+    def _get(self, path: str) -> str:
+        url = self._base + path
+        if self._robots is not None and not self._robots.can_fetch(url, _ROBOT):
+            if self._obeys_robots:
+                raise PageFailed(Trouble.ROBOTS)
+            self.overrode_robots = True
+        page = self._request(url)
+        if page.status == 200:
+            return page.text
+        if page.status == 401 or "login" in page.headers.get("location", ""):
+            raise PageFailed(Trouble.LOGIN)
+        raise PageFailed(Trouble.NOT_FOUND if page.status in (404, 410) else Trouble.ERROR)
+
+    def _request(self, url: str) -> _Page:
+        wait = 0.0
+        for attempt in range(_ATTEMPTS):
+            page = self._send_reconnecting(url)
+            if _is_challenge(page):
+                self.stopped_by = Trouble.CHALLENGE
+                raise PageFailed(Trouble.CHALLENGE)
+            if page.status != 429:
+                return page
+            wait = self._asked_wait(page) or _USUAL_WAIT * 2**attempt
+            if wait > min(_LONGEST_WAIT, self._deadline.remaining):
+                break
+            self._hold(wait)
+        self.paused_until = max(self.paused_until, int(self._clock.now().timestamp() + wait) + 1)
+        self.stopped_by = Trouble.RATE_LIMITED
+        raise PageFailed(Trouble.RATE_LIMITED)
+
+    def _send_reconnecting(self, url: str) -> _Page:
+        try:
+            # vjudge closes idle connections, so reusing one can end in a reset.
+            with suppress(httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
+                return self._send(url)
+            return self._send(url)
+        except httpx2.HTTPError:
+            if not self._deadline.remaining:
+                raise OutOfTime from None
+            raise PageFailed(Trouble.UNREACHABLE) from None
+
+    def _send(self, url: str) -> _Page:
+        self._wait_for_turn()
+        allowed = self._deadline.within(_REQUEST_SECONDS)
+        body = bytearray()
+        with self._client.stream("GET", url, timeout=allowed.remaining + 0.01) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > MAX_PAGE_BYTES:
+                    raise PageFailed(Trouble.TOO_LARGE)
+                if not allowed.remaining:  # httpx times each read, not the whole
+                    raise httpx2.ReadTimeout("the page trickles")
+        return _Page(response.status_code, response.headers, body.decode("utf-8-sig", errors="replace"))
+
+    def _wait_for_turn(self) -> None:
+        with self._lock:
+            while not self.stopped_by:
+                wait = max(self._next_turn, self._held_until) - self._clock.monotonic()
+                if max(wait, 0) >= self._deadline.remaining:
+                    raise OutOfTime
+                if wait <= 0:
+                    self._next_turn = self._clock.monotonic() + self._gap
+                    self.requests += 1
+                    return
+                self._clock.sleep(wait)
+            raise PageFailed(self.stopped_by)
+
+    def _hold(self, seconds: float) -> None:
+        self._held_until = max(self._held_until, self._clock.monotonic() + seconds)
+
+    def _asked_wait(self, page: _Page) -> float:
+        """Retry-After holds seconds or a date."""
+        value = page.headers.get("retry-after", "").strip()
+        try:
+            seconds = (
+                int(value) if value.isdigit() else (parsedate_to_datetime(value) - self._clock.now()).total_seconds()
+            )
+        except (TypeError, ValueError):
+            return 0
+        return min(max(seconds, 0), DAY)
+
+    def _on_this_site(self, location: str) -> str | None:
+        url = self._base + location if location.startswith("/") else location
+        return url if url.startswith(f"{self._base}/") else None
+
+
+def _is_challenge(page: _Page) -> bool:
+    if page.headers.get("cf-mitigated") == "challenge":
+        return True
+    return not _DATA.search(page.text) and bool(_CHALLENGE.search(page.text))

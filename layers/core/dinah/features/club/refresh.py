@@ -1,0 +1,133 @@
+"""What the schedule and `dinah club` call."""
+
+import logging
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from dinah.core.clock import Deadline
+from dinah.core.errors import Conflict, DinahError, SettingsError
+from dinah.core.feature import FeatureContext
+from dinah.core.jobs import Job
+from dinah.features.club.choices import default_group, groups_in_use
+from dinah.features.club.club import Club
+from dinah.features.club.clubs import Clubs
+from dinah.features.club.group_run import GroupRun, Outcome
+from dinah.features.club.http_client import Visitor
+from dinah.features.club.lease import Lease
+from dinah.features.club.records import Notes
+from dinah.features.club.repository import ClubRepository
+from dinah.features.club.settings import ClubSettings
+from dinah.features.club.spec import REFRESH
+
+log = logging.getLogger(__name__)
+
+# Of the time given, this much is kept for saving and publishing.
+_RESERVE_SHARE = 0.2
+_RESERVE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class RefreshReport:
+    group: str
+    ok: bool
+    """False when a page gave no data. Running out of time, or finding another run at work, is no failure."""
+    text: str
+
+
+def refresh_all(context: FeatureContext, deadline: Deadline) -> list[RefreshReport]:
+    """Refreshes each group in use, stalest first. What the deadline cuts off is handed to a new task."""
+    groups = sorted(groups_in_use(context.store, context.settings))
+    if not groups:
+        return []
+    lease = Lease(context.store, context.clock)
+    if not lease.take():
+        return [_report(context, group, "busy") for group in groups]
+    reserve = min(deadline.remaining * _RESERVE_SHARE, _RESERVE_SECONDS)
+    notes = lease.notes
+    try:
+        with closing(
+            Visitor(
+                context.settings.section(ClubSettings),
+                deadline.within(deadline.remaining - reserve),
+                notes.paused_until,
+            )
+        ) as visitor:
+            reports, done = _refresh_each(context, visitor, lease)
+            notes = Notes(paused_until=visitor.paused_until, done=done)
+    except Conflict:  # this run stalled, its lease ran out, and another has taken over
+        return [_report(context, group, "busy") for group in groups]
+    finally:
+        lease.release(notes)
+    if notes.done is not None:
+        context.scheduler.soon(Job.new(REFRESH))
+    return reports
+
+
+def leaderboard_json(context: FeatureContext) -> dict[str, Any]:
+    """The default group's members in rank order. `unread` and `stale` name those whose pages failed."""
+    group = default_group(context.settings)
+    if group is None:
+        raise SettingsError(context.messages.text("club.operator.no_group"))
+    club = Clubs(context.store).consult(group, lambda club: club)
+    if not club.standings("all"):
+        raise DinahError(_why_empty(context, club))
+    return {
+        "members": [{"handle": each.member.handle, "solved": each.solved} for each in club.standings("all")],
+        "fetched_at": _iso(club.as_of),
+        "unread": [member.handle for member in club.members if member.reading is None],
+        "stale": {member.handle: _iso(member.stale_since) for member in club.members if member.stale_since},
+    }
+
+
+def _refresh_each(
+    context: FeatureContext, visitor: Visitor, lease: Lease
+) -> tuple[list[RefreshReport], list[str] | None]:
+    """The reports and, if another run must go on from here, the groups that this round has done."""
+    reports: dict[str, RefreshReport] = {}
+    fetched_at: dict[str, int] = {}
+    done = set(lease.notes.done or ())
+    # Listed anew each time: the run that an admin's new group asks for finds the lease taken, by this one.
+    while waiting := groups_in_use(context.store, context.settings) - reports.keys():
+        fetched_at |= {
+            group: ClubRepository(context.store, group).head()[0].fetched_at for group in waiting - fetched_at.keys()
+        }
+        group, *others = sorted(waiting, key=lambda group: (group in done, fetched_at[group], group))
+        before = visitor.requests
+        outcome = GroupRun(ClubRepository(context.store, group), visitor, lease, context.clock).run()
+        log.info("club refreshed", extra={"group": group, "finished": outcome.finished, "trouble": outcome.trouble})
+        reports[group] = _described(context, group, outcome, visitor.requests - before, visitor.overrode_robots)
+        if not outcome.finished:
+            postponed = [_report(context, other, "postponed") for other in others]
+            # Having come round again ends the chain of runs, or enough groups would keep it going for ever.
+            return [*reports.values(), *postponed], None if group in done else sorted(done)
+        done.add(group)
+    return list(reports.values()), None
+
+
+def _described(
+    context: FeatureContext, group: str, outcome: Outcome, requests: int, overrode_robots: bool
+) -> RefreshReport:
+    if not outcome.finished:
+        return _report(context, group, "unfinished", read=outcome.read)
+    counts = {"members": outcome.members, "read": outcome.read, "failed": outcome.failed, "requests": requests}
+    if outcome.trouble is None:
+        return _report(context, group, "done_despite_robots" if overrode_robots else "done", **counts)
+    cause = context.messages.text(f"club.trouble.{outcome.trouble}")
+    return _report(context, group, "partly" if outcome.members else "failed", False, cause=cause, **counts)
+
+
+def _report(context: FeatureContext, group: str, key: str, ok: bool = True, /, **values: object) -> RefreshReport:
+    return RefreshReport(group, ok, context.messages.text(f"club.operator.{key}", group=group, **values))
+
+
+def _why_empty(context: FeatureContext, club: Club) -> str:
+    if club.head.trouble is None:
+        return context.messages.text("club.operator.no_data", group=club.group)
+    cause = context.messages.text(f"club.trouble.{club.head.trouble}")
+    return context.messages.text("club.operator.no_data_because", group=club.group, cause=cause)
+
+
+def _iso(at: int) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat()

@@ -1,0 +1,29 @@
+"""Which vjudge group is the default club, and how vjudge is read."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from dinah.core.settings.values import HttpAddress, Section
+from dinah.features.club.spec import MAX_ADDRESS_CHARACTERS
+
+_GROUP = re.compile(r"(?:(?:https?://)?[^/\s]*/group/)?(\w[\w.-]{0,63})/?(?:[?#]\S*)?", re.ASCII | re.IGNORECASE)
+
+
+def group_named(typed: str) -> str | None:
+    """The group's short name, from itself or from its page's address. The address's host is never used."""
+    found = _GROUP.fullmatch(typed.strip().strip("<>")) if len(typed) <= MAX_ADDRESS_CHARACTERS else None
+    return found[1].lower() if found else None
+
+
+def _group(typed: str) -> str:
+    if group := group_named(typed):
+        return group
+    raise ValueError("must be a group's short name, or its address: https://vjudge.net/group/NAME")
+
+
+class ClubSettings(Section):
+    vjudge_url: HttpAddress = "https://vjudge.net"
+    vjudge_group: Annotated[str, AfterValidator(_group)] | None = None
+    vjudge_ignore_robots: bool = False

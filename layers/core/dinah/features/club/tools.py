@@ -1,0 +1,56 @@
+"""The club's tools, and what the persona is told of the club on every message."""
+
+from collections.abc import Callable
+from datetime import tzinfo
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from dinah.core.incoming import Asker
+from dinah.core.outgoing import Outgoing
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.typed_tools import Arguments, TypedTool, TypedToolset
+from dinah.features.club import arguments
+from dinah.features.club.answers import Answers
+from dinah.features.club.briefing import Briefing
+from dinah.features.club.club import Club
+from dinah.features.club.desk import Desk
+from dinah.features.club.finding import Finder
+
+_BRIEFINGS_KEPT = 16  # of each club
+
+
+class ClubTools(TypedToolset):
+    def __init__(self, folders: PromptFolders, desk: Desk) -> None:
+        self._desk = desk
+        self._texts = folders.table("skills", "club.toml")
+        self._briefings: WeakKeyDictionary[Club, dict[tuple[tzinfo, int], str]] = WeakKeyDictionary()
+        find, run = Finder(desk, folders), self._running
+        tools = (
+            TypedTool("club_top", arguments.Top, run(Answers.top), find.top),
+            TypedTool("club_who_solved", arguments.WhoSolved, run(Answers.who_solved), find.who_solved),
+            TypedTool("club_in_common", arguments.InCommon, run(Answers.in_common), find.in_common),
+            TypedTool("club_quiet", arguments.Quiet, run(Answers.quiet), find.quiet),
+            TypedTool("club_member", arguments.OneMember, run(Answers.member), find.member),
+            TypedTool("club_most_solved", arguments.MostSolved, run(Answers.most_solved), find.most_solved),
+            TypedTool("club_contests", Arguments, run(Answers.contests), find.contests),
+            TypedTool("club_suggest", arguments.Suggestions, run(Answers.suggestions), find.suggestions),
+        )
+        super().__init__(folders, "club", tools)
+
+    def briefing(self, asker: Asker, max_characters: int) -> str:
+        if (group := self._desk.group(asker.server)) is None:
+            text = self._texts["briefing.no_group"]
+            return text if len(text) <= max_characters else ""
+        zone = self._desk.zone(asker.server)
+        return self._desk.consult(group, lambda club: self._briefing_of(club, zone, max_characters))
+
+    def _briefing_of(self, club: Club, zone: tzinfo, limit: int) -> str:
+        kept = self._briefings.setdefault(club, {})
+        if (text := kept.get((zone, limit))) is None:
+            if len(kept) >= _BRIEFINGS_KEPT:
+                kept.clear()
+            text = kept[zone, limit] = Briefing(club, self._texts, zone).within(limit)
+        return text
+
+    def _running(self, question: Callable[[Answers, Any], Outgoing]) -> Callable[[Asker, Any], Outgoing]:
+        return lambda asker, asked: self._desk.answer(asker, lambda answers: question(answers, asked))

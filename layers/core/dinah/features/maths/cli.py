@@ -1,0 +1,44 @@
+"""`dinah math`"""
+
+import json
+from typing import Annotated
+
+import typer
+
+from dinah.cli.options import JsonOption
+from dinah.cli.stack_option import without_stack
+from dinah.features.maths.spec import OPERATIONS
+
+app = typer.Typer()
+
+
+# A formula may start with a minus, so what looks like an unknown option is taken as an argument.
+@app.command(context_settings={"ignore_unknown_options": True})
+@without_stack
+def math(
+    operation: Annotated[str, typer.Argument(metavar="OP", help=f"One of: {', '.join(OPERATIONS)}.")],
+    formula: Annotated[str, typer.Argument(metavar="FORMULA", help="Separate several equations with ;")],
+    variable: Annotated[str, typer.Option("--var", help="The variable. Default: x, or the only letter.")] = "",
+    lower: Annotated[str, typer.Option("--from", help="Where an integral, or the search for roots, starts.")] = "",
+    upper: Annotated[str, typer.Option("--to", help="Where it ends.")] = "",
+    at: Annotated[str, typer.Option(help="The point of a limit, such as 0, 0+ or oo; or where to evaluate.")] = "",
+    order: Annotated[int, typer.Option(help="Of a derivative.")] = 1,
+    as_json: JsonOption = False,
+) -> None:
+    """Work out a formula exactly, and check the result. It needs no model."""
+    from dinah.core.errors import Refused
+    from dinah.core.messages import Messages
+    from dinah.core.prompt_folders import PromptFolders
+    from dinah.features.maths.calculator import calculator_for
+    from dinah.features.maths.exchange import Problem
+    from dinah.features.maths.wording import Wording
+
+    wording = Wording(Messages(PromptFolders()), code_spans=False)
+    try:
+        if operation.lower() not in OPERATIONS:
+            raise Refused("maths.operation", operations=", ".join(OPERATIONS))
+        solution = calculator_for(None).solve(Problem(operation.lower(), formula, variable, lower, upper, at, order))
+    except Refused as refused:
+        typer.echo(json.dumps(wording.refusal_data(refused)) if as_json else wording.refusal(refused), err=not as_json)
+        raise typer.Exit(1) from None
+    typer.echo(json.dumps(wording.data(solution)) if as_json else wording.solution(solution))

@@ -1,0 +1,62 @@
+"""What the spaces and neighbours of a token say about it: the commas left out of a matrix, and x as a times sign."""
+
+from dataclasses import replace
+
+from dinah.features.maths.notation.tokens import Token
+
+_ENDS = ("number", "symbol", "constant", ")", "]", "}", "!", "°", "%")
+_STARTS = ("number", "symbol", "constant", "function", "frac", "√", "(", "[")
+_DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+
+
+def with_times(tokens: list[Token]) -> list[Token]:
+    """`12 x 4` is a product where x is the only letter, and always stands between two numbers or brackets."""
+    letters = [at for at, each in enumerate(tokens) if each.kind == "symbol"]
+    if not all(at and _is_times(*tokens[at - 1 : at + 2]) for at in letters):
+        return tokens
+    return [replace(each, kind="*") if each.kind == "symbol" else each for each in tokens]
+
+
+def _is_times(before: Token, letter: Token, after: Token) -> bool:
+    is_apart = before.end < letter.start and letter.end < after.start
+    is_operand = after.kind == "number" or (after.kind in _STARTS and (is_apart or before.kind in ")]"))
+    return letter.text in "xX" and before.kind in _ENDS and is_operand
+
+
+def with_separators(tokens: list[Token], source: str) -> list[Token]:
+    """`[1 -2; 3 -4]` and `[[1 -2] [3 -4]]` get their commas. A sign that touches only what follows opens an entry."""
+    gaps: dict[int, str] = {}
+    rows: set[int] = set()
+    for opener in (at for at, token in enumerate(tokens) if token.kind == "["):
+        inside = _directly_inside(tokens, opener)
+        kinds = {tokens[at].kind for at in inside}
+        if kinds <= {"[", ",", ";"}:
+            rows.update(inside)
+            gaps |= {at: "," for at in inside if tokens[at].kind == "[" and tokens[at - 1].kind == "]"}
+        elif "," not in kinds and (opener in rows or ";" in kinds or kinds <= {"number", "-"}):
+            gaps |= _gaps(tokens, inside, source)
+    separated = []
+    for at, token in enumerate(tokens):
+        separated += [Token(gaps[at], gaps[at], token.start, token.start), token] if at in gaps else [token]
+    return separated
+
+
+def _gaps(tokens: list[Token], inside: list[int], source: str) -> dict[int, str]:
+    gaps = {}
+    for at in inside[1:]:
+        before, token, after = tokens[at - 1 : at + 2]
+        space = source[before.end : token.start]
+        opens = token.kind in _STARTS or (token.kind in "+-" and token.end == after.start)
+        if space and opens and before.kind in _ENDS:
+            gaps[at] = ";" if "\n" in space else ","
+    return gaps
+
+
+def _directly_inside(tokens: list[Token], opener: int) -> list[int]:
+    places, depth = [], 0
+    for at in range(opener + 1, len(tokens) - 1):
+        if depth == 0 and _DEPTH.get(tokens[at].kind) == -1:
+            break
+        places += [at] if depth == 0 else []
+        depth += _DEPTH.get(tokens[at].kind, 0)
+    return places

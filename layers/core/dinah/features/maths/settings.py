@@ -1,0 +1,7 @@
+"""Where formulas are worked out."""
+
+from dinah.core.settings.values import Section
+
+
+class MathsSettings(Section):
+    maths_function: str | None = None

@@ -1,0 +1,1 @@
+"""A person's control over what is remembered of them."""

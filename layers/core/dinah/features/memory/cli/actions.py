@@ -1,0 +1,143 @@
+"""What `dinah memory` does."""
+
+import json
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from datetime import UTC, tzinfo
+from pathlib import Path
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from dinah.cli.startup import start
+from dinah.cli.streams import input_lines, write_line
+from dinah.core.clock import Deadline
+from dinah.core.errors import Conflict, Refused, SettingsError, StoreError
+from dinah.core.incoming import Incoming
+from dinah.core.limits import MAX_MESSAGE_CHARACTERS, MAX_NAME_CHARACTERS
+from dinah.core.outgoing import Outgoing
+from dinah.core.text import UNSTORABLE, printable, storable
+from dinah.features.memory.feature import MemoryCommands
+from dinah.memory.audience import Audience
+from dinah.memory.importer import read_import
+from dinah.runtime.local import LocalEngine
+from dinah.transports.terminal.buttons import run_with_buttons
+
+_PATIENCE_SECONDS = 24 * 3600
+_SEARCH_SECONDS = 60
+
+
+def run_command(name: str, user: str, **options: str | bool) -> None:
+    with _opened(user) as engine:
+        call = Incoming(
+            event_id=uuid.uuid4().hex,
+            at=engine.clock.now(),
+            user=user,
+            persona=engine.settings.persona,
+            command=f"memory {name}",
+            options=options,
+        )
+        with _told_if_halfway(engine) if name == "forget" else nullcontext():
+            run_with_buttons(engine.feature(MemoryCommands).handlers()[call.command], call, _show)
+
+
+def _show(outgoing: Outgoing) -> None:
+    typer.echo(printable(outgoing.reply.messages[0]))
+
+
+def forget_everything(user: str) -> None:
+    with _opened(user) as engine:
+        had_any = bool(engine.memory.personas_of(user))
+        with _told_if_halfway(engine):
+            engine.memory.forgetter.forget_everything(user)
+        typer.echo(engine.messages.text("operator.erased" if had_any else "operator.nobody", user=user))
+        if had_any:
+            typer.echo(engine.messages.text("memory.out_of_reach"))
+
+
+def print_export(user: str) -> None:
+    with _opened(user) as engine:
+        sys.stdout.buffer.writelines(line.encode() for line in engine.memory.export(user))
+        sys.stdout.buffer.flush()
+
+
+def import_file(path: Path, user: str) -> None:
+    with _opened(user) as engine:
+        persona = engine.selector.default
+        lines = read_import(path, user, {persona.id, persona.name.casefold()}, _zone(engine, user))
+        engine.memory.archive.prepare()
+        with _progress("Importing", len(lines)) as advance:
+            try:
+                new = engine.memory.take_in(user, persona.id, lines, _patience(engine), advance)
+            except Conflict:
+                raise SettingsError(f"{user}'s memory was erased or switched off meanwhile, so this stopped.") from None
+        typer.echo(engine.messages.text("operator.imported", new=f"{new:,}", had=f"{len(lines) - new:,}"))
+
+
+def search_lines(user: str, limit: int, *, as_json: bool) -> None:
+    with _opened(user) as engine:
+        recaller, audience = engine.memory.recaller, Audience.dm(engine.selector.default.id, user)
+        engine.memory.archive.prepare()
+        zone = _zone(engine, user)
+        for query in input_lines():
+            if query is None or len(query.strip()) > MAX_MESSAGE_CHARACTERS:
+                error = engine.messages.text("operator.long_query", limit=f"{MAX_MESSAGE_CHARACTERS:,}")
+                write_line(json.dumps({"hits": [], "error": error}) if as_json else error)
+                continue
+            cue = recaller.cue(audience, user, storable(query), engine.clock.now().astimezone(zone))
+            hits = recaller.search(cue, limit, Deadline.after(_SEARCH_SECONDS, engine.clock)) if cue.text else []
+            if as_json:
+                write_line(json.dumps({"hits": [{"id": hit.id, "text": hit.text} for hit in hits]}, ensure_ascii=False))
+            else:
+                rows = [f"{hit.at.astimezone(zone):%Y-%m-%d}  {' '.join(hit.text.split())}" for hit in hits]
+                write_line(printable("\n".join(rows or [engine.messages.text("memory.nothing_about")])) + "\n")
+
+
+def rebuild(user: str | None) -> None:
+    with _opened(user) as engine:
+        archive = engine.memory.archive
+        archive.prepare()
+        shelves = engine.memory.shelves(user, _patience(engine))
+        with _progress("Indexing", sum(map(archive.count, shelves))) as advance:
+            count = sum(archive.reindex(shelf, advance) for shelf in shelves)
+        typer.echo(engine.messages.text("operator.reindexed", count=f"{count:,}"))
+
+
+@contextmanager
+def _opened(user: str | None) -> Iterator[LocalEngine]:
+    if user is not None and (not user.strip() or len(user) > MAX_NAME_CHARACTERS or UNSTORABLE.search(user)):
+        raise SettingsError(f"--user must be text of 1 to {MAX_NAME_CHARACTERS} characters.")
+    engine = start()
+    try:
+        yield engine
+    except Refused as refused:
+        raise SettingsError(engine.messages.refusal(refused)) from None
+    finally:
+        engine.close()
+
+
+@contextmanager
+def _told_if_halfway(engine: LocalEngine) -> Iterator[None]:
+    try:
+        yield
+    except StoreError as error:
+        raise StoreError(f"{error} {engine.messages.text('operator.halfway')}") from error
+
+
+@contextmanager
+def _progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:
+        task = progress.add_task(title, total=total)
+        yield lambda done: progress.advance(task, done)
+        progress.update(task, completed=total)
+
+
+def _zone(engine: LocalEngine, user: str) -> tzinfo:
+    return engine.context.zone(user) or UTC
+
+
+def _patience(engine: LocalEngine) -> Deadline:
+    return Deadline.after(_PATIENCE_SECONDS, engine.clock)

@@ -1,0 +1,21 @@
+"""/memory"""
+
+from dinah.core.commands import Command, Option, Spec
+
+MAX_WORDS_CHARACTERS = 200
+
+
+def _words(name: str, *, required: bool = True) -> Option:
+    return Option(name, required=required, max_length=MAX_WORDS_CHARACTERS)
+
+
+_SUBCOMMANDS = [
+    Command("show", [_words("search", required=False)], is_default=True),
+    Command("correct", [_words("fact"), _words("to")]),
+    Command("forget", [_words("what"), Option("confirm", "boolean")], erases=True),
+    Command("erase", erases=True),
+    Command("export"),
+    Command("off"),
+    Command("on"),
+]
+SPEC = Spec([Command("memory", subcommands=_SUBCOMMANDS)])

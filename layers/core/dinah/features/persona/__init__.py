@@ -1,0 +1,1 @@
+"""Choosing who answers, and importing characters."""

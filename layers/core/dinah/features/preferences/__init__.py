@@ -1,0 +1,1 @@
+"""What a person chooses: the story's start, her style and their time zone."""

@@ -1,0 +1,84 @@
+"""/story, /style and /timezone. None needs a model."""
+
+from dataclasses import asdict, replace
+from zoneinfo import ZoneInfo
+
+from dinah.core.commands import Handler
+from dinah.core.errors import Refused
+from dinah.core.feature import Feature, FeatureContext
+from dinah.core.incoming import Incoming
+from dinah.core.outgoing import Outgoing
+from dinah.core.preferences import PREFERENCES, SERVER_SETTINGS
+from dinah.core.zones import find_zone, suggest_zones, zone_label
+from dinah.features.preferences.spec import AUTOMATIC, MANNERS
+from dinah.memory import keys
+from dinah.personas.library import Library
+from dinah.turn.adaptation.strategy import Style
+from dinah.turn.relationship import Relationship
+
+
+class Preferences(Feature):
+    def __init__(self, context: FeatureContext, library: Library) -> None:
+        super().__init__(context)
+        self._library = library
+
+    def handlers(self) -> dict[str, Handler]:
+        return {"story": self._story, "style": self._style, "timezone": self._timezone}
+
+    def _story(self, call: Incoming) -> Outgoing:
+        persona = self._library.persona(call.persona)
+        if not persona.story:
+            return self.context.say(call, "story.none", name=persona.name)
+        document = keys.relationship(call.user, persona.id)
+        day = Relationship.from_dict(document.read(self.context.store).data).day
+        if not day:
+            return self.context.say(call, "story.not_started", name=persona.name)
+        if call.options.get("restart"):
+            document.update(self.context.store, lambda data: Relationship.from_dict(data).restarted().to_dict())
+            return self.context.say(call, "story.restarted", name=persona.name)
+        key = "story.day" if persona.story_day(day) else "story.after"
+        return self.context.say(call, key, name=persona.name, day=day, days=len(persona.story))
+
+    def _style(self, call: Incoming) -> Outgoing:
+        document = PREFERENCES.document(user=call.user)
+        style = before = Style(**document.read(self.context.store).data.get("style", {}))
+        if (manner := call.options.get("manner")) is not None:
+            if manner not in MANNERS:
+                raise Refused("style.unknown", manners=", ".join(MANNERS))
+            style = replace(style, pinned=None if manner == AUTOMATIC else manner)
+        if (jealousy := call.options.get("jealousy")) is not None:
+            unpins = not jealousy and style.pinned == "jealous"
+            style = Style(pinned=None if unpins else style.pinned, jealousy=jealousy)
+        if style != before:
+            document.merge(self.context.store, style=asdict(style))
+        teasing = "on" if style.jealousy or style.pinned == "jealous" else "off"
+        texts = self.context.messages
+        return Outgoing.saying(
+            texts.text("style.pinned" if style.pinned else "style.automatic", call.locale, manner=style.pinned)
+            + "\n"
+            + texts.text(f"style.jealousy_{teasing}", call.locale)
+        )
+
+    def _timezone(self, call: Incoming) -> Outgoing:
+        document, whose = PREFERENCES.document(user=call.user), "own"
+        if call.options.get("server"):
+            server = call.managed_server("timezone.admins_only")
+            document, whose = SERVER_SETTINGS.document(server=server, by=call.user), "server"
+        if typed := call.options.get("zone"):
+            document.merge(self.context.store, timezone=_zone_named(typed))
+        zone = document.read(self.context.store).data.get("timezone")
+        if zone is None:
+            return self.context.say(call, f"timezone.{whose}_unset")
+        now = self.context.clock.now().astimezone(ZoneInfo(zone))
+        return self.context.say(call, f"timezone.{whose}", zone=zone_label(zone), time=f"{now:%H:%M}")
+
+
+def _zone_named(typed: str) -> str | None:
+    if typed.strip().lower() == "none":
+        return None
+    if zone := find_zone(typed):
+        return zone
+    raise Refused("timezone.unknown", examples=", ".join(suggest_zones(typed)[:3] or ["America/Sao_Paulo", "UTC+1"]))
+
+
+FEATURE = Preferences

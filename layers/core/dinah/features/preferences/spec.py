@@ -1,0 +1,19 @@
+"""/story, /style and /timezone."""
+
+from dinah.core.commands import Command, Option, Spec
+from dinah.core.limits import MAX_NAME_CHARACTERS
+from dinah.core.preferences import STYLES
+from dinah.core.zones import suggest_zones
+
+AUTOMATIC = "auto"
+MANNERS = (AUTOMATIC, *STYLES)
+
+_ZONE = Option("zone", max_length=MAX_NAME_CHARACTERS, suggest=suggest_zones)
+_STYLE = [Option("manner", choices=MANNERS), Option("jealousy", "boolean")]
+SPEC = Spec(
+    [
+        Command("story", [Option("restart", "boolean")], needs="story"),
+        Command("style", _STYLE, needs="companion", always_registered=True),
+        Command("timezone", [_ZONE, Option("server", "boolean")]),
+    ]
+)

@@ -1,0 +1,1 @@
+"""/ping and /help."""

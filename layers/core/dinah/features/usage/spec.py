@@ -1,0 +1,5 @@
+"""/usage"""
+
+from dinah.core.commands import Command, Spec
+
+SPEC = Spec([Command("usage")])

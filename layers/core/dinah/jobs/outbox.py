@@ -1,0 +1,152 @@
+"""What was answered to each event, and how much of it has been sent."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from dinah.core.clock import Clock
+from dinah.core.errors import Conflict, StoreError, Undelivered, loggable
+from dinah.core.outgoing import Address, Outgoing
+from dinah.core.record_kinds import Owner, RecordKind
+from dinah.core.store import Change, Delete, Put, Record, Store
+from dinah.core.turns import Reply, Scope
+from dinah.memory import keys
+from dinah.memory.audience import Audience
+from dinah.memory.history import REPLY_KEPT, History
+from dinah.storage.retry import insisting
+
+log = logging.getLogger(__name__)
+
+LANE_MARK = RecordKind(
+    Owner.CONVERSATION,
+    "lane#{lane}",
+    "{event}",
+    outlives_erasing="It only marks a reply as unsent, and goes when that is sent or a day has passed.",
+)
+_NOTHING = Outgoing(Reply()).to_dict()
+
+
+@dataclass(frozen=True)
+class OutboxEntry:
+    event_id: str
+    record: Record
+    refusal: Undelivered | None = None
+    """Why the sending that has just ended was cut short. It is not stored."""
+
+    @property
+    def outgoing(self) -> Outgoing:
+        return Outgoing.from_dict(self.record.data["outgoing"])
+
+    @property
+    def address(self) -> Address | None:
+        """None when there is nothing left to send."""
+        address = self.record.data["address"]
+        return Address(**address) if address else None
+
+    @property
+    def audience(self) -> Audience | None:
+        """Whose history the reply went into. None for an error or a command's answer."""
+        persona = self.record.data.get("persona")
+        return Audience(persona, Scope(self.record.scope)) if persona else None
+
+    @property
+    def sent(self) -> int:
+        return int(self.record.data["sent"])
+
+    @property
+    def posted(self) -> list[str]:
+        """The ids of the messages sent so far."""
+        return list(self.record.data.get("posted", []))
+
+    @property
+    def committed_at(self) -> float:
+        """In epoch seconds."""
+        return float(self.record.data["at"])
+
+
+class Outbox:
+    def __init__(self, store: Store, clock: Clock) -> None:
+        self._store = store
+        self._clock = clock
+
+    def find(self, event_id: str) -> OutboxEntry | None:
+        record = insisting(self._clock, lambda: self._store.get(*keys.outbox(event_id)))
+        return OutboxEntry(event_id, record) if record else None
+
+    def waiting(self, lane: str) -> list[OutboxEntry]:
+        """The lane's entries that have parts unsent, oldest first."""
+        marks = sorted(self._store.query(LANE_MARK.partition_of(lane=lane)), key=lambda mark: mark.data["at"])
+        return [entry for mark in marks if (entry := self.find(mark.key))]
+
+    def adding(
+        self,
+        event_id: str,
+        outgoing: Outgoing,
+        address: Address | None,
+        scope: Scope,
+        author: str,
+        persona: str | None = None,
+        exchange: int | None = None,
+    ) -> list[Change]:
+        """Writes that fail if the event has been answered already."""
+        now = self._clock.now().timestamp()
+        partition, key = keys.outbox(event_id)
+        entry = Record(
+            partition=partition,
+            key=key,
+            scope=scope.key,
+            author=author,
+            data={
+                "outgoing": outgoing.to_dict(),
+                "address": address and asdict(address),
+                "sent": 0,
+                "persona": persona,
+                "exchange": exchange,
+                "at": now,
+            },
+            expires_at=int(now + REPLY_KEPT.total_seconds()),
+        )
+        if address is None:
+            return [Put(entry)]
+        return [
+            Put(entry),
+            Put(replace(entry, partition=LANE_MARK.partition_of(lane=address.lane), key=event_id, data={"at": now})),
+        ]
+
+    def commit(self, event_id: str, outgoing: Outgoing, address: Address, scope: Scope, author: str) -> OutboxEntry:
+        """For an answer that no turn has stored. If the event has one already, that one stands."""
+        changes = self.adding(event_id, outgoing, address, scope, author)
+        with suppress(Conflict):
+            insisting(self._clock, lambda: self._store.write(*changes))
+        if entry := self.find(event_id):
+            return entry
+        raise StoreError("An answer was not committed.")
+
+    def mark_sent(self, entry: OutboxEntry, sent: int, posted: Sequence[str] = ()) -> OutboxEntry:
+        return self._change(entry, {"sent": sent, "posted": list(posted)})
+
+    def close(self, entry: OutboxEntry, posted: Sequence[str] = ()) -> OutboxEntry:
+        """Nothing more will be sent. The words and the address, which holds a token, go; the rest stops repeats."""
+        if entry.address is None:
+            return entry
+        mark = Delete(LANE_MARK.partition_of(lane=entry.address.lane), entry.event_id)
+        closed = self._change(entry, {"address": None, "outgoing": _NOTHING}, mark)
+        if posted and entry.audience and (number := entry.record.data.get("exchange")) is not None:
+            history = History(self._store, entry.audience.persona, entry.audience.scope)
+            try:  # so that deleting her reply finds it
+                insisting(self._clock, lambda: history.note_sent(number, entry.event_id, posted))
+            except StoreError as error:
+                log.warning("ids of a reply not kept", extra=loggable(error))
+        return closed
+
+    def _change(self, entry: OutboxEntry, fields: dict[str, Any], *also: Change) -> OutboxEntry:
+        record = replace(entry.record, data=entry.record.data | fields)
+        try:
+            insisting(self._clock, lambda: self._store.write(Put(record), *also))
+        except Conflict:
+            if (found := self.find(entry.event_id)) and found.record.data == record.data:
+                return found
+            raise
+        return OutboxEntry(entry.event_id, replace(record, version=record.version + 1))

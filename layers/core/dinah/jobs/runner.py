@@ -1,0 +1,109 @@
+"""Runs the local queue's jobs on threads, as Lambda's trigger does on AWS."""
+
+import logging
+import threading
+from collections.abc import Collection
+from contextlib import suppress
+
+from dinah.core.clock import Clock, Deadline
+from dinah.core.commands import Catalogue
+from dinah.core.errors import StoreError, loggable
+from dinah.core.jobs import Job, Lane, retry_delay
+from dinah.jobs.local_queue import LocalQueue
+from dinah.jobs.worker import Worker
+
+log = logging.getLogger(__name__)
+
+MAX_TURNS_AT_ONCE = 8  # other jobs are not capped, so they never wait behind a model
+MAX_SLOW_TURNS_AT_ONCE = 4  # counted apart, so that they take no ordinary turn's place
+LONG_JOB_SECONDS = 840  # as on Lambda
+_IDLE_SECONDS = 1.0
+
+
+class JobRunner:
+    def __init__(
+        self,
+        queue: LocalQueue,
+        worker: Worker,
+        catalogue: Catalogue,
+        clock: Clock,
+        job_seconds: float,
+        long_job_seconds: float = LONG_JOB_SECONDS,
+    ) -> None:
+        self._queue = queue
+        self._worker = worker
+        self._catalogue = catalogue
+        self._clock = clock
+        self._job_seconds, self._long_job_seconds = job_seconds, long_job_seconds
+        self._model_kinds = [each.kind for each in catalogue.job_types if each.waits_on_model]
+        self._running: dict[str, str] = {}  # the kind of job in each busy lane
+        self._progress = threading.Condition()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._dispatch, name="jobs", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wait(self, lanes: Collection[str] | None = None, seconds: float | None = None) -> None:
+        """Until nothing is running or ready to run, in those lanes or in any."""
+
+        def is_idle() -> bool:
+            busy = {*self._queue.ready_lanes(), *self._running}
+            return busy.isdisjoint(busy if lanes is None else lanes)
+
+        with self._progress:
+            self._progress.wait_for(is_idle, seconds)
+
+    def stop(self, grace_seconds: float = 3.0) -> None:
+        """Jobs still running after the grace stay in the queue for the next start."""
+        self._stopping = True
+        self._queue.changed.set()
+        self._thread.join()
+        with self._progress:
+            self._progress.wait_for(lambda: not self._running, grace_seconds)
+
+    def run(self, job: Job) -> None:
+        is_long = self._catalogue.job_type(job.kind).is_long
+        try:
+            if is_long:  # it has one try, so that restarts don't pile such jobs up
+                self._queue.finish(job)
+            deadline = Deadline.after(self._long_job_seconds if is_long else self._job_seconds, self._clock)
+            self._worker.handle(job, job.receipt, deadline)
+            self._queue.finish(job)
+            if self._catalogue.erases(job):
+                self._queue.scrub()
+        except Exception as error:
+            log.error("job failed", extra=loggable(error) | {"event_id": job.event_id, "receipt": job.receipt})
+            with suppress(StoreError):
+                self._queue.postpone(job, retry_delay(job.receipt, error))
+        finally:
+            with self._progress:
+                self._running.pop(job.lane, None)
+                self._progress.notify_all()
+            self._queue.changed.set()
+
+    def _dispatch(self) -> None:
+        while not self._stopping:
+            self._queue.changed.clear()
+            wait = None
+            try:
+                wait = self._queue.seconds_to_next()
+                while job := self._claim():
+                    with self._progress:
+                        self._running[job.lane] = job.kind
+                    threading.Thread(target=self.run, args=(job,), daemon=True).start()
+            except StoreError as error:
+                log.error("queue unreadable", extra=loggable(error))
+            with self._progress:  # a job may have been given up
+                self._progress.notify_all()
+            self._queue.changed.wait(min(wait or _IDLE_SECONDS, _IDLE_SECONDS))
+
+    def _claim(self) -> Job | None:
+        running = dict(self._running)
+        is_slow = [lane.startswith(Lane.SLOW.of("")) for lane, kind in running.items() if kind in self._model_kinds]
+        return self._queue.claim(
+            running,
+            self._model_kinds,
+            turns_too=is_slow.count(False) < MAX_TURNS_AT_ONCE,
+            slow_too=is_slow.count(True) < MAX_SLOW_TURNS_AT_ONCE,
+        )

@@ -1,0 +1,75 @@
+"""The one sender. It runs only inside a job of the entry's lane, so nothing races it."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+from dinah.core.errors import TransportError, Undelivered, loggable
+from dinah.core.jobs import Job
+from dinah.core.outgoing import FileRecipe, Outgoing
+from dinah.core.transport import Transport
+from dinah.core.turns import DM, Scope
+from dinah.jobs.outbox import Outbox, OutboxEntry
+from dinah.jobs.scheduler import Scheduler
+
+log = logging.getLogger(__name__)
+
+
+class Sender:
+    def __init__(
+        self, outbox: Outbox, transport: Transport, scheduler: Scheduler, render: Callable[[FileRecipe], bytes]
+    ) -> None:
+        self._outbox = outbox
+        self._transport = transport
+        self._scheduler = scheduler
+        self._render = render
+
+    def begin(self, entry: OutboxEntry) -> OutboxEntry:
+        """Sends part 1, and has the scheduler bring the others."""
+        entry = self.send(entry, through_part=1)
+        if entry.address:
+            self._scheduler.pace(entry.event_id, entry.address.lane, entry.outgoing.reply.delays[1:])
+        return entry
+
+    def send_part(self, job: Job) -> None:
+        if entry := self._outbox.find(job.event_id):
+            self.send(entry, through_part=job.body["part"])
+
+    def notify(self, user: str, outgoing: Outgoing, event_id: str) -> None:
+        """From any lane: it only commits the message, and queues its sending in the lane of the person's DM."""
+        address = self._transport.open_dm(user, event_id)
+        self._outbox.commit(event_id, outgoing, address, Scope.of(DM, user), user)
+        self._scheduler.soon(Job.send_part(event_id, address.lane, max(len(outgoing.reply.messages), 1)))
+
+    def flush(self, lane: str, *, or_give_up: bool = False) -> None:
+        """Sends every part still waiting in the lane, so that a new reply cannot overtake it."""
+        for entry in self._outbox.waiting(lane):
+            try:
+                self.send(entry)
+            except TransportError as error:
+                if not or_give_up:
+                    raise
+                log.warning("earlier reply given up", extra=loggable(error))
+                self._outbox.close(self._outbox.find(entry.event_id) or entry)
+
+    def send(self, entry: OutboxEntry, through_part: int | None = None) -> OutboxEntry:
+        """Sends what is unsent, recording each post before the next. Raises TransportError if a retry could help."""
+        if (address := entry.address) is None:
+            return entry
+        outgoing, posted = entry.outgoing, entry.posted
+        # Not for an error: it reads like the last one, and is better said twice than never.
+        committed_at = entry.committed_at if entry.audience else None
+        posts = self._transport.lay_out(address, outgoing)
+        for done, post in enumerate(posts[entry.sent :], entry.sent + 1):
+            if through_part is not None and post.part > through_part:
+                self._transport.show_typing(address)
+                return entry
+            files = [(file.name, self._render(file)) for file in post.files]
+            try:
+                posted += filter(None, [self._transport.send(address, outgoing, post, files, committed_at)])
+            except Undelivered as refusal:
+                return replace(self._outbox.close(entry, posted), refusal=refusal)
+            log.info("part sent", extra={"event_id": entry.event_id, "part": post.part})
+            if done < len(posts):
+                entry = self._outbox.mark_sent(entry, done, posted)
+        return self._outbox.close(entry, posted)

@@ -1,0 +1,65 @@
+"""Does one queued job, by the handler of its kind."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from dinah.core.clock import Deadline
+from dinah.core.errors import DinahError, QueueError, loggable
+from dinah.core.jobs import MAX_RECEIPTS, Job, JobHandler, JobKind
+from dinah.jobs.scheduler import Scheduler
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(
+        self,
+        handlers: Mapping[str, JobHandler],
+        hourly: Sequence[str],
+        scheduler: Scheduler,
+        after_job: Callable[[Job], None] = lambda _job: None,
+    ) -> None:
+        self._handlers = {**handlers, JobKind.HOURLY: self._run_hourly, JobKind.DUE: self._run_due}
+        self._hourly = hourly
+        self._scheduler = scheduler
+        self._after_job = after_job
+
+    def handle(self, job: Job, receipt: int, deadline: Deadline) -> None:
+        """Raises if the job should be tried again. `receipt` counts the tries from 1."""
+        if receipt >= MAX_RECEIPTS - 1 and job.is_awaited and not job.is_failure_notice:
+            self._queue_failure_notice(job)
+        try:
+            self._run(replace(job, receipt=receipt), deadline)
+            self._after_job(job)
+        except DinahError as error:
+            if not (job.is_failure_notice and receipt >= MAX_RECEIPTS):
+                raise
+            log.error("failure notice not sent", extra=loggable(error))  # its original is the dead letter
+
+    def _run(self, job: Job, deadline: Deadline) -> None:
+        if job.kind not in self._handlers:
+            raise QueueError(f"No feature runs jobs of the kind {job.kind!r}.")
+        self._handlers[job.kind](job, deadline)
+
+    def _run_hourly(self, job: Job, deadline: Deadline) -> None:
+        """All in one job, which costs one call on AWS. One that fails does not keep the others from running."""
+        failures = []
+        for kind in self._hourly:
+            try:
+                self._run(replace(job, kind=kind), deadline)
+            except Exception as error:
+                log.error("hourly job failed", extra=loggable(error) | {"kind": kind})
+                failures.append(error)
+        if failures:
+            raise failures[0]
+
+    def _run_due(self, due: Job, deadline: Deadline) -> None:
+        self._scheduler.run_due(due, lambda job: self._run(job, deadline))
+
+    def _queue_failure_notice(self, job: Job) -> None:
+        """Before each of the last two tries, since any step may crash. If one succeeds, it finds nothing to send."""
+        try:
+            self._scheduler.soon(job.failure_notice())
+        except QueueError as error:
+            log.warning("no failure notice queued", extra=loggable(error))

@@ -1,0 +1,89 @@
+"""The way into this package: sources in, text and problems out."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dinah.core.clock import Deadline
+from dinah.core.errors import ModelError, ModelFailure, Refused, loggable
+from dinah.core.prompt_folders import PromptFolders
+from dinah.core.settings import Settings
+from dinah.llm.caller import Caller
+from dinah.media.describe_image import Sight
+from dinah.media.formats import Format, sniff
+from dinah.media.limits import MAX_DESCRIPTION_CHARACTERS, MAX_SOURCES, MAX_TRANSCRIPT_CHARACTERS
+from dinah.media.long_messages import words_in
+from dinah.media.sources import Sources
+from dinah.media.transcribe import Hearing
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Perception:
+    kind: Literal["image", "audio"]
+    text: str
+    """A description or a transcript."""
+
+
+@dataclass(frozen=True)
+class Perceived:
+    perceptions: list[Perception]
+    """In the order of the sources."""
+    problems: list[Refused]
+    """One for each source that could not be read."""
+
+
+class MediaReader:
+    def __init__(self, settings: Settings, caller: Caller, folders: PromptFolders) -> None:
+        """Loads no model and no decoder. Raises SettingsError for a named model that cannot run here."""
+        self._sources = Sources(trusted=settings.discord_api)
+        self._sight = Sight(settings, caller, folders)
+        self._hearing = Hearing(settings, caller)
+
+    def perceive(self, sources: Sequence[str], *, allow_paths: bool, deadline: Deadline, about: str = "") -> Perceived:
+        """A source is a URL, a data: URL, base64 or a path. `about` is the text that was sent beside them."""
+        perceptions: list[Perception] = []
+        problems: list[Refused] = []
+        for source in sources[:MAX_SOURCES]:  # one at a time: a big photo takes most of a Lambda's memory
+            try:
+                perceptions.append(self._perceive(source, allow_paths, about, deadline))
+            except Refused as refused:
+                log.info("media not read", extra=loggable(refused))
+                # A fresh one, because the traceback holds on to the file and its pixels.
+                problems.append(Refused(refused.message_key, **refused.values))
+            except Exception as error:  # whatever a file does to a library, the text beside it is answered
+                log.error("media failed", extra=loggable(error))
+                problems.append(Refused("media.unreadable"))
+        problems += [Refused("media.too_many", count=MAX_SOURCES) for _ in sources[MAX_SOURCES:]]
+        return Perceived(perceptions, problems)
+
+    def read_text(self, source: str, *, allow_paths: bool, deadline: Deadline) -> str:
+        """Of a long message. Raises Refused."""
+        return words_in(self._sources.read(source, allow_paths=allow_paths, deadline=deadline))
+
+    def _perceive(self, source: str, allow_paths: bool, about: str, deadline: Deadline) -> Perception:
+        if not deadline.remaining:
+            raise Refused("media.too_slow")
+        data = self._sources.read(source, allow_paths=allow_paths, deadline=deadline)
+        found = sniff(data)
+        if found is None:
+            raise Refused("media.unsupported")
+        try:
+            return Perception(found.kind, self._text(data, found, about, deadline))
+        except ModelError as error:
+            if error.failure is ModelFailure.TIMEOUT:
+                raise Refused("media.too_slow") from None
+            if error.failure is ModelFailure.REFUSED:
+                raise Refused("media.declined") from None
+            raise Refused("media.not_seen" if found.kind == "image" else "media.not_heard") from None
+
+    def _text(self, data: bytes, found: Format, about: str, deadline: Deadline) -> str:
+        if found.kind == "image":
+            return _clip(self._sight.describe(data, found.name, about, deadline), MAX_DESCRIPTION_CHARACTERS)
+        return _clip(self._hearing.transcribe(data, found.name, deadline), MAX_TRANSCRIPT_CHARACTERS)
+
+
+def _clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

@@ -1,0 +1,113 @@
+"""Takes lines off a shelf, with all that was derived from them. What a crash leaves undone, the next write does."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from dinah.core.batches import batches
+from dinah.core.store import MAX_CHANGES, Change
+from dinah.memory.archive import pages, postings
+from dinah.memory.archive.lines import Line
+from dinah.memory.archive.records import (
+    GONE,
+    HEAD,
+    LINE,
+    Filed,
+    Head,
+    Records,
+    filed_of,
+    id_key,
+    numbered,
+    token,
+)
+from dinah.memory.archive.vector_index import OutsideIndex
+from dinah.memory.archive.words import Words
+
+_LINES_A_WRITE = 48
+_TOMBSTONE_SECONDS = 86_400  # longer than any write is in flight
+
+
+class Remover:
+    def __init__(self, words: Words, index: OutsideIndex | None) -> None:
+        self._words = words
+        self._index = index
+
+    def remove(self, records: Records, doomed: Callable[[Line], bool]) -> int:
+        return self._remove(records, map(filed_of, records.every(LINE)), doomed)
+
+    def expire(self, records: Records, before: datetime) -> int:
+        head = records.head()
+        old_pages = pages.pages_between(records, [(float("-inf"), before.timestamp())]) if head.sealed else []
+        starts = [*(page * pages.LINES for page in old_pages), head.sealed]
+        suspects = (each for start in starts for each in records.filed(start, min(start + pages.LINES, head.next)))
+        return self._remove(records, suspects, lambda line: line.at < before)
+
+    def drop(self, records: Records) -> None:
+        def close(head: Head) -> None:
+            closed = Head(version=head.version, life=token(), edition=token(), is_dropping=True)
+            records.store.write(records.put_head(closed))
+
+        records.retrying(close)
+        self.finish(records)
+
+    def finish(self, records: Records) -> None:
+        """Raises StoreError, also when the index can't be reached."""
+        records.retrying(partial(self._finish, records))
+
+    def _finish(self, records: Records, head: Head) -> None:
+        if head.is_dropping:
+            self._empty(records, head)
+        elif head.is_unswept:
+            self._sweep(records, head)
+
+    def _remove(self, records: Records, suspects: Iterable[Filed], doomed: Callable[[Line], bool]) -> int:
+        by_page = defaultdict(list)
+        for each in suspects:
+            if doomed(each.line):
+                by_page[each.number // pages.LINES].append((each.number, each.line.id))
+        removed = sum(
+            records.retrying(partial(self._take_out, records, page, some))
+            for page, found in by_page.items()
+            for some in batches(found, _LINES_A_WRITE)
+        )
+        self.finish(records)
+        return removed
+
+    def _take_out(self, records: Records, page: int, doomed: Collection[tuple[int, str]], head: Head) -> int:
+        start = page * pages.LINES
+        lines = [] if head.is_dropping else records.filed(start, start + pages.LINES)
+        gone = [each for each in lines if (each.number, each.line.id) in doomed]
+        if not gone:
+            return 0
+        changes: list[Change] = [
+            records.put_head(replace(head.revised(), count=head.count - len(gone), is_unswept=True)),
+            records.put(numbered(GONE, gone[0].number), {"numbers": [each.number for each in gone]}),
+            *(records.delete(key) for each in gone for key in (numbered(LINE, each.number), id_key(each.line))),
+        ]
+        if start < head.sealed:
+            changes += pages.writing_page(records, page, [each for each in lines if each not in gone], self._words)
+        records.store.write(*changes)
+        return len(gone)
+
+    def _sweep(self, records: Records, head: Head) -> None:
+        notes = list(records.every(GONE))
+        gone = {number for note in notes for number in note.data["numbers"]}
+        postings.unpost(records, head, gone)
+        if self._index:
+            self._index.remove(records.shelf, gone)
+        for some in batches(notes, MAX_CHANGES - 1):
+            records.write_in_edition(head, [records.delete(note.key) for note in some])
+        records.write_in_edition(head, [], lambda now: replace(now, is_unswept=False))
+
+    def _empty(self, records: Records, head: Head) -> None:
+        while keys := [
+            record.key for record in records.store.query(records.partition, limit=MAX_CHANGES - 1) if record.key != HEAD
+        ]:
+            records.store.write(records.check(head), *map(records.delete, keys))
+        if self._index:
+            self._index.drop(records.shelf)
+        # An empty head stays for a while. Without it versions would start again, and an old write could match.
+        expiry = int(records.clock.now().timestamp()) + _TOMBSTONE_SECONDS
+        records.store.write(records.put_head(replace(head, is_dropping=False), expiry))

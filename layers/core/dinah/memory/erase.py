@@ -1,0 +1,191 @@
+"""Carries out cuts: in the history, the archive, facts, topics and summaries.
+
+Any step can be repeated, and the exchanges that were asked for change last, so a retry finishes a run that died.
+Work in flight may have read the old words. So after one pass each audience is fenced, which fails that work, and a
+second pass takes what got in before the fence.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+import regex
+
+from dinah.core.clock import Clock, Deadline
+from dinah.core.store import Store
+from dinah.memory import keys
+from dinah.memory.archive.archive import MAX_LINE_CHARACTERS, Archive
+from dinah.memory.archive.lines import Line, Shelf
+from dinah.memory.audience import Audience
+from dinah.memory.facts.extract import sentences_of
+from dinah.memory.facts.fact import SINGLE_KINDS, Fact, facts_document, facts_in, holding
+from dinah.memory.history import History
+from dinah.memory.indexing import file_again
+from dinah.memory.matching import Sought
+from dinah.memory.rare_words import Keys, keys_in
+from dinah.memory.repetitions import Cut, Repetitions
+
+TICK = timedelta(milliseconds=1)
+_SUMMARY_FIELDS = ("summary", "summary_from", "summarised")
+_GOES_ON = regex.compile(r"(?i)\W*(?:s?he|they|her|his|their|it|this|that|el[ae]s?|isso|on[ao]?|lei|lui|او|彼女?)\b")
+_EMBEDDING_SECONDS = 20
+
+Imported = Sequence[tuple[Audience, Line, Keys]]
+"""Lines that are in no history."""
+
+
+class Eraser:
+    def __init__(self, store: Store, archive: Archive, clock: Clock) -> None:
+        self._store = store
+        self._archive = archive
+        self._clock = clock
+
+    def carry_out(self, asked: Sequence[Cut], imported: Imported = ()) -> None:
+        repetitions, first = Repetitions(self._store, asked, imported), {_place(cut) for cut in asked}
+        done: set[tuple[Audience, int]] = set()
+        for is_first_pass in (True, False):
+            cuts = repetitions.find()
+            self._refile(cuts, imported)
+            if is_first_pass:
+                self._drop_topics(asked)
+            for audience, own in _by_audience(cuts).items():
+                _revise_digest(self._store, audience, partial(_pruned, own))
+            # The latest first, since each is found through an earlier one.
+            left = [cut for cut in reversed(cuts) if _place(cut) not in done]
+            self._rewrite(cut for cut in left if _place(cut) not in first)
+            self._rewrite(cut for cut in left if _place(cut) in first)
+            done = {_place(cut) for cut in cuts if cut.after is None}  # a new exchange may take such a number
+            for audience in _by_audience(cuts) if is_first_pass else ():
+                fence(self._store, audience)
+                audience.erasures.update(self._store, lambda data: data)
+
+    def _refile(self, cuts: Sequence[Cut], imported: Imported) -> None:
+        """For each shelf, the lines that change, and the texts that each may still have."""
+        kept: dict[Shelf, dict[str, set[str]]] = defaultdict(dict)
+        for audience, line, _ in imported:
+            kept[audience.shelf][line.id] = set()
+        for cut in cuts:
+            texts = {line.id: line.text for line in cut.after.lines(cut.audience.scope)} if cut.after else {}
+            for line in cut.before.lines(cut.audience.scope):
+                own = [cut.after.own_words] if cut.after and not line.is_reply else []
+                for shelf in cut.audience.shelves_of(line.author) if texts.get(line.id) != line.text else ():
+                    kept[shelf][line.id] = {text[:MAX_LINE_CHARACTERS] for text in (texts.get(line.id), *own) if text}
+        for shelf, lines in kept.items():
+            self._archive.remove(shelf, partial(_is_stale, lines))
+        for audience, own_cuts in _by_audience(cuts).items():
+            changed = [cut.after for cut in own_cuts if cut.after and cut.after.text != cut.before.text]
+            file_again(self._archive, audience, changed, Deadline.after(_EMBEDDING_SECONDS, self._clock))
+
+    def _rewrite(self, cuts: Iterable[Cut]) -> None:
+        for audience, own in _by_audience(cuts).items():
+            history, now = History(self._store, audience.persona, audience.scope), self._clock.now()
+            history.drop_passing_replies()
+            for cut in own:
+                if cut.after:
+                    history.rewrite(cut.before, cut.after, now)
+            history.delete([cut.before for cut in own if cut.after is None], now)
+
+    def _drop_topics(self, cuts: Sequence[Cut]) -> None:
+        by_place = defaultdict(list)
+        for cut in cuts:
+            if not cut.after or cut.after.own_words != cut.before.own_words:
+                author = cut.before.author
+                for audience in {cut.audience, Audience.dm(cut.audience.persona, author)}:  # a DM learns from channels
+                    by_place[author, audience].append(cut)
+        for (author, audience), own in by_place.items():
+            drop_topics(self._store, author, audience, partial(_came_of, own))
+
+
+def _came_of(cuts: Sequence[Cut], topic: str, _said_at: int) -> bool:
+    is_in = Sought(topic).is_in
+    return any(is_in(cut.before.own_words) and not (cut.after and is_in(cut.after.own_words)) for cut in cuts)
+
+
+def _is_stale(kept: dict[str, set[str]], line: Line) -> bool:
+    return line.id in kept and line.text not in kept[line.id]
+
+
+def _place(cut: Cut) -> tuple[Audience, int]:
+    return cut.audience, cut.before.number
+
+
+def _by_audience(cuts: Iterable[Cut]) -> dict[Audience, list[Cut]]:
+    found = defaultdict(list)
+    for cut in cuts:
+        found[cut.audience].append(cut)
+    return found
+
+
+def _pruned(own: Sequence[Cut], digest: dict[str, Any]) -> dict[str, Any]:
+    """A summary can say it in other words. A DM's is written anew. A channel's loses what is said of that person."""
+    read = [cut for cut in own if cut.before.number < digest.get("summarised", 0) and not cut.before.fleeting]
+    if not read:
+        return digest
+    if read[0].audience.owner:
+        return without_summary(digest)
+    keys = frozenset().union(*(cut.keys | cut.speaker for cut in read))
+    # The end of the id tells apart two people with one name.
+    keys |= {cut.before.author[-4:] for cut in read if cut.speaker}
+    kept, is_dropping = [], False
+    for sentence in sentences_of(digest.get("summary", "")):
+        is_dropping = bool(keys & keys_in(sentence) or (is_dropping and _GOES_ON.match(sentence)))
+        kept += [] if is_dropping else [sentence]
+    return digest | {"summary": " ".join(kept)}
+
+
+def without_summary(digest: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in digest.items() if name not in _SUMMARY_FIELDS}
+
+
+def _revise_digest(store: Store, audience: Audience, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+    if change(data := audience.digest.read(store).data) != data:
+        audience.digest.update(store, change)
+
+
+def fence(store: Store, audience: Audience, drops_summary: Callable[[dict[str, Any]], bool] = lambda _: False) -> None:
+    """Fails any reflection in flight for this audience. `drops_summary` is shown the digest as it is written."""
+    audience.ledger.update(store, lambda data: data)
+    audience.digest.update(store, lambda digest: without_summary(digest) if drops_summary(digest) else digest)
+
+
+def drop_facts(
+    store: Store,
+    user: str,
+    audience: Audience,
+    is_doomed: Callable[[Fact], bool],
+    stays_empty: Callable[[Fact], bool] = lambda _: False,
+) -> list[Fact]:
+    """Returns those that went. One that `stays_empty` keeps its label, so that no older value takes its place."""
+    document = facts_document(user, audience.persona, audience.scope)
+    record = document.read(store)
+
+    def without(data: dict[str, Any]) -> dict[str, Any]:
+        facts = facts_in(replace(record, data=data))
+        emptied = (
+            replace(fact, text="", at=fact.at + TICK, source=None, sketch=None)
+            for fact in facts
+            if is_doomed(fact) and stays_empty(fact)
+        )
+        return holding(record, [*(fact for fact in facts if not is_doomed(fact)), *emptied]).data
+
+    if doomed := [fact for fact in facts_in(record) if is_doomed(fact)]:
+        document.update(store, without)
+    return doomed
+
+
+def is_single(fact: Fact) -> bool:
+    return fact.kind in SINGLE_KINDS
+
+
+def drop_topics(store: Store, user: str, audience: Audience, is_doomed: Callable[[str, int], bool]) -> None:
+    """`is_doomed` takes a topic's label and when it was last raised."""
+
+    def without(data: dict[str, Any]) -> dict[str, Any]:
+        return data | {"topics": [row for row in data.get("topics", []) if not is_doomed(row[0], row[4])]}
+
+    document = keys.habits(user, audience.persona, audience.scope)
+    if (data := document.read(store).data) and without(data) != data:
+        document.update(store, without)

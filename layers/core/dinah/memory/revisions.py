@@ -1,0 +1,149 @@
+"""Follows what happens to a message where it was sent: it is deleted, it is edited, or a moderator has it forgotten."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from dinah.core.clock import Clock
+from dinah.core.incoming import Piece
+from dinah.core.record_kinds import RecordKinds
+from dinah.core.records import Document
+from dinah.core.store import Store
+from dinah.core.turns import Scope
+from dinah.memory.archive.archive import Archive
+from dinah.memory.audience import Audience, audiences_in
+from dinah.memory.erase import Eraser, drop_facts, is_single
+from dinah.memory.facts.fact import Fact
+from dinah.memory.history import Exchange, History, quote_mark
+from dinah.memory.quotes import is_quote_of, without_quotes
+from dinah.memory.rare_words import keys_in
+from dinah.memory.repetitions import Cut, cut_of
+
+_LATEST_PART_SECONDS = 3600  # how long after its exchange a part of a reply may be sent
+
+
+@dataclass(frozen=True)
+class Revision:
+    """Of messages in one place, by their ids."""
+
+    scope: Scope
+    sent_at: float
+    """When the earliest of them was sent, in epoch seconds."""
+    deleted: Collection[str] = ()
+    edited: Mapping[str, Piece] = field(default_factory=dict)
+    takes_exchanges: bool = False
+    """A reply of hers takes along what it answered."""
+
+    @property
+    def since(self) -> int:
+        """None of them was stored before this."""
+        return int(self.sent_at) - _LATEST_PART_SECONDS
+
+    def touches(self, exchange: Exchange) -> bool:
+        ids = (*(piece.id for piece in exchange.messages), *exchange.sent_ids, *exchange.quoted)
+        return any(each in self.deleted or each in self.edited for each in ids)
+
+
+class Reviser:
+    def __init__(self, store: Store, archive: Archive, kinds: RecordKinds, clock: Clock) -> None:
+        self._kinds = kinds
+        self._store = store
+        self._archive = archive
+        self._eraser = Eraser(store, archive, clock)
+
+    def may_concern_her(self, revision: Revision, most_read: int) -> bool:
+        """True too if that can't be told from the newest `most_read` exchanges."""
+        for audience in audiences_in(self._store, revision.scope):
+            recent = self._history(audience).stored_since(revision.since, most_read)
+            if len(recent) >= most_read or any(map(revision.touches, recent)):
+                return True
+        return False
+
+    def apply(self, revision: Revision) -> list[Cut]:
+        """Returns what was changed, which is nothing for a message that is not kept."""
+        cuts = list(self._cuts(revision))
+        if cuts:
+            for cut in cuts:
+                self._drop_facts(cut)
+            self._eraser.carry_out(cuts)
+            for cut in cuts:  # again, for a reflection that was in flight
+                self._drop_facts(cut)
+                self._drop_caches(cut.before)
+            self._store.scrub()
+        return cuts
+
+    def _cuts(self, revision: Revision) -> Iterator[Cut]:
+        for audience in audiences_in(self._store, revision.scope):
+            for exchange in filter(revision.touches, self._history(audience).stored_since(revision.since)):
+                if (after := _revised(exchange, revision)) != exchange:
+                    yield cut_of(audience, exchange, after, self._archive.words)
+
+    def _drop_facts(self, cut: Cut) -> None:
+        """Those drawn from it, and those that took a word of it into a fact from another message."""
+        history, number = self._history(cut.audience), cut.before.number
+        if cut.after and cut.after.own_words == cut.before.own_words:
+            return
+
+        def came_of_it(fact: Fact) -> bool:
+            if fact.source is None or fact.source == number:
+                return fact.source == number
+            shared = cut.keys & keys_in(f"{fact.subject} {fact.text}")
+            return bool(shared) and not any(shared & keys_in(each.text) for each in history.numbered([fact.source]))
+
+        gone = drop_facts(
+            self._store,
+            cut.before.author,
+            cut.audience,
+            came_of_it,
+            lambda fact: cut.after is None and fact.source == number and is_single(fact),
+        )
+        if again := ({fact.source for fact in gone} - {number}) | ({number} if cut.after else set()):
+            cut.audience.digest.update(
+                self._store, lambda data: data | {"redraw": [*{*data.get("redraw", []), *again}]}
+            )
+
+    def _drop_caches(self, exchange: Exchange) -> None:
+        """Those whose key names this message as its `{event}`."""
+        for record, kind in self._kinds.of_person(self._store, exchange.author):
+            if kind and kind.is_cache and (kind.parts_in(record) or {}).get("event") == exchange.event_id:
+                Document.of(record).delete(self._store)
+
+    def _history(self, audience: Audience) -> History:
+        return History(self._store, audience.persona, audience.scope)
+
+
+def _revised(exchange: Exchange, revision: Revision) -> Exchange | None:
+    is_reply_gone = any(each in revision.deleted for each in exchange.sent_ids)
+    pieces = [revision.edited.get(each.id, each) for each in exchange.messages if each.id not in revision.deleted]
+    if not pieces or (is_reply_gone and (revision.takes_exchanges or exchange.unprompted)):
+        return None
+
+    def is_stale(words: str) -> bool:
+        return any(
+            mark == quote_mark(words)
+            and (
+                each in revision.deleted or (each in revision.edited and not _still_says(revision.edited[each], words))
+            )
+            for each, mark in exchange.quoted.items()
+        )
+
+    after = _saying(without_quotes(exchange, is_stale), pieces)
+    return replace(after, reply=[]) if is_reply_gone or len(pieces) < len(exchange.messages) else after
+
+
+def _still_says(edited: Piece, quoted: str) -> bool:
+    return len(edited.text) >= len(quoted) and is_quote_of(quoted, [edited.text])
+
+
+def _saying(exchange: Exchange, pieces: list[Piece]) -> Exchange:
+    """What was read from files stays, unless one of them has gone."""
+    old, new = ("\n".join(each.text for each in some if each.text) for some in (exchange.messages, pieces))
+    if sum(each.extras for each in pieces) < sum(each.extras for each in exchange.messages):
+        return replace(exchange, text=new, own_words=new, pieces=pieces)
+    if old == new:
+        return exchange
+
+    def changed(text: str) -> str:
+        before, found, after = text.rpartition(old) if old else (f"{text}\n", "", "")
+        return f"{before}{new}{after}".strip() if found or not old else new
+
+    return replace(exchange, text=changed(exchange.text), own_words=changed(exchange.own_words), pieces=pieces)

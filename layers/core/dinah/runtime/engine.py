@@ -1,0 +1,274 @@
+"""Wires the engine and the features together. A subclass adds its transport."""
+
+import inspect
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from typing import Any, Generic, TypeVar
+
+from dinah.core.clock import Clock, Deadline
+from dinah.core.commands import Handler
+from dinah.core.errors import ModelError, ModelFailure
+from dinah.core.feature import Feature, FeatureContext
+from dinah.core.incoming import Asker, Incoming
+from dinah.core.jobs import JobHandler, JobKind, Queue, Timer
+from dinah.core.messages import Messages
+from dinah.core.metrics import Measure, unmeasured
+from dinah.core.outgoing import FileRecipe, Outgoing
+from dinah.core.preferences import PREFERENCES, SERVER_SETTINGS
+from dinah.core.record_kinds import RecordKinds
+from dinah.core.settings import Settings
+from dinah.core.store import Store
+from dinah.core.transport import Transport
+from dinah.jobs.dispatch import Dispatcher
+from dinah.jobs.outbox import LANE_MARK, Outbox
+from dinah.jobs.outreach import Outreach
+from dinah.jobs.reflection import Reflection
+from dinah.jobs.scheduler import PERSONAL_JOB, SHARED_JOB, Scheduler
+from dinah.jobs.sender import Sender
+from dinah.llm.caller import Caller
+from dinah.llm.choosing import ChatModels, choose_chat_models
+from dinah.llm.meter import Meter
+from dinah.llm.prompt import Prompt
+from dinah.llm.spending import BUDGET, SPENDER, Payer, Spending, charging
+from dinah.llm.tracing import Tracer
+from dinah.media.reader import MediaReader
+from dinah.memory import keys
+from dinah.memory.facts.fact import FACTS
+from dinah.memory.memory import Memory
+from dinah.memory.summarize import SmallModel
+from dinah.personas.cards.repository import CHARACTERS
+from dinah.personas.command_menu import CommandMenu
+from dinah.personas.library import Library
+from dinah.personas.selector import OWN_CHOICE, PLACE_CHOICE, PersonaSelector
+from dinah.policy.access import GRANT, Access
+from dinah.policy.alerts import ALERT, Alerts
+from dinah.policy.budgets import Budgets
+from dinah.runtime import features
+from dinah.transports.discord.events import LAST_REFUSAL
+from dinah.transports.discord.relay_status import RELAY_STATUS
+from dinah.turn.adaptation.style_chooser import StyleChooser
+from dinah.turn.conversation import Conversation
+from dinah.turn.crisis.detector import Detector
+from dinah.turn.crisis.meaning import PROBE, Meaning
+from dinah.turn.hooks import Deliberator, ReplyRules
+from dinah.turn.language.lexicon import Lexicon
+from dinah.turn.model_trial import SELF_TEST
+from dinah.turn.prompt.composer import PromptComposer
+from dinah.turn.safety import Safety
+from dinah.turn.services import Services
+from dinah.turn.toolkit import Skills
+
+AnyTransport = TypeVar("AnyTransport", bound=Transport)
+AnyFeature = TypeVar("AnyFeature", bound=Feature)
+
+_RECORDS = (
+    *keys.KINDS,
+    *(FACTS, PREFERENCES, SERVER_SETTINGS, OWN_CHOICE, PLACE_CHOICE, CHARACTERS, BUDGET, SPENDER, GRANT, ALERT),
+    *(LANE_MARK, PERSONAL_JOB, SHARED_JOB, PROBE, LAST_REFUSAL, RELAY_STATUS, SELF_TEST),
+)
+
+
+def record_kinds() -> RecordKinds:
+    return RecordKinds([*_RECORDS, *(kind for each in features.feature_classes().values() for kind in each.records)])
+
+
+class Engine(ABC, Generic[AnyTransport]):
+    """Built once, and not changed afterwards. Only runtime/ and what lies above it ever see the whole."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        clock: Clock,
+        random: Random,
+        queue: Queue,
+        timer: Timer | None,
+        measure: Measure = unmeasured,
+        release: str | None = None,
+    ) -> None:
+        self.settings, self.store, self.clock, self.measure = features.checked(settings), store, clock, measure
+        self.catalogue, self.kinds = features.catalogue(), record_kinds()
+        self.folders = features.prompt_folders(settings.prompts)
+        self.messages = Messages(self.folders)
+        self._models: ChatModels | None = None
+        self._loading = threading.Lock()
+        self.transport = self._open_transport()
+        self._wire_models()
+        self._wire_memory()
+        self._wire_jobs(queue, timer)
+        self._wire_features(release)
+        self._wire_turn(random)
+        self.dispatcher = Dispatcher(
+            catalogue=self.catalogue,
+            handlers=self._handlers(),
+            turns=self.conversation,
+            transport=self.transport,
+            access=self.access,
+            selector=self.selector,
+            budgets=self.budgets,
+            messages=self.messages,
+        )
+
+    @abstractmethod
+    def _open_transport(self) -> AnyTransport: ...
+
+    def models(self) -> ChatModels:
+        """Loaded on first use, so that commands and the crisis referral work while no model does."""
+        with self._loading:
+            self._models = self._models or choose_chat_models(self.settings, self.caller.losses)
+            return self._models
+
+    def feature(self, kind: type[AnyFeature]) -> AnyFeature:
+        return next(each for each in self.features.values() if isinstance(each, kind))
+
+    def start_features(self) -> list[str]:
+        """Their warnings."""
+        return [warning for feature in self.features.values() if (warning := feature.start())]
+
+    def render(self, recipe: FileRecipe) -> bytes:
+        renderers = {kind: each for feature in self.features.values() for kind, each in feature.renderers().items()}
+        return str(recipe.source["text"]).encode() if recipe.kind == "text" else renderers[recipe.kind](recipe)
+
+    def job_handlers(self) -> dict[str, JobHandler]:
+        own: dict[str, JobHandler] = {
+            JobKind.SEND: lambda job, _deadline: self.sender.send_part(job),
+            JobKind.FIT_PROBE: lambda _job, deadline: self.safety.detector.prepare(deadline),
+            JobKind.RETENTION: lambda _job, deadline: self.memory.expire(deadline),
+        }
+        of_features = {kind: each for feature in self.features.values() for kind, each in feature.jobs().items()}
+        return own | self.reflection.jobs() | of_features
+
+    @property
+    def hourly_kinds(self) -> list[str]:
+        """Those that must be on time come first, and those that may take all the time last."""
+        return [JobKind.START_TIMERS, *(each.kind for each in self.catalogue.job_types if each.hourly)]
+
+    def close(self) -> None:
+        self.scheduler.stop()
+        self.tracer.flush()
+        self.memory.archive.close()
+        self.store.close()
+
+    def _wire_models(self) -> None:
+        self.tracer = Tracer(self.settings)
+        self.spending = Spending(self.settings, self.store, self.clock)
+        self.alerts = Alerts(self.store, self.clock)
+        self.budgets = Budgets(self.settings, self.spending, self.alerts)
+        self.access = Access(self.store, self.transport, self.settings, self.messages)
+        self.caller = Caller(Meter(self.spending, self.measure, self.alerts), self.clock, self.settings.model_timeout)
+        self.media = MediaReader(self.settings, self.caller, self.folders)
+
+    def _wire_memory(self) -> None:
+        self.library = Library(self.folders, self.store, skills=self.catalogue.specs)
+        self.selector = PersonaSelector(self.settings, self.library, self.store)
+        self.lexicon = Lexicon(self.folders)
+        self.styles = StyleChooser(self.lexicon)
+        small_model = SmallModel(self._ask_small_model, is_tiny=lambda: not self.models().small[0].follows_notes)
+        self.memory = Memory(
+            self.settings,
+            self.store,
+            self.clock,
+            self.folders,
+            self.caller,
+            small_model,
+            lambda text: self.safety.is_sensitive(text),  # late, since safety shares memory's embedder
+            self.kinds,
+        )
+        meaning = Meaning(self.memory.archive.models, self.store, self.clock)
+        self.safety: Safety = Safety(self.lexicon, Detector(self.lexicon, meaning))
+
+    def _wire_jobs(self, queue: Queue, timer: Timer | None) -> None:
+        self.outbox = Outbox(self.store, self.clock)
+        self.scheduler = Scheduler(self.store, self.clock, queue, timer, self.transport.name)
+        self.sender = Sender(self.outbox, self.transport, self.scheduler, self.render)
+        self.reflection = Reflection(self.memory, self.library, self.budgets, self.scheduler, self.clock)
+        self.conversation = Conversation(lambda: self.services)
+
+    def _wire_features(self, release: str | None) -> None:
+        self.context = FeatureContext(
+            settings=self.settings,
+            store=self.store,
+            clock=self.clock,
+            folders=self.folders,
+            messages=self.messages,
+            scheduler=self.scheduler,
+            ask_model=self._ask_within_budget,
+            notify=self.sender.notify,
+            measure=self.measure,
+            release=release,
+        )
+        self.menu = CommandMenu(self.catalogue, self.settings, self.selector, lambda: self.features)
+        outreach = Outreach(self.transport, self.conversation, self.outbox, self.sender, self.reflection)
+        # What a feature's constructor may ask for.
+        parts = (
+            *(self.context, self.transport, self.menu, outreach, self.reflection, self.memory),
+            *(self.library, self.selector, self.styles, self.safety, self.access, self.budgets, self.spending),
+        )
+        classes = features.feature_classes()
+        self.features: dict[str, Feature] = {name: _built(kind, parts) for name, kind in classes.items()}
+
+    def _wire_turn(self, random: Random) -> None:
+        toolsets = {name: toolset for name, each in self.features.items() if (toolset := each.toolset())}
+        hooks = [hook for feature in self.features.values() for hook in feature.hooks()]
+        self.services: Services = Services(
+            settings=self.settings,
+            store=self.store,
+            clock=self.clock,
+            random=random,
+            folders=self.folders,
+            messages=self.messages,
+            measure=self.measure,
+            tracer=self.tracer,
+            access=self.access,
+            budgets=self.budgets,
+            caller=self.caller,
+            models=self.models,
+            media=self.media,
+            library=self.library,
+            memory=self.memory,
+            outbox=self.outbox,
+            composer=PromptComposer(self.folders, self.library),
+            lexicon=self.lexicon,
+            styles=self.styles,
+            safety=self.safety,
+            skills=Skills(toolsets, self.folders, self.messages),
+            rules=[hook for hook in hooks if isinstance(hook, ReplyRules)],
+            deliberator=next((hook for hook in hooks if isinstance(hook, Deliberator)), None),
+        )
+
+    def _handlers(self) -> Mapping[str, Handler]:
+        return {
+            name: self._within_retention(handler) if any(kind.trim for kind in feature.records) else handler
+            for feature in self.features.values()
+            for name, handler in feature.handlers().items()
+        }
+
+    def _within_retention(self, handler: Handler) -> Handler:
+        def handle(call: Incoming) -> Outgoing:
+            self.memory.include_in_retention(call.user, call.persona)
+            return handler(call)
+
+        return handle
+
+    def _ask_small_model(self, purpose: str, prompts: Sequence[Prompt], deadline: Deadline) -> str:
+        return self.caller.chat(purpose, self.models().small, prompts, deadline).text
+
+    def _ask_within_budget(self, asker: Asker, purpose: str, prompts: Sequence[Prompt], deadline: Deadline) -> str:
+        payer = Payer(asker.user, asker.server, asker.at or self.clock.now())
+        if self.budgets.stop_for(payer):
+            raise ModelError(ModelFailure.NO_CREDIT)
+        with charging(payer):
+            return self._ask_small_model(purpose, prompts, deadline)
+
+
+def _built(kind: Callable[..., Feature], parts: Sequence[object]) -> Feature:
+    """Each parameter of a feature's constructor gets the part of its type."""
+    given: dict[str, Any] = {}
+    for name, parameter in inspect.signature(kind, eval_str=True).parameters.items():
+        given[name] = next((part for part in parts if isinstance(part, parameter.annotation)), None)
+        if given[name] is None:
+            offered = ", ".join(type(part).__name__ for part in parts)
+            raise TypeError(f"{kind.__name__} asks for {name}, which is of no type that features get: {offered}.")
+    return kind(**given)

@@ -1,1 +1,0 @@
-"""What a persona can do besides talk. Each skill is a folder that declares its tools and commands as data."""

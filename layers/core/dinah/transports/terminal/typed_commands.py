@@ -1,0 +1,137 @@
+"""Reads a line typed in the terminal: a message, or any command of the catalogue.
+
+Options may be named, as on Discord (`/math operation:diff formula:x^2`), or given in order (`/math diff x^2`).
+"""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from dinah.core.commands import Catalogue, Command, Option
+from dinah.core.errors import Refused
+from dinah.core.incoming import Incoming
+
+_SWITCH = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+_FILE = re.compile(r"""/file(?:\s+(?:"([^"]+)"|'([^']+)'|((?:\\ |\S)+))\s*(.*))?""", re.DOTALL)
+_COMMAND = re.compile(r"/([A-Za-z]+(?:\s.*)?)", re.DOTALL)
+
+
+def read_line(
+    line: str, person: Incoming, catalogue: Catalogue, last_message: Callable[[], dict[str, Any]]
+) -> Incoming:
+    """`person` is who typed it and where. `last_message` gives the options of a command that is about a message.
+
+    Raises Refused.
+    """
+    if _FILE.fullmatch(line) or not (typed := _COMMAND.fullmatch(line)):
+        return _message(line, person)
+    name, command, rest = _command(typed[1], catalogue)
+    if command.to_message and not command.on_message:  # all the rest is the person's own text
+        if not rest:
+            raise Refused("terminal.missing_option", usage=f"/{name} MESSAGE")
+        said = _message(rest, person)
+        options = {"message": said.text, "file": next(iter(said.attachments), None)}
+    elif command.on_message:
+        options = {"text": rest, "author": "?"} if rest and command.to_message else last_message()
+    else:
+        options = _options(name, command, rest)
+    return catalogue.resolved(replace(person, command=name, options=options))
+
+
+def usage(name: str, command: Command) -> str:
+    shown = ((each, "|".join(each.choices) or each.name.upper()) for each in command.options if each.name != "private")
+    return " ".join([f"/{name}", *(text if each.required else f"[{each.name}:{text}]" for each, text in shown)])
+
+
+def _message(line: str, person: Incoming) -> Incoming:
+    """Words, or `/file PATH [words]`. The path may be quoted or escaped, as dropping a file on a terminal leaves it."""
+    if not (match := _FILE.fullmatch(line)):
+        return replace(person, text=line)
+    if match[4] is None:
+        raise Refused("terminal.file_missing")
+    words = line.split(" ")[1:]
+    for count in range(len(words), 1, -1):  # or have bare spaces in it
+        if os.path.isfile(os.path.expanduser(path := " ".join(words[:count]))):  # noqa: PTH111, PTH113  (never raise)
+            return replace(person, attachments=[path], text=" ".join(words[count:]))
+    return replace(person, attachments=[match[1] or match[2] or match[3].replace("\\ ", " ")], text=match[4])
+
+
+def _command(typed: str, catalogue: Catalogue) -> tuple[str, Command, str]:
+    """Its full name, its declaration, and what was typed after it."""
+
+    def after(name: str) -> str | None:
+        found = re.fullmatch(r"\s+".join(map(re.escape, name.split())) + r"(?:\s+(.*))?", typed, re.I | re.DOTALL)
+        return None if found is None else found[1] or ""
+
+    for top in (each for each in catalogue.commands if not each.on_button):
+        for name, command in top.leaves():
+            if (rest := after(name)) is not None:
+                return name, command, rest
+        if (rest := after(top.name)) is not None:
+            for name, command in top.leaves():
+                if command.is_default:
+                    return name, command, rest
+            raise Refused("terminal.missing_option", usage="\n".join(usage(*leaf) for leaf in top.leaves()))
+    raise Refused("terminal.unknown_command")
+
+
+def _options(name: str, command: Command, typed: str) -> dict[str, Any]:
+    by_name = {each.name: each for each in command.options}
+    loose, *named = re.split(rf"(?i)(?<!\S)({'|'.join(by_name) or '(?!)'}):\s*", typed)
+    given = {key.lower(): value.strip() for key, value in zip(named[::2], named[1::2], strict=True)}
+    in_order = _in_order([each for each in command.options if each.name not in given], loose.split())
+    if in_order is None or any(each.required and not (given | in_order).get(each.name) for each in command.options):
+        raise Refused("terminal.missing_option", usage=usage(name, command))
+    return {key: _value(by_name[key], text) for key, text in (given | in_order).items()}
+
+
+def _in_order(free: list[Option], words: list[str]) -> dict[str, str] | None:
+    """Switches, choices and numbers are known by their words, and the rest is text. None if words are left over."""
+    texts = [each for each in free if each.kind not in ("boolean", "integer") and not each.choices]
+    needed = [each for each in texts if each.required]
+    given = {} if needed else _switches(free, words)  # a word of the text might be a switch's name
+    for option in free:
+        end = -1 if texts and free.index(option) > free.index(texts[0]) else 0
+        is_number = option.kind == "integer" and not needed and words and words[end].isdecimal()
+        if is_number or (words and words[end].lower() in option.choices):
+            given[option.name] = words.pop(end)
+    text = " ".join(words)
+    for option in needed[:-1]:  # `home: Lisbon`
+        first, _, text = text.partition(":" if ":" in text else " ")
+        given[option.name] = first.strip()
+    last = needed[-1:] or texts[:1] or [each for each in free if each.choices and each.name not in given][:1]
+    if text.strip() and not last:
+        return None
+    return given | {each.name: text.strip() for each in last if text.strip()}
+
+
+def _switches(free: list[Option], words: list[str]) -> dict[str, str]:
+    """Takes them out of `words`: `restart`, `jealousy on`, or just `off` for the first. A bare name is dropped too."""
+    kinds, given, left = {each.name: each.kind for each in free}, {}, []
+    first = next((each.name for each in free if each.kind == "boolean"), None)
+    while words:
+        word = words.pop(0)
+        if kinds.get(word.lower()) == "boolean":
+            given[word.lower()] = words.pop(0) if words and words[0].lower() in _SWITCH else "on"
+        elif first and word.lower() in _SWITCH:
+            given[first] = word
+        elif not (first and word.lower() in kinds):
+            left.append(word)
+    words += left
+    return given
+
+
+def _value(option: Option, text: str) -> object:
+    if option.kind == "boolean" and text.lower() in ("", *_SWITCH):
+        return _SWITCH.get(text.lower(), True)
+    if option.kind == "integer" and re.fullmatch(r"-?[0-9]{1,9}", text):
+        return int(text)
+    if option.kind in ("boolean", "integer"):
+        raise Refused(f"terminal.not_{option.kind}", option=option.name)
+    if option.max_length and len(text) > option.max_length:
+        raise Refused("input.bad_name", field=option.name, limit=option.max_length)
+    if option.kind == "attachment":
+        return text.strip("\"'").replace("\\ ", " ")
+    return text.lower() if option.choices else text

@@ -1,0 +1,42 @@
+"""Chooses her style and topics from a person's habits. Every method is pure: habits go in, and new ones come out."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from dinah.turn.adaptation.habits import Habits
+from dinah.turn.adaptation.mood import read_mood
+from dinah.turn.adaptation.rhythm import compare_rhythm, learn_rhythm
+from dinah.turn.adaptation.strategy import Choice, Signals, Style, choose_strategy, learn_strategy
+from dinah.turn.adaptation.topics import Topics
+from dinah.turn.language.lexicon import Lexicon
+
+
+class StyleChooser:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._topics = Topics(lexicon)
+
+    def choose(self, habits: Habits, text: str, at: datetime, style: Style, *, crisis: bool) -> Choice:
+        """Her manner for this message, given the habits as they were before it."""
+        signals = Signals(
+            mood=read_mood(self._lexicon, text),
+            rhythm=compare_rhythm(habits, text, at),
+            recurring_topic=self._topics.recurs(habits, text, at),
+            crisis=crisis,
+        )
+        return choose_strategy(habits, signals, style)
+
+    def observe(self, habits: Habits, text: str, at: datetime, choice: Choice, *, crisis: bool) -> Habits:
+        """The habits after this message."""
+        # The strategy goes first, since it records the crisis that stops topics from being kept.
+        habits = learn_strategy(habits, choice, crisis=crisis)
+        habits = learn_rhythm(self._topics.learn(habits, text, at), text, at)
+        return replace(habits, turns=habits.turns + 1)
+
+    def topics(self, habits: Habits, text: str, at: datetime) -> list[str]:
+        """Up to three earlier topics worth asking about, best first, as the person wrote them."""
+        return self._topics.worth_asking(habits, text, at)
+
+    def asked_about(self, habits: Habits, question: str, at: datetime) -> Habits:
+        """The habits after she asked this: the topics in it rest for a while."""
+        return self._topics.rest(habits, question, at)

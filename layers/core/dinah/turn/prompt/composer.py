@@ -1,0 +1,96 @@
+"""PromptComposer: builds the prompt from profile, day, strategy, time and memory."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from dinah.core.incoming import Incoming
+from dinah.core.messages import fill
+from dinah.core.prompt_folders import PromptFolders
+from dinah.llm.prompt import Prompt
+from dinah.media.reader import Perception
+from dinah.personas.library import Library
+from dinah.personas.persona import Persona
+from dinah.turn.pacing.questions import asks
+from dinah.turn.prompt.draft import Draft
+from dinah.turn.prompt.plan import Knowledge, Plan
+from dinah.turn.prompt.quoting import NO_NOTE_MARKS, join_lines, label, quoted
+from dinah.turn.prompt.recalled import Recalled
+from dinah.turn.situation import Situation
+
+_RECAPS_IN_SHORT_FORM = 10
+_BRIEFING_IN_SHORT_FORM = 900
+_MEMORY_IN_FULL_FORM = 4000
+
+
+class PromptComposer:
+    def __init__(self, folders: PromptFolders, library: Library) -> None:
+        self.words = folders.table("tasks", "turn.toml")
+        self._memory_words = folders.table("tasks", "memory.toml")
+        self._library = library
+
+    def compose(
+        self, persona: Persona, incoming: Incoming, said: str, situation: Situation, plan: Plan, knowledge: Knowledge
+    ) -> list[Prompt]:
+        """Three forms, the richest first. See docs/personas.md."""
+        draft = Draft(self.words, persona, incoming, situation, plan, knowledge.context_tokens)
+        recalled = Recalled(self._memory_words, knowledge.recollection, incoming.user, situation.at)
+        bare = draft.full(said, self._library.strategy(plan.choice.strategy))
+        note = join_lines(self.findings(knowledge.results), bare.note)
+
+        @cache
+        def memories(pairs_shown: int) -> str:
+            """No cache can supply a note, so it repeats the history only to put an answer beside a question."""
+            shown = () if asks(said) or not pairs_shown else situation.window[-pairs_shown:]
+            return recalled.note(_MEMORY_IN_FULL_FORM, without=recalled.already_told(shown, incoming.scope))
+
+        # Problem codes take about two characters a token, so the briefing may have about half of the budget.
+        briefing = knowledge.briefing(knowledge.context_tokens)
+        midnight = situation.at.replace(hour=0, minute=0, second=0, microsecond=0)
+        full = replace(
+            bare,
+            system=f"{bare.system}\n\n{knowledge.guidelines}".strip(),
+            opening=join_lines(briefing and f"⟦{briefing}⟧", recalled.summary(_MEMORY_IN_FULL_FORM)),
+            today=draft.opening(len(persona.story), ""),
+            pairs_today=sum(each.at >= midnight for each in situation.window),
+            memories=memories,
+            note=note,
+        )
+        memory = min(knowledge.context_tokens // 2, _MEMORY_IN_FULL_FORM)
+        short = replace(
+            bare,
+            form="short",
+            system=f"{persona.profile.short or persona.profile.full}\n\n{knowledge.guidelines}".strip(),
+            limits=persona.limits,
+            examples=persona.file.examples,
+            opening=join_lines(
+                draft.opening(_RECAPS_IN_SHORT_FORM, knowledge.briefing(_BRIEFING_IN_SHORT_FORM)),
+                recalled.summary(memory),
+            ),
+            memories=lambda _pairs_shown: recalled.note(memory),
+            note=note,
+        )
+        tiny = draft.tiny(short)
+        # It is led astray by memories that nobody asked for.
+        tiny = replace(tiny, note=join_lines(tiny.note, recalled.tiny(said) if asks(said) else ""))
+        return [replace(full, tools=knowledge.tools), replace(short, tools=knowledge.tools), tiny]
+
+    def said(self, incoming: Incoming, perceptions: Sequence[Perception]) -> str:
+        """A message as the dialogue keeps it, with its pictures and sounds as text."""
+        perceived = (fill(self.words[f"media.{each.kind}"], text=each.text) for each in perceptions)
+        shared = (
+            fill(self.words[f"shared.{each.kind}"], text=quoted(each.text), author=label(each.author))
+            for each in incoming.shared
+        )
+        return join_lines(*shared, *perceived, incoming.text)
+
+    def findings(self, results: Sequence[str]) -> str:
+        text = "\n\n".join(dict.fromkeys(results)).translate(NO_NOTE_MARKS)
+        return text and f"⟦{fill(self.words['tools.findings'], results=text)}⟧"
+
+    @property
+    def too_many_calls(self) -> str:
+        return self.words["tools.too_many"]
+
+    def shortening(self, text: str, limit: int) -> list[Prompt]:
+        return [Prompt(system=fill(self.words["shorten.system"], limit=limit), text=text)]

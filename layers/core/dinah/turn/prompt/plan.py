@@ -1,0 +1,40 @@
+"""What a prompt is made from, besides the persona and the situation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dinah.memory.recall import Recollection
+from dinah.turn.adaptation.strategy import Choice
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What code decides before the model is called."""
+
+    parts: int
+    may_ask: bool
+    topics: list[str]
+    choice: Choice
+    offers_news: bool
+    crisis: bool
+    may_be_crisis: bool
+    """The words could be that, or fiction or idiom. The model is to say which."""
+    is_leaving: bool
+    aside_key: str
+    doubts_humanity: bool
+    language: str | None
+    unreadable_files: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knowledge:
+    """What memory, culture and the persona's skills bring to a turn."""
+
+    recollection: Recollection
+    guidelines: str
+    briefing: Callable[[int], str]
+    """Takes the most characters that there is room for."""
+    tools: Sequence[dict[str, Any]]
+    results: Sequence[str]
+    context_tokens: int

@@ -1,0 +1,87 @@
+"""What a turn reads from the store before it thinks, and what it writes back."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from dinah.core.incoming import Incoming
+from dinah.core.preferences import PREFERENCES, SERVER_SETTINGS, first_zone
+from dinah.core.records import read_all
+from dinah.core.store import Record, Store
+from dinah.core.turns import DM, Scope
+from dinah.memory import keys
+from dinah.memory.account import Account
+from dinah.memory.audience import Audience
+from dinah.memory.history import Exchange, History
+from dinah.memory.sharing import shared_with
+from dinah.personas.persona import Persona
+from dinah.turn.adaptation.habits import Habits
+from dinah.turn.adaptation.strategy import Style
+from dinah.turn.relationship import Relationship
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    audience: Audience
+    at: datetime
+    """In the person's zone if that is known, else in UTC."""
+    zone_known: bool
+    style: Style
+    relationship: Relationship
+    """With the day already brought up to this message."""
+    relationship_record: Record
+    habit_records: list[Record]
+    """This audience's first. A channel turn also feeds the DM's, since a DM may see what one said in channels."""
+    window: list[Exchange]
+    next_exchange: int
+    erasures: Record
+    account: Account
+    ledger: Record
+    sharing: dict[str, float]
+    """The channels that this one shares a speaker's own words with."""
+
+    @property
+    def habits(self) -> Habits:
+        habits = Habits.from_dict(self.habit_records[0].data)
+        return replace(habits, topics=()) if self.account.is_off else habits
+
+    @property
+    def filed(self) -> int:
+        return int(self.ledger.data.get("filed", 0))
+
+
+def read_situation(store: Store, incoming: Incoming, persona: Persona, default_zone: str | None) -> Situation:
+    user, audience = incoming.user, Audience(persona.id, incoming.scope)
+    scopes = dict.fromkeys([incoming.scope, Scope.of(DM, user)])
+    # Before the window: the commit checks their versions, so whatever lands during the later reads is caught.
+    account, record, preferences, ledger, erasures, server, *habit_records = read_all(
+        store,
+        keys.account(user),
+        keys.relationship(user, persona.id),
+        PREFERENCES.document(user=user),
+        audience.ledger,
+        audience.erasures,
+        SERVER_SETTINGS.document(server=incoming.server or DM),
+        *(keys.habits(user, persona.id, scope) for scope in scopes),
+    )
+    zone = incoming.zone or first_zone(preferences, server, default=default_zone)
+    at = incoming.at.astimezone(zone or UTC)
+    relationship = Relationship.from_dict(record.data)
+    if not incoming.is_unprompted:
+        relationship = relationship.on_message(at, calendar_days=persona.file.days == "calendar")
+    window = History(store, persona.id, incoming.scope).window()
+    return Situation(
+        audience=audience,
+        at=at,
+        zone_known=zone is not None,
+        style=replace(Style(), **preferences.data.get("style", {})),
+        relationship=relationship,
+        relationship_record=record,
+        habit_records=habit_records,
+        window=[each for each in window if not each.is_damaged],
+        # The newest exchanges may have been forgotten, and their numbers are not used again.
+        next_exchange=max(window[-1].number + 1 if window else 0, ledger.data.get("filed", 0)),
+        erasures=erasures,
+        account=Account(account),
+        ledger=ledger,
+        sharing=shared_with(server, incoming.scope),
+    )

@@ -1,0 +1,151 @@
+"""What the steps of a turn pass along.
+
+`State` has every field, and a step returns those that it changes. A step takes one of the classes below it, which
+has only what the steps before it have filled in.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Self, TypedDict
+
+from dinah.core.clock import Deadline
+from dinah.core.errors import Refused
+from dinah.core.incoming import Incoming
+from dinah.core.outgoing import Outgoing
+from dinah.core.transport import ShowProgress, no_progress
+from dinah.llm.caller import Answer, Caller
+from dinah.llm.model import Message
+from dinah.llm.prompt import Prompt
+from dinah.memory.recall import Recollection
+from dinah.personas.persona import Persona
+from dinah.turn.aside import Aside
+from dinah.turn.crisis.detector import Risk
+from dinah.turn.pacing.shape import Shaped
+from dinah.turn.prompt.plan import Plan
+from dinah.turn.services import Services
+from dinah.turn.situation import Situation
+from dinah.turn.toolkit import Toolkit, ToolResult
+
+if TYPE_CHECKING:
+    from dinah.turn.hooks import Deliberation
+
+
+class State(TypedDict, total=False):
+    said: str
+    own_words: str
+    language: str | None
+    problems: Sequence[Refused]
+    situation: Situation
+    plan: Plan
+    recollection: Recollection
+    window_from: int
+    prompts: Sequence[Prompt]
+    results: Sequence[ToolResult]
+    was_read: bool
+    steps: Sequence[Message]
+    steps_by: str
+    rounds: int
+    answer: Answer
+    aside: Aside
+    shortened: str
+    shaped: Shaped
+    conflicts: int
+    was_overtaken: bool
+    outgoing: Outgoing
+
+
+@dataclass(frozen=True, kw_only=True)
+class AtStart:
+    @classmethod
+    def of(cls, state: State) -> Self:
+        wanted = {each.name for each in fields(cls)}
+        return cls(**{name: value for name, value in state.items() if name in wanted})
+
+
+@dataclass(frozen=True, kw_only=True)
+class AfterPerceive(AtStart):
+    said: str
+    """The message, with its pictures and sounds as text."""
+    own_words: str
+    """What the person typed or spoke."""
+    language: str | None
+    problems: Sequence[Refused]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AfterRecall(AfterPerceive):
+    situation: Situation
+
+
+@dataclass(frozen=True, kw_only=True)
+class AfterCompose(AfterRecall):
+    plan: Plan
+    recollection: Recollection
+    window_from: int
+    """The first exchange in the prompt."""
+    prompts: Sequence[Prompt]
+    results: Sequence[ToolResult]
+    was_read: bool
+    """The person's words have been tried on the skills."""
+    steps: Sequence[Message] = ()
+    """The model's tool calls and their results."""
+    steps_by: str = ""
+    rounds: int = 0
+    aside: Aside = field(default_factory=Aside)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AfterThink(AfterCompose):
+    answer: Answer
+    shortened: str | None = None
+    conflicts: int = 0
+    was_overtaken: bool = False
+    """Something was erased here after the prompt was made, and the reply may repeat it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AfterShape(AfterThink):
+    shaped: Shaped
+
+
+@dataclass
+class RiskNote:
+    """What is known of a risk to the person. It is kept outside the state, so that a failed turn still refers them."""
+
+    risk: Risk | None
+    is_guessed: bool = False
+    """Only from the reply's naming the helplines."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """Fixed for the turn, but for `noted`. It is not in the state because traces show that, and it holds a token."""
+
+    services: Services
+    incoming: Incoming
+    persona: Persona
+    deadline: Deadline
+    noted: RiskNote
+    deliberation: "Deliberation | None" = None
+    progress: ShowProgress = no_progress
+
+    @property
+    def risk(self) -> Risk | None:
+        return self.noted.risk
+
+    @property
+    def referral(self) -> str | None:
+        return self.services.messages.referral(self.risk.language if self.risk else None)
+
+    @property
+    def caller(self) -> Caller:
+        return self.deliberation.caller if self.deliberation else self.services.caller
+
+    def toolkit(self, state: AfterPerceive) -> Toolkit:
+        incoming = self.incoming
+        asker = replace(incoming.asker, locale=self.locale(state), at=incoming.at, deadline=self.deadline)
+        return self.services.skills.toolkit(self.persona.file.skills, asker)
+
+    def locale(self, state: AfterPerceive) -> str | None:
+        """The language that they wrote in, or else that of their app."""
+        return state.language or self.incoming.locale

@@ -1,0 +1,248 @@
+"""Puts the reply together with what code has to say, and stores it with the turn's counters in one write."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from itertools import chain, count
+from typing import TypeVar
+
+from dinah.core.errors import Conflict
+from dinah.core.folding import mentions
+from dinah.core.incoming import Piece
+from dinah.core.outgoing import Outgoing, PrivateReply
+from dinah.core.store import Change, Check, Put, Record
+from dinah.core.text import storable
+from dinah.core.turns import Reply
+from dinah.memory.audience import Audience
+from dinah.memory.history import FLEETING, Exchange, History, quote_mark, recall_mark, source_mark
+from dinah.memory.quotes import is_quote_of, without_quotes
+from dinah.memory.rare_words import shared_words
+from dinah.memory.repetitions import passing_until
+from dinah.storage.retry import insisting
+from dinah.turn.adaptation.habits import Habits
+from dinah.turn.pacing.parts import delays
+from dinah.turn.pacing.questions import asks
+from dinah.turn.pacing.sentences import split_sentences
+from dinah.turn.state import AfterShape, Context, State
+from dinah.turn.understanding import Understanding
+
+_MAX_CONFLICTS = 8
+_Value = TypeVar("_Value")
+
+
+def commit(state: AfterShape, context: Context) -> State:
+    """Without an `outgoing` in what it returns, it has lost a race, and the graph tries again."""
+    outgoing, gave_notice = _assembled(state, context)
+    outgoing = _made_private(outgoing, state, context)
+    try:
+        _store(state, context, outgoing, gave_notice=gave_notice)
+    except Conflict:
+        if not (twin := context.services.outbox.find(context.incoming.event_id)):
+            if state.conflicts >= _MAX_CONFLICTS:
+                raise
+            return {"conflicts": state.conflicts + 1}
+        outgoing = twin.outgoing
+    return {"outgoing": context.deliberation.attach(outgoing, state, context) if context.deliberation else outgoing}
+
+
+def _assembled(state: AfterShape, context: Context) -> tuple[Outgoing, bool]:
+    """The reply, and whether it carries the AI notice."""
+    situation, plan, shaped = state.situation, state.plan, state.shaped
+    texts = context.services.messages
+    language = context.locale(state)
+    messages = shaped.messages or [texts.text("reply.see_file", language)]
+    understanding = Understanding.of(state, context)
+    # A joke's or a translation's question is not put to the person. One about their safety is.
+    is_only_shown = state.aside.reply == "piece" or state.aside.question_is_needed
+    is_only_shown = is_only_shown and not (understanding.is_crisis or understanding.is_hurting)
+    crisis_text = context.referral
+
+    notices = [crisis_text] if crisis_text else []
+    gives_notice = situation.relationship.needs_notice(situation.at) or plan.doubts_humanity
+    if gives_notice:
+        is_first = situation.relationship.notice_at is None and context.persona.is_companion
+        key = "safety.first_notice" if is_first else "safety.notice"
+        notices.append(texts.text(key, language, name=context.persona.name))
+    notices += dict.fromkeys(texts.refusal(problem, language) for problem in state.problems)
+    if shaped.overflowed and shaped.messages:
+        notices.append(texts.text("reply.attached_whole", language))
+    if (fitted := state.answer.fitted) and fitted.clipped:
+        notices.append(texts.text("reply.clipped", language))
+
+    reply = Reply(
+        messages=messages,
+        delays=delays(messages, context.persona.file.pacing.characters_per_second),
+        asked_question=any(map(asks, messages)) and not is_only_shown,
+        day=situation.relationship.day,
+        strategy=understanding.choice.strategy if context.persona.is_companion else None,
+        notices=notices,
+        data=_numbered(((each.tool, data) for each in state.results if (data := each.outgoing.reply.data)), "_")
+        or None,
+    )
+    from_tools = _numbered(((file.name, file) for result in state.results for file in result.outgoing.files), "-")
+    files = [*shaped.files, *(replace(file, name=name) for name, file in from_tools.items())]
+    return Outgoing(reply, crisis_text, files), gives_notice
+
+
+def _numbered(named: Iterable[tuple[str, _Value]], joint: str) -> dict[str, _Value]:
+    """A second, different thing of the same name gets a number: plot-2.png."""
+    kept: dict[str, _Value] = {}
+    for name, value in named:
+        stem, dot, suffix = name.partition(".")
+        names = chain([name], (f"{stem}{joint}{number}{dot}{suffix}" for number in count(2)))
+        kept[next(each for each in names if kept.get(each, value) == value)] = value
+    return kept
+
+
+def _made_private(outgoing: Outgoing, state: AfterShape, context: Context) -> Outgoing:
+    """Once a private result was used, all that the model wrote is private: there is no telling what it took from it."""
+    incoming = context.incoming
+    if incoming.scope.is_private or not any(result.private for result in state.results):
+        return outgoing
+
+    def say(key: str) -> str:
+        return context.services.messages.text(f"private.{key}", context.locale(state))
+
+    # With no address, as in `dinah chat`, there is no other way to the person, and the answer is dropped.
+    can_send = incoming.address is not None
+    whole = outgoing.reply
+    pointer = Reply(
+        messages=[say("sent" if can_send else "ask_in_dm")],
+        delays=[0.0],
+        asked_question=whole.asked_question,
+        day=whole.day,
+        strategy=whole.strategy,
+        notices=whole.notices,
+    )
+    without_data = replace(outgoing, reply=replace(whole, data=None))  # Discord has no use for it
+    private = PrivateReply(incoming.user, without_data, say("undelivered")) if can_send else None
+    return Outgoing(pointer, outgoing.referral, private=private)
+
+
+def _store(state: AfterShape, context: Context, outgoing: Outgoing, *, gave_notice: bool) -> None:
+    """Raises Conflict if the event was answered, or the person or the audience had a turn or forgot, meanwhile."""
+    services, incoming, situation = context.services, context.incoming, state.situation
+    is_heard = incoming.scope.is_private or not _is_confidential(state)
+    history = History(services.store, context.persona.id, incoming.scope)
+    exchange = _without_what_must_go(_exchange(state, context, outgoing.reply), state, context)
+    is_passing = exchange.fleeting or exchange.reply_until or state.was_overtaken
+    habit_records = [] if incoming.is_unprompted else situation.habit_records
+    changes = (
+        situation.account.unchanged,
+        Check.of(situation.erasures),
+        *(history.adding(exchange) if is_heard else []),
+        *([] if situation.ledger.version else [Put(situation.ledger)]),
+        _counters(state, context, outgoing.reply, gave_notice=gave_notice),
+        *(_habits(state, context, outgoing.reply, record) for record in habit_records),
+        *(
+            _expiring(put, services.clock.now()) if is_passing else put
+            for put in services.outbox.adding(
+                incoming.event_id,
+                outgoing,
+                incoming.address,
+                incoming.scope,
+                incoming.user,
+                context.persona.id,
+                exchange.number,
+            )
+        ),
+    )
+    insisting(services.clock, lambda: services.store.write(*changes))
+
+
+def _expiring(change: Change, now: datetime) -> Change:
+    """The copy of a fleeting reply is fleeting too."""
+    if isinstance(change, Put):
+        return Put(replace(change.record, expires_at=int((now + FLEETING).timestamp())))
+    return change
+
+
+def _is_confidential(state: AfterShape) -> bool:
+    return any(result.private for result in state.results)
+
+
+def _may_quote_a_private_answer(state: AfterShape, context: Context) -> bool:
+    """Such answers arrive in the DM from commands and channels too, and Discord's Reply quotes them."""
+    incoming, window = context.incoming, state.situation.window
+    if not (incoming.scope.is_private and context.toolkit(state).has_private_tools):
+        return False
+    lasting = "\n".join(part for each in window if not each.fleeting for part in each.reply)
+    return any(each.kind == "own_reply" and each.text.strip() not in lasting for each in incoming.shared)
+
+
+def _is_fleeting(state: AfterShape) -> bool:
+    """A reply can repeat a private result for as long as that is in the window."""
+    situation = state.situation
+    return situation.account.is_off or _is_confidential(state) or any(each.confidential for each in situation.window)
+
+
+def _exchange(state: AfterShape, context: Context, reply: Reply) -> Exchange:
+    incoming, situation = context.incoming, state.situation
+    is_confidential = _is_confidential(state) or _may_quote_a_private_answer(state, context)
+    pieces, known = incoming.pieces, state.recollection
+    notes = "\n".join([known.summary, *state.plan.topics]).strip()
+    now = int(context.services.clock.now().timestamp())
+    # What follows a private result goes when that does, or the result would be handed on from reply to reply.
+    began = max((each.stored_at for each in situation.window if each.confidential), default=now)
+    return Exchange(
+        number=situation.next_exchange,
+        event_id=incoming.event_id,
+        at=situation.at,
+        stored_at=now if is_confidential else began,
+        author=incoming.user,
+        name=incoming.name,
+        text=state.said,
+        own_words=state.own_words,
+        reply=reply.messages,
+        fleeting=is_confidential or _is_fleeting(state),
+        confidential=is_confidential,
+        unprompted=incoming.is_unprompted,
+        shared=bool(situation.sharing),
+        pieces=() if list(pieces) == [Piece(incoming.event_id, state.own_words)] else pieces,
+        quoted={each.message_id: quote_mark(storable(each.text)) for each in incoming.shared if each.message_id},
+        window_from=state.window_from,
+        recalled=[*map(recall_mark, known.lines), *{source_mark(each.scope, each.source) for each in known.facts}],
+        from_notes=shared_words(notes, "\n".join(reply.messages)),
+    )
+
+
+def _without_what_must_go(exchange: Exchange, state: AfterShape, context: Context) -> Exchange:
+    """The reply is sent as it is. What is kept of it must not outlive the words that it repeats."""
+    if state.was_overtaken:
+        return replace(exchange, reply=[])
+    fleeting = [each for each in state.situation.window if each.fleeting]
+    if exchange.fleeting or not fleeting:
+        return exchange
+    audience, words = Audience(context.persona.id, context.incoming.scope), context.services.memory.archive.words
+    texts = [text for each in fleeting for text in (each.own_words, *each.reply) if text]
+    kept = without_quotes(exchange, lambda quoted: is_quote_of(quoted, texts))
+    return replace(kept, reply_until=passing_until(exchange, fleeting, audience, words))
+
+
+def _counters(state: AfterShape, context: Context, reply: Reply, *, gave_notice: bool) -> Put:
+    situation = state.situation
+    today = context.persona.story_day(situation.relationship.day)
+    fitted = state.answer.fitted
+    relationship = situation.relationship.on_reply(
+        asked=reply.asked_question, notice_at=situation.at if gave_notice else None
+    ).with_news(
+        told=True if fitted and fitted.prompt.closing else state.aside.told_news,  # code tells it for a tiny model
+        was_offered=state.plan.offers_news,
+        has_cue=today is not None and mentions("\n".join(reply.messages), today.cues),
+    )
+    return Put(replace(situation.relationship_record, data=relationship.to_dict()))
+
+
+def _habits(state: AfterShape, context: Context, reply: Reply, record: Record) -> Put:
+    styles, at = context.services.styles, state.situation.at
+    before = Habits.from_dict(record.data)
+    habits = styles.observe(
+        before, state.own_words, at, Understanding.of(state, context).choice, crisis=bool(context.risk)
+    )
+    habits = replace(habits, was_playful=state.aside.mood == "playful")
+    if _is_fleeting(state):
+        habits = replace(habits, topics=before.topics)
+    if reply.asked_question:
+        sentences = split_sentences("\n\n".join(reply.messages))
+        habits = styles.asked_about(habits, " ".join(each.text for each in sentences if asks(each.text)), at)
+    return Put(replace(record, data=habits.to_dict()))

@@ -1,0 +1,75 @@
+"""Decides what code decides about the reply, searches memory, and builds the prompt."""
+
+from dinah.memory.audience import Audience
+from dinah.memory.recall import Cue, Recollection
+from dinah.turn.adaptation.mood import read_mood
+from dinah.turn.adaptation.strategy import RESERVED
+from dinah.turn.aside import new_key
+from dinah.turn.pacing.parts import MAX_PARTS
+from dinah.turn.prompt.plan import Knowledge, Plan
+from dinah.turn.state import AfterRecall, Context, State
+
+
+def compose(state: AfterRecall, context: Context) -> State:
+    services, situation = context.services, state.situation
+    plan, toolkit, model = _plan(state, context), context.toolkit(state), services.models().reply[0]
+    is_read = not (model.calls_tools or context.risk)
+    result = toolkit.run_if_asked_for(state.own_words) if is_read else None
+    knowledge = Knowledge(
+        recollection=_recollection(state, context),
+        guidelines="\n\n".join(filter(None, (rules.guidelines(context) for rules in services.rules))),
+        briefing=toolkit.briefing,
+        tools=toolkit.schemas,
+        results=[result.text] if result else [],
+        context_tokens=model.context_tokens,
+    )
+    return {
+        "plan": plan,
+        "prompts": services.composer.compose(context.persona, context.incoming, state.said, situation, plan, knowledge),
+        "results": [result] if result else [],
+        "was_read": is_read,
+        "recollection": knowledge.recollection,
+        "window_from": situation.window[0].number if situation.window else situation.next_exchange,
+    }
+
+
+def _plan(state: AfterRecall, context: Context) -> Plan:
+    services, situation = context.services, state.situation
+    habits, relationship = situation.habits, situation.relationship
+    risk, mood = context.risk, read_mood(services.lexicon, state.own_words)
+    choice = services.styles.choose(habits, state.own_words, situation.at, situation.style, crisis=bool(risk))
+    is_due = relationship.may_ask(context.persona.question_every)
+    # Neither her news nor an old topic is what someone wants who is hurting, or on their way out.
+    has_room = not (choice.distress or habits.comfort_left or habits.crisis_left or mood.goodbye)
+    is_brief = mood.goodbye or choice.strategy == RESERVED
+    parts = services.random.randint(1, MAX_PARTS)
+    return Plan(
+        parts=1 if is_brief else parts,
+        may_ask=is_due or bool(risk),
+        topics=services.styles.topics(habits, state.own_words, situation.at) if is_due and has_room else [],
+        choice=choice,
+        offers_news=relationship.news == "untold" and has_room and not context.incoming.is_unprompted,
+        crisis=bool(risk and risk.is_plain),
+        may_be_crisis=bool(risk and not risk.is_plain),
+        is_leaving=mood.goodbye,
+        aside_key=new_key(),
+        doubts_humanity=services.safety.doubts_humanity(state.own_words),
+        language=state.language,
+        unreadable_files=bool(state.problems),
+    )
+
+
+def _recollection(state: AfterRecall, context: Context) -> Recollection:
+    incoming, situation = context.incoming, state.situation
+    if situation.account.is_off:
+        return Recollection()
+    cue = Cue(
+        audience=Audience(context.persona.id, incoming.scope),
+        user=incoming.user,
+        text=state.own_words or " ".join(each.text for each in incoming.shared) or state.said,
+        at=situation.at,
+        window=situation.window,
+        filed=situation.filed,
+        sharing=situation.sharing,
+    )
+    return context.services.memory.recaller.recall(cue, context.deadline)

@@ -1,0 +1,56 @@
+"""Turns the message, with its pictures and sounds, into text, and looks in it for a risk to the person."""
+
+from dataclasses import replace
+
+from dinah.core.errors import Refused
+from dinah.core.incoming import Incoming
+from dinah.media import long_messages
+from dinah.media.links import media_links
+from dinah.turn.state import AtStart, Context, State
+
+
+def perceive(state: AtStart, context: Context) -> State:
+    """Raises Refused if nothing of the message could be read."""
+    services, incoming = context.services, context.incoming
+    perceptions, problems = [], []
+    try:
+        if long_message := read_long_message(context):
+            incoming = replace(incoming, text=f"{incoming.text}\n{long_message}".strip())
+    except Refused as refused:
+        problems.append(refused)
+    files = [source for source in incoming.attachments if source != _long_message_source(incoming)]
+    for sources, is_local in ((files, incoming.is_local), (media_links(context.incoming.text), False)):
+        if sources:
+            half_the_time = context.deadline.within(context.deadline.remaining / 2)
+            found = services.media.perceive(sources, allow_paths=is_local, deadline=half_the_time, about=incoming.text)
+            perceptions += found.perceptions
+            problems += found.problems
+    if not (perceptions or incoming.text or incoming.shared):
+        raise problems[0] if problems else Refused("input.empty")
+    spoken = [each.text for each in perceptions if each.kind == "audio"]
+    own_words = "\n".join([*spoken, incoming.text]).strip()
+    if not (context.risk and context.risk.is_plain):
+        context.noted.risk = services.safety.detector.assess(own_words, context.deadline) or context.risk
+    return {
+        "said": services.composer.said(incoming, perceptions),
+        "own_words": own_words,
+        "language": services.lexicon.language_of(own_words),
+        "problems": problems,
+    }
+
+
+def read_long_message(context: Context) -> str:
+    """The rest of a message that came as a file. Raises Refused, but only once a risk in it has been noted."""
+    services, incoming = context.services, context.incoming
+    if not (source := _long_message_source(incoming)):
+        return ""
+    text = services.media.read_text(source, allow_paths=incoming.is_local, deadline=context.deadline)
+    context.noted.risk = services.safety.detector.assess(f"{incoming.text}\n{text}")
+    long_messages.check_length(text)
+    return text
+
+
+def _long_message_source(incoming: Incoming) -> str | None:
+    if any(each.brings_the_files for each in incoming.shared):
+        return None
+    return next(filter(long_messages.is_long_message, incoming.attachments), None)

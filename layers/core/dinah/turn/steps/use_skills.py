@@ -1,0 +1,18 @@
+"""Runs the tools that the model called."""
+
+from dinah.llm.model import Message
+from dinah.turn.state import AfterThink, Context, State
+
+_MAX_CALLS_A_ROUND = 4
+
+
+def use_skills(state: AfterThink, context: Context) -> State:
+    answer, toolkit = state.answer, context.toolkit(state)
+    steps, results = [*state.steps, Message("assistant", answer.text, wire=answer.wire)], [*state.results]
+    for position, call in enumerate(answer.tool_calls):
+        text = context.services.composer.too_many_calls
+        if position < _MAX_CALLS_A_ROUND:
+            results.append(toolkit.run_call(call.name, call.arguments))
+            text = results[-1].text
+        steps.append(call.answered(text))
+    return {"steps": steps, "steps_by": answer.model, "results": results, "rounds": state.rounds + 1}
