@@ -73,7 +73,7 @@ def test_options_are_read_in_order_or_by_name(line, command, options):
 
 @pytest.mark.parametrize("line", ["/chat file: is private: true?", "file: is private: true?"])
 def test_a_message_is_never_read_as_options(line):
-    assert (read(line).command, read(line).text, read(line).attachments) == ("", "file: is private: true?", ())
+    assert (read(line).command, read(line).text, [*read(line).attachments]) == ("", "file: is private: true?", [])
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ def test_every_kind_of_queued_job_still_runs(make_bot, discord, models, clock, c
     clock.set(datetime.fromisoformat(SAMPLE["at"]))
     bot, asked = make_bot(), {}
     bot.engine.store.restore([Record(**each) for each in SAMPLE["records"]])
-    for job in (Job(**each) for each in SAMPLE["jobs"]):
+    # The check-in goes first, since none is written to someone who has just been talking.
+    for job in sorted((Job(**each) for each in SAMPLE["jobs"]), key=lambda job: job.kind != "check_in"):
         if command := job.body.get("command"):  # the fake takes only tokens that it has issued
             asked[command] = discord.command("ping", channel=job.body["channel"])
             asked[command].acknowledged = True

@@ -135,7 +135,7 @@ class Scheduler:
         given_up = int(self._clock.now().timestamp()) + _GIVEN_UP_KEPT_SECONDS if restarts >= _MOST_RESTARTS else None
         with suppress(Conflict):  # it has just been done, or replaced
             self._store.write(Put(replace(record, data=record.data | {"restarts": restarts}, expires_at=given_up)))
-            self.soon(_due(record, f"{record.data['id']}-{restarts}"))
+            self.soon(_due(record, f"{record.data['id']}-restart{restarts}"))
 
     def _seconds_to(self, record: Record) -> float:
         return (datetime.fromisoformat(record.data["at"]) - self._clock.now()).total_seconds()

@@ -50,7 +50,7 @@ class Understanding:
 
     @property
     def is_formal(self) -> bool | None:
-        """Whether a culture's openings and closings are due. None if the model did not say."""
+        """Whether a rule's openings and closings are due. None if the model did not say."""
         return self.aside.reply != "social" and not self.is_hurting if self.aside.reply else None
 
     @property

@@ -29,7 +29,7 @@ class Plan:
 
 @dataclass(frozen=True, kw_only=True)
 class Knowledge:
-    """What memory, culture and the persona's skills bring to a turn."""
+    """What memory, the rules and the persona's skills bring to a turn."""
 
     recollection: Recollection
     guidelines: str
