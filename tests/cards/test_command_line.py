@@ -34,6 +34,14 @@ def test_from_nothing_to_a_persona_that_talks(make_chat, models):
     assert "already exists" in persona("new", "ZOÉ Z")[1]
 
 
+def test_an_import_names_the_encoding_of_a_text_card_only():
+    document = {"name": "Mira Vale", "description": "Mieszka w Gdańsku, uwielbia książki i często żartuje."}
+    assert "read as cp1250" in import_card(json.dumps(document, ensure_ascii=False).encode("cp1250"))[1]
+    assert json.loads((PERSONAS / "mira-vale/card.json").read_bytes()) == document
+    code, said = import_card(charx({"card.json": as_json(document)}), "--replace")
+    assert (code, "read as" in said) == (0, False)
+
+
 def test_an_import_keeps_the_whole_card_and_overwrites_only_when_asked():
     document = card(GLASS_FEN, extensions={"mine": [1]})
     assert "Lorebook entries: 1" in import_card(as_json(document))[1]

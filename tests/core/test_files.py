@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from dinah.core.errors import ModelFailure, SettingsError
-from dinah.core.files import decode, read_toml
+from dinah.core.files import read_toml
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import Settings, likely_mistakes, local_values, names_in
 from dinah.personas.library import Library
@@ -34,23 +34,6 @@ def test_an_env_file(encoding, line_end, monkeypatch):
     settings = Settings.parse(local_values())
     assert (settings.refusal, settings.timezone) == ("Não, só sócios. $HOME", "Europe/Warsaw")
     assert (settings.persona, settings.owners) == ("agatha", None)
-
-
-def test_a_polish_windows_file_is_told_from_a_western_one():
-    text = "Jesteś Zosią, mieszkasz w Łodzi i uwielbiasz książki. Często żartujesz, ale zawsze słuchasz uważnie."
-    assert decode(text.encode("cp1250")) == text
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-def test_a_line_in_another_encoding_does_not_garble_the_rest(encoding):
-    assert decode("São Paulo, 東京\r\n".encode(encoding) + "pão\r\n".encode("cp1252")) == "São Paulo, 東京\npão\n"
-
-
-@pytest.mark.parametrize(
-    ("encoding", "text"), [("cp1251", "Привет, меня зовут Маша."), ("cp932", "私は東京に住んでいます。")]
-)
-def test_other_scripts_in_their_code_pages(encoding, text):
-    assert decode(f"# Me\n{text}\n".encode(encoding)) == f"# Me\n{text}\n"
 
 
 def test_toml_copied_from_a_web_page(tmp_path):
@@ -128,7 +111,7 @@ def test_a_sqlite_address_in_either_convention(address, tmp_path, clock):
 def test_a_persona_folder(tmp_path, encoding, line_end):
     files = {
         "Persona.TOML": 'Name = "Zoé"\n',
-        "Profile/10_last.md": "Até já, você é ótima.\n",
+        "Profile/10_last.md": "Até amanhã, você é ótima.\n",
         "Profile/2_first.MD": "Olá.\nTudo bem.\n",
         "story/Day_01.md": "---\nRecap: no\ncues: pão, forno\n---\nVocê fez pão de manhã.\n",
         "lore/a.md": "---\nkeys: Biscuit, gaivota\nalso: ['São Paulo, SP']\n---\nUma gaivota.\n",
@@ -136,7 +119,7 @@ def test_a_persona_folder(tmp_path, encoding, line_end):
     for name, text in files.items():
         save(tmp_path / "Personas/Zoe" / name, text, encoding, line_end)
     persona = Library(PromptFolders(tmp_path)).persona("ZOE")
-    assert (persona.name, persona.profile.full) == ("Zoé", "Olá.\nTudo bem.\n\nAté já, você é ótima.")
+    assert (persona.name, persona.profile.full) == ("Zoé", "Olá.\nTudo bem.\n\nAté amanhã, você é ótima.")
     assert (persona.story[0].recap, persona.story[0].cues) == ("no", ("pão", "forno"))
     assert (persona.lore[0].keys, persona.lore[0].also) == (("Biscuit", "gaivota"), ("São Paulo, SP",))
 

@@ -34,7 +34,9 @@ def hits(result):
 
 
 def test_import_search_export_and_forget(memory, file, tmp_path, models):
-    assert "imported: 2" in memory("import", file).stdout
+    said = memory("import", file).stdout
+    assert "read as utf-16" in said
+    assert "imported: 2" in said
     assert hits(memory("search", "--json", stdin=b"kot\n\ncancao\n")) == [["D1:1"], [], ["2"]]
     run_dinah("chat", "--json", settings=models.settings, stdin=b'{"user": "ana", "text": "kot?"}')
     assert '"Zofia" wrote: "Wróciłam' in models.last_turn

@@ -56,6 +56,19 @@ def test_the_sample_portal_reads_the_same_however_it_was_saved(raw):
 
 
 @pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [
+        ("windows-1250", "cp1250", "ń"),
+        ("windows-1252", "cp1252", "ñ"),
+        ("ISO-8859-1", "cp1252", "Até já, você é “ótima”."),
+    ],
+)
+def test_a_page_is_read_in_the_charset_that_it_declares(declared, encoding, text):
+    html = f'<meta charset="{declared}"><p>{text}'
+    assert decode_page(html.encode(encoding)) == html
+
+
+@pytest.mark.parametrize(
     "html",
     [
         re.sub(r' (?:id|class)="[^"]*"', "", PORTAL_HTML),

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Iterator
 
-from dinah.core.files import decode_legacy, marked_encoding
+from dinah.core.files import decode_leniently, encoding_of
 
 MAX_LINE_CHARACTERS = 80_000_000  # the largest picture, in base64, fits
 
@@ -19,21 +19,15 @@ def input_lines() -> Iterator[str | None]:
     if sys.stdin is None:  # it was closed
         return
     raw = sys.stdin.buffer
-    encoding = marked_encoding(raw.peek(4)[:4]) if isinstance(raw, io.BufferedReader) else None
-    stream = io.TextIOWrapper(raw, encoding=encoding or "utf-8", errors="replace" if encoding else "surrogateescape")
+    encoding = encoding_of(raw.peek()) if isinstance(raw, io.BufferedReader) else "utf-8"
+    if encoding.startswith(("utf-16", "utf-32")):  # even their line ends differ
+        stream = io.TextIOWrapper(raw, encoding, errors="replace")
+    else:  # each line keeps its bytes, since the first ones may all be ASCII
+        stream = io.TextIOWrapper(raw, "utf-8", errors="surrogateescape")
     while line := stream.readline(MAX_LINE_CHARACTERS):
         if len(line) < MAX_LINE_CHARACTERS or line.endswith("\n"):
-            yield _mended(line)
+            yield decode_leniently(line.encode(errors="surrogateescape"))
             continue
         while (rest := stream.readline(MAX_LINE_CHARACTERS)) and not rest.endswith("\n"):
             pass
         yield None
-
-
-def _mended(line: str) -> str:
-    """A line that was not UTF-8, read again as the older encoding that it looks like."""
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return decode_legacy(line.encode(errors="surrogateescape"))
-    return line.removeprefix("\ufeff")

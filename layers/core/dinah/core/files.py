@@ -1,76 +1,55 @@
 """Reads the files that people write, however their editor saved them."""
 
-import codecs
 import tomllib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dinah.core.errors import SettingsError
 
 MAX_FILE_BYTES = 1_000_000
 
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+# Among all that chardet knows, a short text fits too many. Latin-1 is here for the pages that declare it.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "iso8859-1"),
+    *("cp874", "cp932", "cp949", "gb18030", "big5hkscs"),
 )
-_WESTERN_ALPHABETS = ("áàâãçéêíóôõúüºª", "áéíñóúü¿¡", "àèéìòù", "àâçéèêëîïôùûœ", "äöüßåæø")
-_PUNCTUATION = "‘’“”«»–—…•€°\xa0"
 
 
-def marked_encoding(raw: bytes) -> str | None:
-    """The encoding that a byte order mark announces, or that UTF-16's zero bytes give away."""
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return encoding
-    if len(raw) >= 2 and raw[:2].count(0) == 1:
-        return "utf-16-le" if raw[1] == 0 else "utf-16-be"
-    return None
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
 
 
-def decode(raw: bytes) -> str:
-    """Text with LF line ends. Raises UnicodeError for what is not text."""
-    encoding = marked_encoding(raw) or "utf-8"
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError:
-        if not encoding.startswith("utf-8"):
-            raise
-        text = _decode_mixed(raw.removeprefix(codecs.BOM_UTF8))
+def encoding_of(raw: bytes) -> str:
+    """UTF-8 also for what is not text."""
+    with suppress(UnicodeDecodeError):
+        if "\0" not in raw.decode():  # UTF-16 can be valid UTF-8, but for its zeros
+            return "utf-8"
+    import chardet  # too slow for the webhook's cold start
+
+    found = chardet.detect(
+        raw, max_bytes=len(raw), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+    )
+    return found["encoding"] or "utf-8"
+
+
+def decode(raw: bytes) -> Decoded:
+    """With LF line ends. Raises UnicodeError for what is not text."""
+    encoding = encoding_of(raw)
+    text = raw.decode(encoding).removeprefix("\ufeff")
     if "\0" in text:
         raise UnicodeError("binary data")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return Decoded(text.replace("\r\n", "\n").replace("\r", "\n"), encoding)
 
 
-def _decode_mixed(raw: bytes) -> str:
-    """Line by line, so that one line added by another program does not garble a UTF-8 file."""
-    lines = raw.splitlines(keepends=True)
-    legacy = dict.fromkeys(line for line in lines if line.decode(errors="ignore").encode() != line)
-    encoding = _legacy_encoding(b"".join(legacy))
-    return "".join(line.decode(encoding if line in legacy else "utf-8", errors="replace") for line in lines)
+def decode_leniently(raw: bytes) -> str:
+    """For what can't be sent back to be saved again: bytes that make no sense become U+FFFD."""
+    return raw.decode(encoding_of(raw), errors="replace").removeprefix("\ufeff")
 
 
-def decode_legacy(raw: bytes) -> str:
-    """Text in the Windows code page that it looks like."""
-    return raw.decode(_legacy_encoding(raw), errors="replace")
-
-
-def _legacy_encoding(raw: bytes) -> str:
-    # A detector can't tell code pages apart on a short text, so first see whether it spells a Western language.
-    unusual = {each for each in raw.decode("cp1252", "replace").lower() if not each.isascii()} - set(_PUNCTUATION)
-    if any(unusual <= set(alphabet) for alphabet in _WESTERN_ALPHABETS):
-        return "cp1252"
-    from charset_normalizer import from_bytes  # slow to import, and almost never needed
-
-    best = from_bytes(raw, cp_isolation=["cp1252", "cp1250", "cp1251", "cp1256", "cp932"]).best()
-    return best.encoding if best else "cp1252"
-
-
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> Decoded:
     try:
         with path.open("rb") as file:
             raw = file.read(limit + 1)
@@ -81,6 +60,10 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
         raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeError as error:
         raise SettingsError(f"{path} is not a text file. Save it as UTF-8.") from error
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return read_file(path, limit).text
 
 
 def with_plain_spaces(text: str) -> str:

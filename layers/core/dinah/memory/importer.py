@@ -8,7 +8,7 @@ from typing import Any
 
 from dinah.core.clock import read_time
 from dinah.core.errors import SettingsError
-from dinah.core.files import read_text
+from dinah.core.files import read_file
 from dinah.core.limits import MAX_NAME_CHARACTERS
 from dinah.core.text import storable
 from dinah.core.turns import DM, Scope
@@ -20,10 +20,11 @@ MAX_IMPORT_LINES = 200_000
 MAX_ID_CHARACTERS = 250
 
 
-def read_import(path: Path, user: str, persona_names: set[str], zone: tzinfo) -> list[Line]:
-    """All of it or, with the number of the first faulty line, none. A time with no offset is taken in `zone`."""
+def read_import(path: Path, user: str, persona_names: set[str], zone: tzinfo) -> tuple[list[Line], str]:
+    """The messages and the file's encoding. One faulty line stops it all. A time with no offset is taken in `zone`."""
+    file = read_file(path, MAX_IMPORT_BYTES)
     lines: dict[str, Line] = {}
-    for number, text in enumerate(read_text(path, MAX_IMPORT_BYTES).split("\n"), start=1):
+    for number, text in enumerate(file.text.split("\n"), start=1):
         try:
             line = _line(text, user, persona_names, zone)
             if line and lines.setdefault(line.id, line) != line:
@@ -32,7 +33,7 @@ def read_import(path: Path, user: str, persona_names: set[str], zone: tzinfo) ->
                 raise ValueError(f"one file may hold {MAX_IMPORT_LINES:,} messages")
         except ValueError as error:
             raise SettingsError(f"{path}, line {number}: {error}. Nothing was imported.") from None
-    return list(lines.values())
+    return list(lines.values()), file.encoding
 
 
 def _line(text: str, user: str, persona_names: set[str], zone: tzinfo) -> Line | None:

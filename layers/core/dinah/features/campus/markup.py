@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from dinah.core.files import marked_encoding
+from dinah.core.files import decode_leniently
 from dinah.core.plain_questions import folded
 from dinah.core.text import one_line
 from dinah.features.campus.trouble import Failed, Trouble
@@ -26,17 +26,14 @@ Node = LexborNode
 
 
 def decode_page(raw: bytes) -> str:
-    """By the bytes alone: SIGAA names no encoding, and a browser that saves UTF-8 keeps the old <meta>."""
+    """Its <meta> counts unless the page is valid UTF-8: a browser that saves it so keeps the old <meta>."""
     if len(raw) > MAX_PAGE_BYTES:
         raise Failed(Trouble.TOO_LARGE)
     if _WEB_ARCHIVE.search(raw[:2000]):  # "Webpage, Single File"
         parts = email.message_from_bytes(raw, policy=email.policy.default).walk()
         page = next((part.get_payload(decode=True) for part in parts if part.get_content_type() == "text/html"), b"")
         raw = page if isinstance(page, bytes) else b""
-    try:
-        return raw.decode(marked_encoding(raw) or "utf-8")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+    return decode_leniently(raw)
 
 
 def parse(html: str) -> Node:

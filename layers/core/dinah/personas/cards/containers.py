@@ -34,6 +34,8 @@ class Unpacked:
     document: dict[str, Any]
     has_media: bool
     """The file held pictures or other files beside the card."""
+    encoding: str | None
+    """Of a card that came as a text file."""
 
 
 def unpack(raw: bytes) -> Unpacked:
@@ -43,18 +45,18 @@ def unpack(raw: bytes) -> Unpacked:
     if raw.startswith(_PNG):
         return _parse(_from_png(raw), has_media=True)
     if raw.lstrip(_BEFORE_JSON).startswith(_LIKE_JSON):
-        return _parse(raw, has_media=False)
+        return _parse(raw, has_media=False, is_text_file=True)
     if raw.startswith(b"PK") or _ZIP_END in raw[-_ZIP_END_BYTES:]:  # some apps put a JPEG in front
         return _from_archive(raw)
     raise Refused("cards.no_card")
 
 
-def _parse(raw: bytes, *, has_media: bool) -> Unpacked:
+def _parse(raw: bytes, *, has_media: bool, is_text_file: bool = False) -> Unpacked:
     _check_size(len(raw))
     if sum(map(raw.count, b",[{")) > _MAX_JSON_PIECES:  # each becomes an object many times its size
         raise Refused("cards.too_many_pieces", limit=f"{_MAX_JSON_PIECES:,}")
     try:
-        text = decode(raw)
+        text, encoding = decode(raw)
         document = json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         raise Refused("cards.bad_json", line=error.lineno, column=error.colno) from None
@@ -62,7 +64,7 @@ def _parse(raw: bytes, *, has_media: bool) -> Unpacked:
         raise Refused("cards.damaged") from None
     if not isinstance(document, dict):
         raise Refused("cards.no_card")
-    return Unpacked(text, document, has_media)
+    return Unpacked(text, document, has_media, encoding if is_text_file else None)
 
 
 def _check_size(size: int) -> None:

@@ -21,6 +21,8 @@ class Import:
     card: Card
     persona: Persona
     left_out: Mapping[str, int]
+    encoding: str | None
+    """Of a card that came as a text file."""
 
     def report(self, messages: Messages, locale: str | None = None) -> str:
         persona = self.persona
@@ -45,7 +47,7 @@ def read_import(raw: bytes, words: Mapping[str, str]) -> Import:
         "extensions": _has(fields, "extensions"),
     }
     left_out = dict(conversion.left_out) | {key: 1 for key, is_there in unused.items() if is_there}
-    return Import(unpacked.json, card, conversion.persona, left_out)
+    return Import(unpacked.json, card, conversion.persona, left_out, unpacked.encoding)
 
 
 def chosen_handle(name: str) -> str:

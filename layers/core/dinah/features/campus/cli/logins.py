@@ -66,7 +66,7 @@ def _ask(messages: Messages) -> Login:
         password = getpass(f"{messages.text('operator.campus.password')}: ")
     else:
         try:
-            username, _, rest = decode(sys.stdin.buffer.read(16 * MAX_LOGIN_CHARACTERS)).partition("\n")
+            username, _, rest = decode(sys.stdin.buffer.read(16 * MAX_LOGIN_CHARACTERS)).text.partition("\n")
         except UnicodeError:
             raise SettingsError("Standard input is not text. Give the user name and password as two lines.") from None
         password = rest.partition("\n")[0]

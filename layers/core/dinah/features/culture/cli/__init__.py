@@ -88,13 +88,14 @@ def try_rules(
 ) -> None:
     """Show what the files' rules would do to a sample answer. No model is asked, and nothing is stored."""
     from dinah.cli.startup import start
+    from dinah.core.files import decode_leniently
     from dinah.core.text import storable
     from dinah.features.culture.enforcement.honorifics import Speaker
     from dinah.features.culture.enforcement.inspector import Inspector
     from dinah.features.culture.files import read_rules
 
     if answer == "-" and not sys.stdin.isatty():
-        answer = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+        answer = decode_leniently(sys.stdin.buffer.read())
     if (answer := storable(answer).strip()) in ("", "-"):
         raise typer.BadParameter("give a sample answer, as an argument or on standard input.")
     engine = start()

@@ -67,7 +67,8 @@ def print_export(user: str) -> None:
 def import_file(path: Path, user: str) -> None:
     with _opened(user) as engine:
         persona = engine.selector.default
-        lines = read_import(path, user, {persona.id, persona.name.casefold()}, _zone(engine, user))
+        lines, encoding = read_import(path, user, {persona.id, persona.name.casefold()}, _zone(engine, user))
+        typer.echo(engine.messages.text("operator.read_as", encoding=encoding))
         engine.memory.archive.prepare()
         with _progress("Importing", len(lines)) as advance:
             try:

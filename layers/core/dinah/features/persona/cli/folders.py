@@ -34,6 +34,8 @@ def import_persona(file: Path, name: str | None, *, replace: bool) -> None:
         handle = chosen_handle(name or imported.persona.name)
         folder = prompts.folder_for(handle, if_there=None if replace else "operator.cards.exists_or_replace")
         prompts.write(folder, card_files(imported))
+        if imported.encoding:
+            prompts.say("operator.cards.read_as", encoding=imported.encoding)
         typer.echo(imported.report(prompts.messages))
         prompts.say("operator.cards.written", folder=folder, handle=handle)
 
