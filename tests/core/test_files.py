@@ -38,9 +38,9 @@ def test_an_env_file(encoding, line_end, monkeypatch):
 
 def test_toml_copied_from_a_web_page(tmp_path):
     save(tmp_path / "copied.toml", '[a]\n\xa0\xa0b\xa0=\xa0"c"')
-    save(tmp_path / "typed.toml", 'b = "Salut\xa0!"')
+    save(tmp_path / "typed.toml", 'b = "Salut\xa0!"\nc = "Salut\\u00a0!"')
     assert read_toml(tmp_path / "copied.toml") == {"a": {"b": "c"}}
-    assert read_toml(tmp_path / "typed.toml") == {"b": "Salut\xa0!"}
+    assert read_toml(tmp_path / "typed.toml") == {"b": "Salut !", "c": "Salut\xa0!"}
 
 
 def test_an_empty_message_does_not_silence_the_referral(tmp_path):

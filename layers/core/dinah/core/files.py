@@ -72,10 +72,8 @@ def with_plain_spaces(text: str) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-    with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(text)
+    """A value that needs a no-break space writes it as an escape."""
     try:
-        return tomllib.loads(with_plain_spaces(text))
+        return tomllib.loads(with_plain_spaces(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{path} is not valid TOML: {error}.") from error
