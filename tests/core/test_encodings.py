@@ -66,9 +66,10 @@ def test_standard_input_gives_a_line_as_soon_as_it_arrives(encoding, monkeypatch
             assert thread.submit(next, lines).result(timeout=20) == line
 
 
-def test_the_webhook_reads_the_built_in_messages_without_chardet():
+def test_the_webhook_starts_without_chardet_or_tenacity():
     program = (
         "import sys; from dinah.runtime import features, webhook; features.catalogue();"
-        "[features.prompt_folders().messages(each) for each in ('en', 'pt')]; sys.exit('chardet' in sys.modules)"
+        "[features.prompt_folders().messages(each) for each in ('en', 'pt')];"
+        "sys.exit(bool({'chardet', 'tenacity'} & sys.modules.keys()))"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

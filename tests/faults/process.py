@@ -21,7 +21,7 @@ from tests.faults.chaos import Crash
 from tests.faults.world import ProcessClock
 
 _calls = itertools.count()
-_PLUMBING = ("storage", "faults")
+_PLUMBING = ("storage", "faults", "tenacity")
 
 
 class Process:
@@ -229,9 +229,9 @@ def _caller():
         path, name = Path(frame.f_code.co_filename), frame.f_code.co_name
         if (
             path.parent.name not in _PLUMBING
-            and path.stem not in ("store", "records")
+            and path.stem not in ("store", "records", "conflicts")
             and not name.startswith(("_", "<"))
-            and name != "retrying"
+            and name not in ("retrying", "attempt")
         ):
             return f"{path.stem}.{name}"
         frame = frame.f_back

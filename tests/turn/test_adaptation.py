@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pytest
 
-from dinah.core.preferences import STYLES
 from dinah.core.prompt_folders import PromptFolders
+from dinah.core.styles import STYLES
 from dinah.turn.adaptation.habits import Habits
 from dinah.turn.adaptation.strategy import Style
 from dinah.turn.adaptation.style_chooser import StyleChooser

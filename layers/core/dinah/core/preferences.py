@@ -5,7 +5,6 @@ from zoneinfo import ZoneInfo
 from dinah.core.record_kinds import NAMES_AN_ADMIN, OWN_PARTITION, Owner, RecordKind
 from dinah.core.store import Record, Store
 
-STYLES = ("caring", "reserved", "mysterious", "playful", "jealous")
 PREFERENCES = RecordKind(Owner.PERSON, OWN_PARTITION, "preferences")
 SERVER_SETTINGS = RecordKind(Owner.SERVER, "server#{server}", "settings", outlives_erasing=NAMES_AN_ADMIN)
 

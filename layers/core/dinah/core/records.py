@@ -4,10 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dinah.core.errors import Conflict
+from dinah.core.conflicts import again_on_conflict
 from dinah.core.store import Delete, Put, Record, Store
-
-_ATTEMPTS = 8
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,12 @@ class Document:
 
     def update(self, store: Store, change: Callable[[dict[str, Any]], dict[str, Any]], **fields: Any) -> None:
         """Applies `change` to the newest data, again if another writer got there first. `fields` are the record's."""
-        for attempts_left in reversed(range(_ATTEMPTS)):
+
+        def attempt() -> None:
             record = self.read(store)
-            try:
-                return store.write(Put(replace(record, author=self.author, data=change(record.data), **fields)))
-            except Conflict:
-                if not attempts_left:
-                    raise
-        return None
+            store.write(Put(replace(record, author=self.author, data=change(record.data), **fields)))
+
+        again_on_conflict(attempt)
 
     def delete(self, store: Store) -> None:
         store.write(Delete(self.partition, self.key))

@@ -15,7 +15,7 @@ from dinah.core.turns import Reply, Scope
 from dinah.memory import keys
 from dinah.memory.audience import Audience
 from dinah.memory.history import REPLY_KEPT, History
-from dinah.storage.retry import insisting
+from dinah.storage.retry import retry
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ class Outbox:
         self._clock = clock
 
     def find(self, event_id: str) -> OutboxEntry | None:
-        record = insisting(self._clock, lambda: self._store.get(*keys.outbox(event_id)))
+        record = retry(self._clock, lambda: self._store.get(*keys.outbox(event_id)))
         return OutboxEntry(event_id, record) if record else None
 
     def waiting(self, lane: str) -> list[OutboxEntry]:
@@ -119,7 +119,7 @@ class Outbox:
         """For an answer that no turn has stored. If the event has one already, that one stands."""
         changes = self.adding(event_id, outgoing, address, scope, author)
         with suppress(Conflict):
-            insisting(self._clock, lambda: self._store.write(*changes))
+            retry(self._clock, lambda: self._store.write(*changes))
         if entry := self.find(event_id):
             return entry
         raise StoreError("An answer was not committed.")
@@ -136,7 +136,7 @@ class Outbox:
         if posted and entry.audience and (number := entry.record.data.get("exchange")) is not None:
             history = History(self._store, entry.audience.persona, entry.audience.scope)
             try:  # so that deleting her reply finds it
-                insisting(self._clock, lambda: history.note_sent(number, entry.event_id, posted))
+                retry(self._clock, lambda: history.note_sent(number, entry.event_id, posted))
             except StoreError as error:
                 log.warning("ids of a reply not kept", extra=loggable(error))
         return closed
@@ -144,7 +144,7 @@ class Outbox:
     def _change(self, entry: OutboxEntry, fields: dict[str, Any], *also: Change) -> OutboxEntry:
         record = replace(entry.record, data=entry.record.data | fields)
         try:
-            insisting(self._clock, lambda: self._store.write(Put(record), *also))
+            retry(self._clock, lambda: self._store.write(Put(record), *also))
         except Conflict:
             if (found := self.find(entry.event_id)) and found.record.data == record.data:
                 return found

@@ -4,7 +4,9 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
+
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_chain, wait_fixed
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import ModelError, ModelFailure
@@ -20,7 +22,8 @@ log = logging.getLogger(__name__)
 AnyModel = TypeVar("AnyModel", bound=Model)
 Result = TypeVar("Result")
 
-_PAUSES = (0.5, 2.0)  # before the second and the third attempt
+_ATTEMPTS = 3
+_USUAL_PAUSE = wait_chain(wait_fixed(0.5), wait_fixed(2))
 _LONGEST_PAUSE = 10.0
 _PASSING = {ModelFailure.BUSY, ModelFailure.UNAVAILABLE, ModelFailure.BAD_TOOL_CALL}
 _PERHAPS_THE_TOOLS = {ModelFailure.BAD_REQUEST, ModelFailure.BAD_TOOL_CALL}
@@ -112,15 +115,15 @@ class Caller:
         return result
 
     def _with_retries(self, once: Callable[[], Completion], deadline: Deadline) -> Completion:
-        for usual_pause in _PAUSES:
-            try:
-                return once()
-            except ModelError as error:
-                pause = 0 if error.failure is ModelFailure.BAD_TOOL_CALL else max(usual_pause, error.retry_after)
-                if error.failure not in _PASSING or pause > min(_LONGEST_PAUSE, deadline.remaining - 1):
-                    raise
-                self._clock.sleep(pause)
-        return once()
+        return Retrying(
+            retry=retry_if_exception(lambda error: isinstance(error, ModelError) and error.failure in _PASSING),
+            wait=_pause,
+            stop=lambda state: (
+                state.attempt_number == _ATTEMPTS or state.upcoming_sleep > min(_LONGEST_PAUSE, deadline.remaining - 1)
+            ),
+            sleep=self._clock.sleep,
+            reraise=True,
+        )(once)
 
     def _once(
         self,
@@ -146,6 +149,11 @@ class Caller:
             raise
         self._meter.record(purpose, model.name, usage, self._clock.monotonic() - started, None)
         return completion
+
+
+def _pause(state: RetryCallState) -> float:
+    error = cast(ModelError, state.outcome and state.outcome.exception())
+    return 0 if error.failure is ModelFailure.BAD_TOOL_CALL else max(_USUAL_PAUSE(state), error.retry_after)
 
 
 def _complete(fitted: FittedPrompt, model: ChatModel, deadline: Deadline) -> Completion:

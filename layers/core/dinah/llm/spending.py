@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Any
 
 from dinah.core.clock import Clock
-from dinah.core.errors import Conflict
+from dinah.core.conflicts import again_on_conflict
 from dinah.core.incoming import Incoming
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.records import Document
@@ -93,13 +93,14 @@ class Spending:
     def change_person(self, payer: Payer, change: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
         """Atomically. It is a record and not a counter because it names someone, and so has to expire."""
         expires_at = int(self._clock.now().timestamp()) + _PERSON_KEPT_SECONDS
-        while True:  # each conflict is another writer's success
+
+        def attempt() -> dict[str, Any]:
             record = _person(payer).read(self._store)
-            if (data := change(record.data)) == record.data:
-                return data
-            with suppress(Conflict):
+            if (data := change(record.data)) != record.data:
                 self._store.write(Put(replace(record, data=data, expires_at=expires_at)))
-                return data
+            return data
+
+        return again_on_conflict(attempt, attempts=None)  # each conflict is another writer's success
 
     def of_person(self, payer: Payer) -> Spent:
         return Spent.of(_person(payer).read(self._store).data)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dinah.core.clock import Clock, Deadline
+from dinah.core.conflicts import again_on_conflict
 from dinah.core.errors import Conflict, Refused, SettingsError
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.record_kinds import RecordKinds
@@ -55,7 +56,7 @@ class Memory:
 
     def index(self, audience: Audience, deadline: Deadline) -> None:
         """Makes what was just said searchable."""
-        _again_on_conflict(lambda: file_new(self._store, self.archive, audience, deadline))
+        again_on_conflict(lambda: file_new(self._store, self.archive, audience, deadline), _ATTEMPTS)
 
     def summarize(self, audience: Audience, name: str, deadline: Deadline, *, at_once: bool = False) -> None:
         """After a conflict it is left to the next turn, which costs no second model call now."""
@@ -130,10 +131,3 @@ class Memory:
     def expire(self, deadline: Deadline) -> None:
         if days := self._settings.retention_days:
             Retention(self._store, self.archive, self._kinds, days).sweep(deadline)
-
-
-def _again_on_conflict(work: Callable[[], None]) -> None:
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(Conflict):
-            return work()
-    return work()

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tenacity import RetryError, Retrying, retry_if_exception, stop_after_attempt, wait_incrementing
+
 from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings, require_token
@@ -10,7 +12,6 @@ from dinah.transports.discord.application import Application
 from dinah.transports.discord.rest import DiscordClient, DiscordError
 
 _INVALID_BODY = 50035
-_VERIFYING_PAUSES = (2.0, 5.0)
 # What Discord adds to a registered command, or fills in with a default, is no difference.
 _COMPARED = (
     *("type", "name", "name_localizations", "description", "description_localizations", "contexts"),
@@ -35,19 +36,18 @@ class Portal:
 
     def set_address(self, address: str) -> None:
         """Discord tries it first, and a function that has never run may be too slow for that."""
-        for pause in (*_VERIFYING_PAUSES, None):
-            try:
-                self._rest.request("PATCH", "/applications/@me", {"interactions_endpoint_url": address})
-                return
-            except DiscordError as error:
-                if error.code != _INVALID_BODY:
-                    raise
-            if pause:
-                self._clock.sleep(pause)
-        raise SettingsError(
-            f"The stack is deployed, but Discord could not verify {address}. "
-            "Run `dinah setup` again; if it fails again, the webhook function's log says why."
-        )
+        try:
+            Retrying(
+                retry=retry_if_exception(lambda error: isinstance(error, DiscordError) and error.code == _INVALID_BODY),
+                stop=stop_after_attempt(3),
+                wait=wait_incrementing(start=2, increment=3),
+                sleep=self._clock.sleep,
+            )(self._rest.request, "PATCH", "/applications/@me", {"interactions_endpoint_url": address})
+        except RetryError:
+            raise SettingsError(
+                f"The stack is deployed, but Discord could not verify {address}. "
+                "Run `dinah setup` again; if it fails again, the webhook function's log says why."
+            ) from None
 
     def outdated(self, wanted: list[dict[str, Any]]) -> list[str]:
         """The names of the commands that are missing, changed or left over."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from botocore.config import Config
 from botocore.exceptions import ClientError
+from tenacity import Retrying, retry_if_exception, wait_exponential
 
 from dinah.core.clock import Deadline
 
@@ -27,12 +28,10 @@ def error_code(error: Exception) -> str:
 
 def invoke_when_ready(client: Any, function: str, payload: Callable[[], str], patience: Deadline) -> Any:
     """Tries again only while Lambda has not started the function: it has no room, or is waking an idle image."""
-    pause = _FIRST_PAUSE
-    while True:
-        try:
-            return client.invoke(FunctionName=function, Payload=payload())
-        except ClientError as error:
-            if error_code(error) not in NOT_STARTED or patience.remaining < pause:
-                raise
-        patience.clock.sleep(pause)
-        pause = min(2 * pause, _LONGEST_PAUSE)
+    return Retrying(
+        retry=retry_if_exception(lambda error: isinstance(error, ClientError) and error_code(error) in NOT_STARTED),
+        wait=wait_exponential(multiplier=_FIRST_PAUSE, max=_LONGEST_PAUSE),
+        stop=lambda state: patience.remaining < state.upcoming_sleep,
+        sleep=patience.clock.sleep,
+        reraise=True,
+    )(lambda: client.invoke(FunctionName=function, Payload=payload()))

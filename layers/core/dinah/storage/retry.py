@@ -3,21 +3,26 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    retry_if_not_exception_type,
+    stop_after_attempt,
+    wait_incrementing,
+)
+
 from dinah.core.clock import Clock
 from dinah.core.errors import Conflict, StoreError
 
 Result = TypeVar("Result")
 
-_PAUSES = (0.1, 0.5)
 
-
-def insisting(clock: Clock, action: Callable[[], Result]) -> Result:
+def retry(clock: Clock, action: Callable[[], Result]) -> Result:
     """For a read or a conditional write. A Conflict may be with an earlier try, which took effect after all."""
-    for pause in _PAUSES:
-        try:
-            return action()
-        except Conflict:
-            raise
-        except StoreError:
-            clock.sleep(pause)
-    return action()
+    return Retrying(
+        retry=retry_if_exception_type(StoreError) & retry_if_not_exception_type(Conflict),
+        stop=stop_after_attempt(3),
+        wait=wait_incrementing(start=0.1, increment=0.4),
+        sleep=clock.sleep,
+        reraise=True,
+    )(action)

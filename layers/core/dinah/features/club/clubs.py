@@ -2,15 +2,16 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from dinah.core.store import Store
 from dinah.features.club.club import Club
 from dinah.features.club.repository import ClubRepository, Superseded
 
 _KEPT = 4
-_RETRIES = 2
+_ATTEMPTS = 3
 
 Answer = TypeVar("Answer")
 
@@ -23,10 +24,8 @@ class Clubs:
 
     def consult(self, group: str, question: Callable[[Club], Answer]) -> Answer:
         """Answers from one refresh throughout, starting again if the next replaces it meanwhile."""
-        for _ in range(_RETRIES):
-            with suppress(Superseded):
-                return question(self._newest(group))
-        return question(self._newest(group))
+        retrying = Retrying(retry=retry_if_exception_type(Superseded), stop=stop_after_attempt(_ATTEMPTS), reraise=True)
+        return retrying(lambda: question(self._newest(group)))
 
     def _newest(self, group: str) -> Club:
         shelf = ClubRepository(self._store, group)

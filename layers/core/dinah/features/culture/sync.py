@@ -3,13 +3,13 @@
 Every write also rewrites one head record, on condition of its version, so syncs that race take turns.
 """
 
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from dinah.core.clock import Clock
-from dinah.core.errors import Conflict
+from dinah.core.conflicts import again_on_conflict
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.store import DEPLOYMENT, Put, Record, Store, every_record, joined
 from dinah.features.culture.rule import Rule
@@ -53,28 +53,29 @@ def differences(store: Store, rules: Sequence[Rule]) -> list[Difference]:
 def sync(store: Store, clock: Clock, rules: Sequence[Rule], claim: Claim) -> list[Difference] | None:
     """What this call changed, or None if it gave way."""
     done: list[Difference] = []
-    conflicts = 0
-    while True:
-        head = HEAD.read(store)  # first, so that a sync which lands during the next read is caught
-        claimed, pending = claim(head.data), differences(store, rules)
-        if claimed is None:
-            return None if pending else done
-        if not pending and head.version and claimed.get("release") == head.data.get("release"):
-            return done
-        now, batch = clock.now(), pending[:_BATCH]
-        if len(pending) > _BATCH:  # not yet this release's: if it dies here, the next start must finish
-            claimed = claimed | {"release": head.data.get("release")}
-        puts = [put for each in batch for put in _puts(each, now.isoformat(timespec="seconds"))]
-        try:
-            store.write(Put(replace(head, data=claimed | {"synced_at": now.timestamp()})), *puts)
-        except Conflict:
-            if (conflicts := conflicts + 1) >= _ATTEMPTS:
-                raise
-            clock.sleep(random.uniform(0, 0.02 * conflicts))  # DynamoDB may fail both sides of a race
-            continue
-        done += batch
+    next_batch = partial(_write_batch, store, clock, rules, claim)
+    # With pauses, because DynamoDB may fail both sides of a race.
+    while (pending := again_on_conflict(next_batch, _ATTEMPTS, clock=clock, jitter=0.02)) is not None:
+        done += pending[:_BATCH]
         if len(pending) <= _BATCH:
             return done
+    return None
+
+
+def _write_batch(store: Store, clock: Clock, rules: Sequence[Rule], claim: Claim) -> list[Difference] | None:
+    """All that differed, of which it wrote the first batch. None if it gave way."""
+    head = HEAD.read(store)  # first, so that a sync which lands during the next read is caught
+    claimed, pending = claim(head.data), differences(store, rules)
+    if claimed is None:
+        return None if pending else []
+    if not pending and head.version and claimed.get("release") == head.data.get("release"):
+        return []
+    now = clock.now()
+    if len(pending) > _BATCH:  # not yet this release's: if it dies here, the next start must finish
+        claimed = claimed | {"release": head.data.get("release")}
+    puts = [put for each in pending[:_BATCH] for put in _puts(each, now.isoformat(timespec="seconds"))]
+    store.write(Put(replace(head, data=claimed | {"synced_at": now.timestamp()})), *puts)
+    return pending
 
 
 def _puts(difference: Difference, now: str) -> list[Put]:

@@ -2,7 +2,7 @@
 
 from dinah.core.commands import Command, Option, Spec
 from dinah.core.limits import MAX_NAME_CHARACTERS
-from dinah.core.preferences import STYLES
+from dinah.core.styles import STYLES
 from dinah.core.zones import suggest_zones
 
 AUTOMATIC = "auto"

@@ -4,7 +4,6 @@ Every write also puts or checks the head, so nothing that was worked out before 
 """
 
 import hashlib
-import random
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from dinah.core.clock import Clock
+from dinah.core.conflicts import again_on_conflict
 from dinah.core.errors import Conflict
 from dinah.core.records import Document
 from dinah.core.store import Change, Check, Delete, Put, Record, Store, damaged, every_record
@@ -149,14 +149,9 @@ class Records:
 
     def retrying(self, attempt: Callable[[Head], Result]) -> Result:
         """Runs `attempt` on the newest head, again whenever another writer gets there first."""
-        for tried in range(_ATTEMPTS):
-            try:
-                return attempt(self.head())
-            except Overtaken:
-                raise
-            except Conflict:
-                self.clock.sleep(random.uniform(0, 0.005 * tried))
-        return attempt(self.head())
+        return again_on_conflict(
+            lambda: attempt(self.head()), _ATTEMPTS, clock=self.clock, jitter=0.005, unless=(Overtaken,)
+        )
 
 
 def filed_of(record: Record) -> Filed:

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from dinah.core.errors import Conflict, Refused, SettingsError, StoreError
+from dinah.core.conflicts import again_on_conflict
+from dinah.core.errors import Refused, SettingsError, StoreError
 from dinah.core.record_kinds import NAMES_AN_ADMIN, Owner, RecordKind
 from dinah.core.records import Document
-from dinah.core.store import Change, Delete, Put, Store, joined
+from dinah.core.store import Delete, Put, Store, joined
 from dinah.personas.cards.card import Card
 from dinah.personas.cards.conversion import convert
 from dinah.personas.persona import Persona
@@ -17,7 +18,6 @@ from dinah.personas.prepare import prepared
 
 MAX_CHARACTERS = 20
 _KEPT_IN_MEMORY = 64
-_ATTEMPTS = 8
 _SEPARATOR = "/"  # no folder's name holds one, so such an id is never a folder's
 CHARACTERS = RecordKind(Owner.SERVER, "characters#{server}", "*", outlives_erasing=NAMES_AN_ADMIN)
 
@@ -52,37 +52,33 @@ class CharacterRepository:
         """Raises Refused. Adding the same card again changes nothing, so a retry is safe."""
         text = card.to_json()
         digest = hashlib.sha256(text.encode()).hexdigest()[:16]
-        for _ in range(_ATTEMPTS):
+
+        def attempt() -> None:
             listed = _list(server, by).read(self._store)
             if listed.data.get(handle, digest) != digest and not replacing:
                 raise Refused("cards.exists", handle=handle)
             if handle not in listed.data and len(listed.data) >= MAX_CHARACTERS:
                 raise Refused("cards.shelf_full", limit=MAX_CHARACTERS)
             old = _card(server, handle, by).read(self._store)
-            if self._written(
+            self._store.write(
                 Put(replace(listed, author=by, data=listed.data | {handle: digest})),
                 Put(replace(old, author=by, data={"digest": digest, "card": json.loads(text)})),
-            ):
-                return
-        raise Conflict("A server's characters kept changing.")
+            )
+
+        again_on_conflict(attempt)
 
     def remove(self, server: str, handle: str, *, by: str) -> bool:
         """Whether there was such a character."""
-        for _ in range(_ATTEMPTS):
+
+        def attempt() -> bool:
             listed, card = _list(server, by).read(self._store), _card(server, handle)
             if handle not in listed.data:
                 return False
             others = {each: digest for each, digest in listed.data.items() if each != handle}
-            if self._written(Put(replace(listed, author=by, data=others)), Delete(card.partition, card.key)):
-                return True
-        raise Conflict("A server's characters kept changing.")
+            self._store.write(Put(replace(listed, author=by, data=others)), Delete(card.partition, card.key))
+            return True
 
-    def _written(self, *changes: Change) -> bool:
-        try:
-            self._store.write(*changes)
-        except Conflict:
-            return False
-        return True
+        return again_on_conflict(attempt)
 
     def _read(self, server: str, handle: str, digest: str) -> Persona:
         stored = _card(server, handle).read(self._store).data

@@ -3,10 +3,11 @@
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 from pydantic import SecretStr
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_chain, wait_fixed
 
 from dinah import __version__
 from dinah.core.clock import Clock
@@ -18,7 +19,8 @@ from dinah.core.transport import Upload
 logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 UNKNOWN_WEBHOOK = 10015
-_PAUSES = (0.25, 0.75, 2.0)
+_ATTEMPTS = 4
+_USUAL_PAUSE = wait_chain(wait_fixed(0.25), wait_fixed(0.75), wait_fixed(2))
 _LONGEST_PAUSE = 5.0  # a longer one is better spent in the queue
 _EVERYWHERE = "*"
 
@@ -48,17 +50,13 @@ class DiscordClient:
         """The JSON answer. Raises DiscordError, with `retry_after` set if a later try could work."""
         # Only a POST with no nonce can take effect twice.
         repeatable = method != "POST" or "nonce" in (body or {})
-        for usual_pause in _PAUSES if retry else ():
-            try:
-                return self._once(method, path, body, files)
-            except DiscordError as error:
-                # The worker can outrun Discord's own handling of the acknowledgement.
-                untaken = error.status == 429 or error.code == UNKNOWN_WEBHOOK
-                pause = error.retry_after or usual_pause
-                if not (untaken or (repeatable and error.retry_after is not None)) or pause > _LONGEST_PAUSE:
-                    raise
-                self._clock.sleep(pause)
-        return self._once(method, path, body, files)
+        return Retrying(
+            retry=retry_if_exception(lambda error: retry and _may_pass(error, repeatable=repeatable)),
+            wait=_pause,
+            stop=lambda state: state.attempt_number == _ATTEMPTS or state.upcoming_sleep > _LONGEST_PAUSE,
+            sleep=self._clock.sleep,
+            reraise=True,
+        )(self._once, method, path, body, files)
 
     def round_trip(self) -> float | None:
         """Seconds that one request takes, or None if Discord did not answer."""
@@ -125,6 +123,18 @@ class DiscordClient:
 def open_dm(rest: DiscordClient, user: str) -> str:
     """The id of the bot's DM channel with that person."""
     return str(rest.request("POST", "/users/@me/channels", {"recipient_id": user})["id"])
+
+
+def _may_pass(error: BaseException, *, repeatable: bool) -> bool:
+    if not isinstance(error, DiscordError):
+        return False
+    # The worker can outrun Discord's own handling of the acknowledgement.
+    untaken = error.status == 429 or error.code == UNKNOWN_WEBHOOK
+    return untaken or (repeatable and error.retry_after is not None)
+
+
+def _pause(state: RetryCallState) -> float:
+    return cast(DiscordError, state.outcome and state.outcome.exception()).retry_after or _USUAL_PAUSE(state)
 
 
 def _rejected_token() -> SettingsError:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from dinah.core.preferences import STYLES
+from dinah.core.styles import STYLES
 from dinah.turn.adaptation.habits import Habits
 from dinah.turn.adaptation.mood import Mood
 from dinah.turn.adaptation.rhythm import Rhythm

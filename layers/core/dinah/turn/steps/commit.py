@@ -18,7 +18,7 @@ from dinah.memory.history import FLEETING, Exchange, History, quote_mark, recall
 from dinah.memory.quotes import is_quote_of, without_quotes
 from dinah.memory.rare_words import shared_words
 from dinah.memory.repetitions import passing_until
-from dinah.storage.retry import insisting
+from dinah.storage.retry import retry
 from dinah.turn.adaptation.habits import Habits
 from dinah.turn.pacing.parts import delays
 from dinah.turn.pacing.questions import asks
@@ -147,7 +147,7 @@ def _store(state: AfterShape, context: Context, outgoing: Outgoing, *, gave_noti
             )
         ),
     )
-    insisting(services.clock, lambda: services.store.write(*changes))
+    retry(services.clock, lambda: services.store.write(*changes))
 
 
 def _expiring(change: Change, now: datetime) -> Change:

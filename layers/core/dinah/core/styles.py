@@ -1,0 +1,3 @@
+"""Apart from preferences.py, since the webhook lists them and loads nothing that writes records."""
+
+STYLES = ("caring", "reserved", "mysterious", "playful", "jealous")
