@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import regex
 
+from dinah.core.letters import folded
+
 # Scripts written without spaces, for use inside a character class.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 
@@ -20,9 +22,7 @@ _UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 
 def fold(text: str) -> str:
     """The text in lower case, without accents, in Persian letter forms and in hiragana."""
-    # Marks go first as well, because normalising a tall stack of them takes quadratic time.
-    decomposed = unicodedata.normalize("NFKD", _MARKS.sub("", text).replace("´", "'"))
-    plain = _MARKS.sub("", decomposed.casefold()).translate(_VARIANTS)
+    plain = folded(text.replace("´", "'"), lambda each: _MARKS.sub("", each)).translate(_VARIANTS)
     return _DETACHED_PREFIX.sub(r"\1", unicodedata.normalize("NFC", plain))
 
 
@@ -32,8 +32,8 @@ def is_unspaced(letter: str) -> bool:
 
 def mentions(text: str, cues: Iterable[str]) -> bool:
     """Whether a cue starts a word of the text. In Japanese it may be anywhere."""
-    folded = " ".join(fold(text).split())
-    return any(_starts_a_word(" ".join(fold(cue).split()), folded) for cue in cues)
+    spaced = " ".join(fold(text).split())
+    return any(_starts_a_word(" ".join(fold(cue).split()), spaced) for cue in cues)
 
 
 def _starts_a_word(cue: str, text: str) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from dinah.core.errors import SettingsError
+from dinah.core.letters import folded
 from dinah.core.prompt_folders import PromptFolders
 
 MAX_CHARACTERS = 300  # a longer message is more than one request
@@ -34,11 +35,6 @@ class Word(NamedTuple):
 
 Namer = Callable[[Sequence[str]], Word | None]
 """Gives a meaning to words that no list can hold, such as a member's name."""
-
-
-def folded(text: str) -> str:
-    """Without case or accents. Not `domain.folding.fold`, whose `regex` the webhook's layer lacks."""
-    return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
 
 
 class Reader:

@@ -1,17 +1,17 @@
 """Time zones by the names that people type."""
 
 import re
-import unicodedata
 from functools import cache
 from importlib.resources import files
+
+from dinah.core.letters import in_ascii
 
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-]) ?0?(\d{1,2})(?::?00)?")
 _ALIASES = {"brasilia": "America/Sao_Paulo"}  # what all of Brazil calls it
 
 
 def _plain(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name.strip().lower().replace("−", "-")).encode("ascii", "ignore").decode()
-    return letters.replace("_", " ")
+    return in_ascii(name.strip().replace("−", "-")).replace("_", " ")
 
 
 @cache

@@ -5,6 +5,8 @@ import unicodedata
 
 import regex
 
+from dinah.core.letters import folded
+
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 KOREAN_PARTICLES = "(?:{}){{1,3}}".format(
@@ -12,7 +14,7 @@ KOREAN_PARTICLES = "(?:{}){{1,3}}".format(
     "이라고|라고|이라는|라는|이다|이고|인데|은|는|이|가|을|를|의|에|께|로|와|과|도|만|랑|나|야|아|요|엔|서|들|씨|님"
 )
 
-# Not `domain.folding.fold`: in the scripts of India and Thailand, the marks that it drops are the vowels.
+# Not `core.folding.fold`: in the scripts of India and Thailand, the marks that it drops are the vowels.
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe0fـ\p{Cf}]+")
 _VARIANTS = str.maketrans("’‘ʼ`´łøđıيىك", "'''''lodiییک")
 _OF_A_WORD = regex.compile(LETTER, regex.V1)
@@ -22,9 +24,7 @@ _SHORTEST_STEM, _LONGEST_ENDING, _FEWEST_DIGITS = 3, 4, 4
 
 def plain(text: str) -> str:
     """Without case or accents."""
-    # Marks go first as well, because normalising a tall stack of them takes quadratic time.
-    decomposed = unicodedata.normalize("NFKD", _ACCENTS.sub("", text).translate(_VARIANTS))
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed.casefold()).translate(_VARIANTS))
+    return unicodedata.normalize("NFC", folded(text, lambda each: _ACCENTS.sub("", each).translate(_VARIANTS)))
 
 
 class Sought:

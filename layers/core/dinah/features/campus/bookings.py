@@ -6,7 +6,7 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from dinah.core.plain_questions import folded
+from dinah.core.letters import folded
 from dinah.features.campus.entries import MEALS, STATUSES, Entries, as_seen
 from dinah.features.campus.markup import shown, words_of
 from dinah.features.campus.trouble import Failed, Step, Trouble

@@ -12,7 +12,7 @@ from playwright import sync_api
 from playwright.sync_api import Error, Frame, Locator, Request, Response
 
 from dinah.core.clock import Deadline
-from dinah.core.plain_questions import folded
+from dinah.core.letters import folded
 from dinah.features.campus.browser_protocol import Cookies
 from dinah.features.campus.markup import MAX_PAGE_BYTES
 from dinah.features.campus.trouble import Failed, Step, Trouble, trouble_of

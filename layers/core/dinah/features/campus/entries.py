@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from dinah.core.plain_questions import folded
+from dinah.core.letters import folded
 from dinah.features.campus.days import Written, dates_in
 from dinah.features.campus.markup import MAX_ROWS, Node, attribute, is_band, parse, rows_of, text_of
 from dinah.features.campus.trouble import Failed, Trouble

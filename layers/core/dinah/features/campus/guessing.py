@@ -8,7 +8,7 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, Refused, SettingsError, loggable
 from dinah.core.feature import FeatureContext
 from dinah.core.incoming import Asker
-from dinah.core.plain_questions import folded
+from dinah.core.letters import folded
 from dinah.features.campus.bookings import BookingReader, Meal, ends_in_denial
 from dinah.features.campus.entries import STATUSES
 from dinah.features.campus.markup import shown

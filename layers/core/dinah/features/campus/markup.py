@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dinah.core.files import decode_leniently
-from dinah.core.plain_questions import folded
+from dinah.core.letters import folded
 from dinah.core.text import one_line
 from dinah.features.campus.trouble import Failed, Trouble
 

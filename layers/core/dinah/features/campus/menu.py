@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from dinah.core.plain_questions import folded
+from dinah.core.letters import folded
 from dinah.features.campus.markup import Node, column_named, is_band, rows_of, shown, text_of
 from dinah.features.campus.trouble import Failed, Step, Trouble
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from dinah.core.plain_questions import folded
+from dinah.core.letters import folded
 from dinah.features.campus import timetable
 from dinah.features.campus.markup import (
     Node,

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dinah.core.plain_questions import Reader, Word, folded
+from dinah.core.letters import folded
+from dinah.core.plain_questions import Reader, Word
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.campus.days import DAYS, split_days
 from dinah.features.campus.spec import CAMPUSES

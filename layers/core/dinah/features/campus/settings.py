@@ -1,12 +1,12 @@
 """The settings of the campus skill."""
 
 import re
-import unicodedata
 from datetime import time
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 
+from dinah.core.letters import in_ascii
 from dinah.core.settings.values import HttpAddress, Section, UserPath
 
 MAX_BOOKING_PAGES = 5
@@ -19,8 +19,7 @@ Slots = dict[str, tuple[time, time]]
 
 def campus_named(typed: str) -> str | None:
     """The campus as its page's address spells it: `Campus Cerro Largo` is `cerro-largo`."""
-    letters = unicodedata.normalize("NFKD", typed.lower()).encode("ascii", "ignore").decode()
-    name = "-".join(letters.replace("_", " ").split()).removeprefix("campus-")
+    name = "-".join(in_ascii(typed).replace("_", " ").split()).removeprefix("campus-")
     return name if re.fullmatch(r"[a-z][a-z0-9-]{1,39}", name) else None
 
 
