@@ -1,4 +1,4 @@
-"""Settings, from the environment or `.env`. docs/settings.md describes each."""
+"""Settings, from the environment or `.env`. `make docs` puts each docstring into docs/reference/settings.md."""
 
 import difflib
 import io
@@ -58,12 +58,19 @@ class ModelOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     context_tokens: ContextTokens | None = None
+    """This model's budget of tokens, in place of `DINAH_CONTEXT_TOKENS`."""
     output_tokens: int = Field(default=4096, ge=16)  # reasoning counts against it, unseen
+    """The cap on output. Hidden reasoning counts against it, and a reply that reaches it fails."""
     cap_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """The request's field for that cap. By default Dinah finds the one that works."""
     temperature: float | None = Field(default=None, ge=0, le=2)
+    """Sent only if it is set."""
     tools: bool = True
+    """Whether to offer tool calls."""
     cache_breakpoints: bool | None = None
+    """Whether to mark the prompt for caching. By default, only for models that need marks."""
     extra_body: dict[str, Any] = {}
+    """JSON that is added to every request."""
 
 
 class Settings(MemorySettings, SpendingSettings):
@@ -74,50 +81,92 @@ class Settings(MemorySettings, SpendingSettings):
     """True for a stack's settings read on another machine, whose embedded models must then go unused."""
 
     home: UserPath = Field(default_factory=lambda: _in_home(".dinah"))
+    """The local data folder."""
     store: SecretStr | None = None
+    """The store's address. By default, `dinah.db` in `DINAH_HOME`."""
     persona: Annotated[str, AfterValidator(str.lower)] = "agatha"
+    """Who answers where nobody has chosen."""
     personas: Annotated[frozenset[Annotated[str, AfterValidator(str.lower)]], Listed] | None = None
+    """The other personas that `/persona` offers, separated by commas. By default, all."""
     timezone: Zone | None = None
+    """The time zone of people and servers that set none. The terminal falls back on the machine's."""
     prompts: Folder | None = None
+    """A folder of your own that is read on top of `prompts/`."""
 
     openai_base_url: HttpAddress | None = None
+    """An OpenAI-compatible endpoint."""
     openai_api_key: Secret | None = None
+    """Its key. A key with no address means OpenAI."""
     model: str | None = None
+    """The chat model, which an endpoint requires."""
     small_model: str | None = None
+    """The model for facts, summaries and shortening. By default, the chat model."""
     fallback_model: ModelName | None = None
+    """The model to ask when the first one fails."""
     fallback_base_url: HttpAddress | None = None
+    """The fallback's endpoint, if it is not the main one."""
     fallback_api_key: Secret | None = None
+    """That endpoint's key."""
     model_options: Json[dict[str, ModelOptions]] | None = None
+    """Options for each model, as JSON."""
     model_timeout: float = Field(default=45, gt=0, le=600)
+    """The seconds allowed for one attempt."""
     context_tokens: ContextTokens | None = None
+    """The budget of tokens that prompts are fitted to. By default 32,000, or 1,000 for the built-in model."""
     local_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    """The built-in chat model: a Llama-architecture ChatML model on Hugging Face, or its folder."""
     model_cache: UserPath = Field(default_factory=lambda: _in_home(".cache/dinah/models"))
+    """Where the built-in models are kept."""
 
     vision_model: ModelName | None = None
+    """The model that describes pictures, or `none`. By default, the chat model at an endpoint, or else `local`."""
     local_vision_model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    """The built-in one: a SmolVLM's name or folder."""
     speech_model: ModelName | None = None
+    """The model that transcribes, or `none`. By default, the provider's at OpenAI, at a speech endpoint and on Lambda,
+    or else `local`."""
     speech_base_url: HttpAddress | None = None
+    """An endpoint for speech alone."""
     speech_api_key: Secret | None = None
+    """Its key. A key with no address means OpenAI."""
     local_speech_model: str = "openai/whisper-base"
+    """The built-in one: a Whisper's name or folder."""
 
     discord_token: Secret | None = None
+    """The bot's token."""
     discord_public_key: PublicKey | None = None
+    """The application's public key. By default it is looked up."""
     discord_application_id: DiscordId | None = None
+    """The application's id. By default it is looked up."""
     discord_api: HttpAddress = Field(default="https://discord.com/api/v10", alias="DINAH_DISCORD_API")
+    """Discord's address, to change for a proxy."""
     owners: Annotated[frozenset[DiscordId], Listed] | None = None
+    """The owners' user ids, separated by commas. By default, the application's owner or its team's admins and
+    developers."""
     refusal: str | None = Field(default=None, max_length=DISCORD_MESSAGE_CHARACTERS)
+    """What people without access are told. By default, a short apology."""
     events_url: HttpAddress | None = None
+    """The stack's address, for the relay."""
     join_seconds: float = Field(default=2, ge=0, le=30)
+    """The relay joins DMs that are fewer seconds apart than this into one turn."""
 
     refresh_minutes: int = Field(default=60, ge=5, le=10_080)
+    """The minutes between refreshes of a club."""
 
     langsmith_tracing: bool = False
+    """Whether to send traces to LangSmith. They hold private chat unless both inputs and outputs are hidden."""
     langsmith_api_key: Secret | None = None
+    """LangSmith's key."""
     langsmith_endpoint: HttpAddress = "https://api.smith.langchain.com"
+    """LangSmith's address."""
     langsmith_project: str = "dinah"
+    """The project that gets the traces."""
     langsmith_workspace_id: str | None = None
+    """The workspace, if the key needs one."""
     langsmith_hide_inputs: bool = False
+    """Whether to leave inputs out of traces."""
     langsmith_hide_outputs: bool = False
+    """Whether to leave outputs out of traces."""
 
     @property
     def has_endpoint(self) -> bool:

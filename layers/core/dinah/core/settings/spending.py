@@ -50,11 +50,17 @@ class SpendingSettings(Section):
     rate_limit: Annotated[
         int, Field(ge=0, le=600), BeforeValidator(lambda it: 0 if str(it).lower() == "none" else it)
     ] = 20
+    """One person's messages and costly commands in a minute, or `none`."""
     person_budget: Annotated[Budget, BeforeValidator(_budget)] | None = None
+    """One person's budget for a day. By default, 3.5M tokens."""
     server_budget: Annotated[Budget, BeforeValidator(_budget)] | None = None
+    """One server's budget for a day. By default, 10M tokens."""
     daily_budget: Annotated[Budget, BeforeValidator(_budget)] | None = None
+    """The whole bot's budget for a day. By default, 20M tokens."""
     monthly_cap: Annotated[Budget, BeforeValidator(_dollars)] | None = None
+    """The whole bot's dollars for a month. It applies only with prices, and is then 150 by default."""
     prices: Json[dict[str, Price]] | None = None
+    """Each model's dollars for a million tokens, as JSON."""
 
     @model_validator(mode="after")
     def _has_prices_for_money(self) -> Self:

@@ -68,15 +68,25 @@ _Page = Annotated[str, AfterValidator(_page)]
 
 class CampusSettings(Section):
     sigaa_url: Annotated[HttpAddress, AfterValidator(_sigaa_root)] = "https://sigaa.uffs.edu.br"
+    """The university's SIGAA."""
     sigaa_browser: bool = False
+    """Whether to log in with Chromium, where plain HTTP fails."""
     sigaa_slots: Annotated[Slots, BeforeValidator(_slots)] = Field(default_factory=dict)
+    """The classes' times, such as `M1=07:30-08:20, M2=08:20-09:10`. Without them, slots are shown by number."""
 
     campus: Annotated[str, AfterValidator(_campus)] | None = None
+    """The restaurant for DMs, and for servers that chose none."""
     menu_url: HttpAddress = "https://www.uffs.edu.br/uffs/restaurantes-universitarios"
+    """The menu is read from `campus-<name>` under this address."""
 
     booking_urls: Annotated[tuple[_Page, ...], Field(max_length=MAX_BOOKING_PAGES), BeforeValidator(_pages)] = ()
+    """The pages that list meal bookings."""
     booking_login_url: _Page | None = None
+    """The booking site's login page, if those pages don't lead to it or it is on another host."""
 
     chromium: UserPath | None = None
+    """The browser's path. By default, the one on `PATH` or Playwright's."""
     browser_function: str | None = None
+    """The Lambda function that runs the browser. The browser's stack sets it."""
     secrets_path: str | None = Field(default=None, pattern=r"^(/[\w.-]+)+$")
+    """Internal: the template sets it to the stack's path in SSM."""

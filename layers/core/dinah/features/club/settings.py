@@ -25,5 +25,8 @@ def _group(typed: str) -> str:
 
 class ClubSettings(Section):
     vjudge_url: HttpAddress = "https://vjudge.net"
+    """vjudge's address, to change for a proxy."""
     vjudge_group: Annotated[str, AfterValidator(_group)] | None = None
+    """The default club's group, by its name or address."""
     vjudge_ignore_robots: bool = False
+    """Whether to read members' pages that robots.txt disallows."""
