@@ -44,6 +44,11 @@ bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
 	$(BIN)/python -m benchmarks.quotations
 	$(BIN)/python -m benchmarks.crisis
 
+# Rewrites the manual's generated tables.
+.PHONY: docs
+docs: install
+	$(BIN)/python -m infra.manual
+
 dev: .venv/.dev-installed
 
 # The emulator runs functions on its own interpreter, which therefore has to be Lambda's.
