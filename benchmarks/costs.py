@@ -1,4 +1,7 @@
-"""What AWS bills for Agatha's replies and for an idle stack, and the limit met first. docs/costs.md explains it."""
+"""What AWS bills for Agatha's replies and for an idle stack, and the limit met first.
+
+docs/reference/costs.md explains it.
+"""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""The full fault run, on each store. It prints the tables of docs/faults.md, and fails if a promise was broken."""
+"""The full fault run, on each store. It fails if a promise was broken. See docs/reference/measurements.md."""
 
 import argparse
 import sys

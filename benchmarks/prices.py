@@ -1,4 +1,4 @@
-"""On-demand prices in us-east-1, in dollars, with no free tier. docs/costs.md gives their sources."""
+"""On-demand prices in us-east-1, in dollars, with no free tier. docs/reference/costs.md gives their sources."""
 
 GB = 2**30
 HOURS_A_MONTH = 730

@@ -42,7 +42,7 @@ def read_answers(folder: Path) -> Iterator[Answer]:
 
 def main() -> int:
     if not os.environ.get(SETTING):
-        print(f"Quotations are not measured: set {SETTING} to IslamicEval's folder (see docs/culture.md).")
+        print(f"Quotations are not measured: set {SETTING} to IslamicEval's folder (docs/reference/measurements.md).")
         return 0
     if not (answers := list(read_answers(Path(os.environ[SETTING])))):
         sys.exit(f"{SETTING}: {os.environ[SETTING]} holds no dev_SubtaskA.xml, B or C with answers in it.")

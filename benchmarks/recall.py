@@ -119,7 +119,7 @@ def _report(name: str, answer: Callable[[Conversation], Answers], conversations:
 def main() -> None:
     """Arguments, if any, name the systems to run."""
     if not os.environ.get("DINAH_BENCH_LOCOMO"):
-        print("Recall is not measured: set DINAH_BENCH_LOCOMO to a LoCoMo file (see docs/recall.md).")
+        print("Recall is not measured: set DINAH_BENCH_LOCOMO to a LoCoMo file (see docs/reference/measurements.md).")
         return
     conversations = read_locomo(Path(os.environ["DINAH_BENCH_LOCOMO"]))
     questions = sum(len(each.questions) for each in conversations)

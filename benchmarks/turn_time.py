@@ -1,6 +1,6 @@
 """A turn's own time and DynamoDB's read units as the past grows, beside a stock LangGraph agent.
 
-docs/benchmarks.md says what is and is not included.
+docs/reference/measurements.md says what is and is not included.
 """
 
 import shutil

@@ -48,7 +48,7 @@ def test_a_message_is_read_rightly_or_not_at_all(read):
     missed = {text: found for text, wanted in MESSAGES if (found := read(text)) != wanted}
 
     assert [text for text, found in missed.items() if found != TALK] == []
-    assert len(missed) <= 4, missed  # as in docs/club.md
+    assert len(missed) <= 4, missed  # as in docs/reference/measurements.md
 
 
 def test_any_word_that_the_tool_cannot_honour_leaves_the_question_alone(read):

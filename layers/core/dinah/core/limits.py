@@ -1,4 +1,4 @@
-"""Limits on input that more than one layer has to know. docs/limits.md lists them all."""
+"""Limits on input that more than one layer has to know. docs/reference/limits.md lists them all."""
 
 MAX_MESSAGE_CHARACTERS = 4000
 MAX_NAME_CHARACTERS = 100

@@ -1,4 +1,4 @@
-"""All that differs by provider, as data. docs/providers.md says what Dinah does with it."""
+"""All that differs by provider, as data. docs/operators/models.md says what Dinah does with it."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Limits on pictures and sound. docs/media.md lists them."""
+"""Limits on pictures and sound. docs/reference/limits.md lists them."""
 
 from dinah.core.errors import Refused
 from dinah.core.machine import function_megabytes

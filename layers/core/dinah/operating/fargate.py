@@ -94,7 +94,7 @@ class Fargate:
         if not subnets:
             raise SettingsError(
                 f"{self._account.region} has no default VPC for the relay. Run `aws ec2 create-default-vpc`, "
-                f"or deploy the relay in a VPC of your own, as in docs/relay.md. {_WITHOUT}"
+                f"or deploy the relay in a VPC of your own, as in docs/operators/relay.md. {_WITHOUT}"
             )
         return {"Vpc": subnets[0]["VpcId"], "Subnets": ",".join(sorted(each["SubnetId"] for each in subnets))}
 

@@ -33,7 +33,7 @@ class Plan:
         if (name := known.get(typed.strip().upper())) is None:
             close = difflib.get_close_matches(typed.upper(), known, n=1, cutoff=0.75)
             # It is not quoted: a secret may have been pasted in its place.
-            hint = f"Did you mean {known[close[0]]}?" if close else "See docs/settings.md."
+            hint = f"Did you mean {known[close[0]]}?" if close else "See docs/reference/settings.md."
             raise SettingsError(f"--set was given a name that is no setting and no parameter. {hint}")
         if name in self.template.own or name == SETTINGS_VERSION:
             raise SettingsError(f"{name} cannot be given: the stack sets it itself.")

@@ -1,4 +1,4 @@
-"""The aside: the line in which a model tells code what it made of the message. See docs/replies.md."""
+"""The aside: the line in which a model tells code what it made of the message. See docs/reference/replies.md."""
 
 import re
 import secrets

@@ -1,4 +1,4 @@
-"""What code checks in every message and reply, whatever the model does. See docs/safety.md."""
+"""What code checks in every message and reply, whatever the model does. See docs/reference/safety.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

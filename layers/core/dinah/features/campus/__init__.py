@@ -1,1 +1,1 @@
-"""The campus skill: SIGAA, the restaurant's menu and meal bookings. docs/campus.md describes it."""
+"""The campus skill: SIGAA, the restaurant's menu and meal bookings. docs/operators/club-and-campus.md describes it."""

@@ -1,4 +1,4 @@
-"""A rule of conduct, and the checks that it declares. docs/culture.md describes each field."""
+"""A rule of conduct, and the checks that it declares. docs/authors/rules.md describes each field."""
 
 from typing import Annotated, Any, Literal, Self, get_args
 

@@ -1,4 +1,4 @@
-"""Limits on formulas and on the work that they cause. docs/maths.md lists them."""
+"""Limits on formulas and on the work that they cause. docs/reference/limits.md lists them."""
 
 from dinah.core.machine import function_megabytes
 

@@ -1,1 +1,1 @@
-"""Deep thinking: a bounded tree of thoughts. See docs/thinking.md."""
+"""Deep thinking: a bounded tree of thoughts. See docs/reference/replies.md."""

@@ -1,4 +1,4 @@
-"""The archive: every past message of a shelf, to add to, search and forget. docs/recall.md explains it."""
+"""The archive: every past message of a shelf, to add to, search and forget. docs/reference/memory.md explains it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

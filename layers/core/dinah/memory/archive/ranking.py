@@ -11,7 +11,7 @@ from dinah.memory.archive.pages import Entry
 from dinah.memory.archive.question import Question
 from dinah.memory.archive.records import Filed
 
-# Fitted to LoCoMo and rounded; docs/recall.md says how.
+# Fitted to LoCoMo and rounded; docs/reference/measurements.md says how.
 WEIGHTS = {
     "words": 2.2,  # of the question, in the line
     "words_asked": 3.0,  # not in the line, but in a question that it answers

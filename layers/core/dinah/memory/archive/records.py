@@ -1,4 +1,4 @@
-"""A shelf's records. They share one partition, and docs/recall.md lists them.
+"""A shelf's records. They share one partition.
 
 Every write also puts or checks the head, so nothing that was worked out before a removal can be written after it.
 """

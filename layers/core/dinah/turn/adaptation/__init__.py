@@ -1,1 +1,1 @@
-"""Fits her manner and her questions to the person, with no model call. See docs/adaptation.md."""
+"""Fits her manner and her questions to the person, with no model call. See docs/reference/replies.md."""

@@ -1,4 +1,4 @@
-"""Whether a message is talk of suicide or self-harm. See docs/crisis-detection.md."""
+"""Whether a message is talk of suicide or self-harm. See docs/reference/safety.md."""
 
 import logging
 from dataclasses import dataclass

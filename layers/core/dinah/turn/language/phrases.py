@@ -1,4 +1,4 @@
-"""The lexicons' phrase notation (see docs/adaptation.md) and its matching.
+"""The lexicons' phrase notation (see docs/authors/languages.md) and its matching.
 
 Not regular expressions: those take long to compile on a cold start, and an operator's could backtrack.
 """

@@ -32,7 +32,7 @@ class PromptComposer:
     def compose(
         self, persona: Persona, incoming: Incoming, said: str, situation: Situation, plan: Plan, knowledge: Knowledge
     ) -> list[Prompt]:
-        """Three forms, the richest first. See docs/personas.md."""
+        """Three forms, the richest first. See docs/authors/personas.md."""
         draft = Draft(self.words, persona, incoming, situation, plan, knowledge.context_tokens)
         recalled = Recalled(self._memory_words, knowledge.recollection, incoming.user, situation.at)
         bare = draft.full(said, self._library.strategy(plan.choice.strategy))
