@@ -7,7 +7,7 @@ LAMBDA_PYTHON = $(BIN)/python infra/lambda_python.py
 # With it, every process would compile every library anew, which takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve install test lint bench lock dev tools
+.PHONY: run serve install check test lint lint-code bench lock dev tools
 
 run: install
 	@$(BIN)/dinah chat
@@ -18,15 +18,20 @@ serve: install
 
 install: .venv/.installed
 
+check: lint-code .venv/plain/.installed
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadgroup --quiet $(PYTEST_FLAGS)
+
 test: lint tools
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(PYTEST_FLAGS)
 
-lint: dev .venv/sam/.installed
+lint: lint-code .venv/sam/.installed
+	.venv/sam/bin/cfn-lint template.yaml infra/*/template.yaml
+
+lint-code: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	.venv/sam/bin/cfn-lint template.yaml infra/*/template.yaml
 
 bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
 	$(BIN)/python -m benchmarks.cold_start

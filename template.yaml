@@ -78,7 +78,7 @@ Parameters:
     AllowedValues: [512, 3008]
   PacingWorkflow:
     Type: String
-    Description: What times a reply's later parts. EXPRESS saves about USD 0.08 for 1,000 replies, and keeps no history.
+    Description: What times a reply's later parts. EXPRESS costs less, and keeps no history.
     Default: STANDARD
     AllowedValues: [STANDARD, EXPRESS]
   VjudgeGroup:
@@ -98,6 +98,7 @@ Parameters:
     MaxValue: 10080
   LogRetentionDays:
     Type: Number
+    Description: How many days the functions' logs are kept.
     Default: 30
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 180, 365]
   DiscordApi:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tests.faults.counting import BROKEN, LIMITS
 from tests.faults.run import run
+from tests.support.caching import share_parsing
 from tests.support.emulator import running_emulator
 from tests.support.isolation import isolate_environment
 from tests.support.postgres import running_postgres
@@ -25,6 +26,7 @@ def main() -> None:
     parser.add_argument("--channels", type=int, default=50)
     options = parser.parse_args()
     isolate_environment()
+    share_parsing()
     reports = {}
     for kind in options.store or KINDS:
         with tempfile.TemporaryDirectory() as folder, _empty_store(kind, Path(folder)) as address:

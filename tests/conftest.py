@@ -15,6 +15,7 @@ from tests.fakes.clock import SkippingClock
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.models import FakeModels
 from tests.support.bot import AlwaysParts, Bot
+from tests.support.caching import share_parsing
 from tests.support.emulator import running_emulator
 from tests.support.isolation import isolate_environment
 from tests.support.records import check_records
@@ -23,12 +24,15 @@ pytest_plugins = ["tests.support.stores"]
 # A feature that has been taken out takes its tests along, and any marked `needs("its name")`.
 collect_ignore = [each for each in Path(__file__).with_name("features").glob("*/") if each.name not in NAMES]
 
+_NEEDS_A_SERVICE = {"aws", "dynamodb", "postgres", "pgvector", "chroma"}  # as a fixture or as a parameter
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 
 def pytest_configure():
     isolate_environment()
+    share_parsing()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -40,6 +44,9 @@ def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: item.path.parent.name != "stack")
     for item in items:
         folder = item.path.parent.name
+        given = map(str, item.callspec.params.values()) if hasattr(item, "callspec") else ()
+        if folder == "stack" or _NEEDS_A_SERVICE & {*item.fixturenames, *given}:
+            item.add_marker(pytest.mark.slow)
         item.add_marker(pytest.mark.xdist_group(folder if folder == "stack" else f"{folder}.{item.path.stem}"))
 
 

@@ -20,7 +20,7 @@ def chat_json(stdin, settings, *flags):
 def test_memory_in_the_terminal(models):
     typed = "I live in Oslo.\n/memory correct home: New York\n/memory\n/memory forget oslo\n/memory erase\n"
     shown = run_dinah("chat", settings=models.settings, stdin=typed.encode()).stdout
-    assert all(each in shown for each in ("`home`: `New York`", "Messages: 2.", "dinah memory forget --user me"))
+    assert all(each in shown for each in ("`home`: `New York`", "Messages: 2.", "1. "))
 
 
 def test_the_terminal_can_confirm_forgetting_much_and_takes_an_offset_with_its_minutes(models):
@@ -63,7 +63,7 @@ def test_explain_shows_the_prompt_and_the_reason_on_standard_error(models):
     replies, errors = chat_json(b'{"text": "hi"}', models.settings | {"DINAH_CONTEXT_TOKENS": "2000"}, "--explain")
     assert len(replies) == 1
     assert models.last_turn in errors
-    assert "Strategy: caring (" in errors
+    assert "Style: caring (" in errors
     assert "short form of the profile is in use" in errors
 
 

@@ -21,10 +21,14 @@ SAMPLES = [(page, text) for page, texts in TYPED.items() for text in texts]
 MISREAD = {"Até já, você é ótima.", "Perché è così difficile?"}
 
 
-@pytest.mark.parametrize(("page", "text"), SAMPLES)
-def test_a_file_saved_in_a_windows_code_page_reads_as_it_was_typed(page, text, request):
-    request.applymarker(pytest.mark.xfail(text in MISREAD, reason="too short to tell"))
-    assert decode(text.encode(page)).text == text
+@pytest.mark.parametrize(
+    "around",
+    ["{}", "A long biography in English.\n" * 300 + "She signs off with: {}\n"],
+    ids=["alone", "after English"],
+)
+def test_a_file_saved_in_a_windows_code_page_reads_as_it_was_typed(around):
+    misread = {text for page, text in SAMPLES if decode(around.format(text).encode(page)).text != around.format(text)}
+    assert misread <= MISREAD
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

@@ -1,11 +1,8 @@
 """The fault run: several workers on one store, behind one queue."""
 
 import logging
-import ssl
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from functools import cache
 from random import Random
 from unittest.mock import patch
 
@@ -74,8 +71,6 @@ def _cheap_restarts():
         patch("dinah.runtime.engine.Messages", once(Messages)),
         patch("dinah.runtime.engine.Safety", once(Safety)),
         patch("dinah.runtime.engine.StyleChooser", once(StyleChooser)),
-        patch("tomllib.loads", cache(tomllib.loads)),
-        patch("ssl.create_default_context", cache(ssl.create_default_context)),
         patch.object(ExponentialBackoff, "delay_amount", return_value=0),  # boto3 pauses by the real clock
     ):
         logging.disable()

@@ -17,13 +17,11 @@ _USE_THE_REST = """
 from dinah import Companion, Turn
 from dinah.cli.main import app
 from dinah.operating import checks
-import sys, typer
 
 for persona in ("agatha", "alisa", "scholar"):
     with Companion(persona) as companion:
         assert companion.reply(Turn(text="hi")).messages, persona
 app(["discord", "register"], standalone_mode=False)
-print(*sys.modules)
 """
 
 
@@ -54,14 +52,15 @@ def test_the_engine_names_no_feature(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", OPTIONAL)
-def test_the_rest_works_without_an_optional_feature(package, discord, models, bot, name):
-    package.remove_feature(name)
+@pytest.mark.parametrize("names", [OPTIONAL[::2], OPTIONAL[1::2]], ids=" ".join)
+def test_the_rest_works_without_optional_features(package, discord, models, bot, names):
+    for name in names:
+        package.remove_feature(name)
     environment = os.environ | package.environment | discord.settings | models.settings
     environment["DINAH_PERSONAS"] = "agatha,alisa,scholar"
 
     done = subprocess.run([PLAIN / "python", "-c", _USE_THE_REST], env=environment, capture_output=True, text=True)
 
     assert done.returncode == 0, done.stderr
-    gone = {command.name for command in bot.engine.catalogue.specs[name].commands}
+    gone = {command.name for name in names for command in bot.engine.catalogue.specs[name].commands}
     assert {each["name"] for each in discord.commands} == {each.name for each in bot.engine.menu.all()} - gone

@@ -207,7 +207,7 @@ import json, sys
 from pathlib import Path
 sys.modules.update(dict.fromkeys(["av", "ctranslate2", "numpy", "tokenizers"]))
 from dinah.core.clock import Clock, Deadline
-from dinah.core.files import PromptFolders
+from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import Settings
 from dinah.llm.caller import Caller
 from dinah.llm.meter import Meter

@@ -42,7 +42,7 @@ open(%r, "w").write(json.dumps(keys))
 
 def test_a_memory_cap_and_a_small_quota_are_met_and_lifted_later(cloud, doctor, monkeypatch):
     cloud.name = f"small{cloud.name}"
-    for module in ("cli.setting_up", "operating.checks"):
+    for module in ("cli.setup", "operating.checks"):
         monkeypatch.setattr(f"dinah.{module}.concurrency_quota", lambda _account: 10)
 
     said = cloud.deploy("--set", "AlarmEmail=me@example.org", "--bill-alert", "15")

@@ -8,7 +8,9 @@ import pytest
 
 from dinah.core.jobs import Job
 from dinah.core.store import Record
-from tests.fakes.discord import DM_CHANNEL
+from dinah.core.turns import DM, Scope
+from dinah.memory.keys import habits
+from tests.fakes.discord import DM_CHANNEL, OWNER
 
 SAMPLE = json.loads(Path(__file__).with_name("queued_1.json").read_text())
 
@@ -18,6 +20,7 @@ def test_every_kind_of_queued_job_still_runs(make_bot, discord, models, clock, c
     clock.set(datetime.fromisoformat(SAMPLE["at"]))
     bot, asked = make_bot(), {}
     bot.engine.store.restore([Record(**each) for each in SAMPLE["records"]])
+    habits(OWNER, "agatha", Scope.of(DM, OWNER)).merge(bot.engine.store, last_at="2026-03-01T12:00:00+00:00")
     # The check-in goes first, since none is written to someone who has just been talking.
     for job in sorted((Job(**each) for each in SAMPLE["jobs"]), key=lambda job: job.kind != "check_in"):
         if command := job.body.get("command"):  # the fake takes only tokens that it has issued

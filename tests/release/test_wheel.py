@@ -20,7 +20,7 @@ def test_the_wheel_chats_on_the_embedded_model_away_from_the_checkout(tmp_path):
         environment = os.environ | {"PYTHONPATH": str(site)}
         return subprocess.run(command, input=stdin, env=environment, capture_output=True, text=True, check=True).stdout
 
-    where = "from dinah.core.files import PromptFolders; print(PromptFolders().find('personas', 'scholar'))"
+    where = "from dinah.core.prompt_folders import PromptFolders; print(PromptFolders().find('personas', 'scholar'))"
     assert run(sys.executable, "-c", where).strip() == str(site / "dinah/prompts/personas/scholar")
     reply = json.loads(run(site / "bin/dinah", "chat", "--json", stdin='{"text": "Good morning!"}'))
     assert reply["error"] is None

@@ -28,7 +28,7 @@ def test_no_word_is_lost_or_gained_and_no_call_is_added(make_chat, models, perso
     chat, turns = make_chat(persona), [each for each in TURNS if each["persona"] == persona]
     framed = []
     for turn in turns:
-        chat.engine.random.parts, calls = turn["parts"], len(models.chats)
+        chat.engine.services.random.parts, calls = turn["parts"], len(models.chats)
         models.say(*map(as_written, turn["answers"]))
 
         reply = chat.take(Turn(text=turn["text"], user=str(turn["conversation"]), at=turn["at"])).outgoing.reply

@@ -17,6 +17,7 @@ from dinah.features.campus.markup import decode_page, parse
 from dinah.features.campus.meals import menu_data
 from dinah.features.campus.menu import read_menu
 from dinah.features.campus.portal import read_portal, read_student
+from dinah.features.campus.settings import CampusSettings
 from dinah.features.campus.timetable import Meeting, decode
 from dinah.features.campus.trouble import Failed
 from tests.fakes.sigaa import SAMPLES, sample
@@ -152,7 +153,11 @@ def test_a_code_that_is_partly_strange_is_not_partly_read(text):
 
 
 def test_clock_times_keep_a_gap_and_need_every_slot():
-    slots = Settings.parse({"DINAH_SIGAA_SLOTS": "m1=7h30-8h20; M2: 08:20–09:10 M4=10:20-11:10"}).sigaa_slots
+    slots = (
+        Settings.parse({"DINAH_SIGAA_SLOTS": "m1=7h30-8h20; M2: 08:20–09:10 M4=10:20-11:10"})
+        .section(CampusSettings)
+        .sigaa_slots
+    )
     assert decode("2M124")[0].hours(slots) == [(time(7, 30), time(9, 10)), (time(10, 20), time(11, 10))]
     assert decode("2M23")[0].hours(slots) is None
 
@@ -169,7 +174,7 @@ def test_clock_times_keep_a_gap_and_need_every_slot():
 )
 def test_a_wrong_setting_is_named(name, value):
     with pytest.raises(SettingsError, match=name):
-        Settings.parse({name: value})
+        Settings.parse({name: value}).section(CampusSettings)
 
 
 def test_settings_may_be_written_as_people_have_them():
@@ -179,7 +184,7 @@ def test_settings_may_be_written_as_people_have_them():
             "DINAH_CAMPUS": "Campus Chapecó",
             "DINAH_BOOKING_URLS": "https://ru.example/a/?x=1,2,https://ru.example/b/",
         }
-    )
+    ).section(CampusSettings)
     assert (settings.sigaa_url, settings.campus) == ("https://sigaa.example", "chapeco")
     assert settings.booking_urls == ("https://ru.example/a/?x=1,2", "https://ru.example/b/")
 

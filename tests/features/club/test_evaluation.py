@@ -11,11 +11,12 @@ from dinah.core.prompt_folders import PromptFolders
 from dinah.features.club.cli.evaluation import NO_TOOL, Choice, has_passed
 from dinah.turn.toolkit import Toolkit
 from tests.fakes.models import failure, tool_calls
+from tests.support.processes import ROOT
 
 SHIPPED = PromptFolders().versions("tasks", "skills_evaluation.toml")[-1].read_text("utf-8")
-DEVELOPMENT = Path(__file__).with_name("development.toml").read_text("utf-8")
-HARD = Path(__file__).with_name("hard.toml").read_text("utf-8")
-NEAR_MISSES = Path(__file__).with_name("near_misses.toml").read_text("utf-8")
+DEVELOPMENT = (ROOT / "tests/samples/skill_choice/development.toml").read_text("utf-8")
+HARD = (ROOT / "tests/samples/skill_choice/hard.toml").read_text("utf-8")
+NEAR_MISSES = (ROOT / "tests/samples/skill_choice/near_misses.toml").read_text("utf-8")
 FEW = """
 [messages]
 maths_plot = ["plot x^2"]

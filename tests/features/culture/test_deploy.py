@@ -25,7 +25,7 @@ class FakeCloudFormation(FakeServer):
 @pytest.fixture
 def invoke(monkeypatch, mine):
     monkeypatch.setenv("DINAH_SECRETS_PATH", "/dinah/bot")
-    monkeypatch.setattr(deploy, "PromptFolders", lambda: PromptFolders(mine))
+    monkeypatch.setattr(deploy.features, "prompt_folders", lambda: PromptFolders(mine))
     monkeypatch.setattr(deploy, "Logger", lambda service: None)  # it would take over this process's logs
     with FakeCloudFormation() as cloud:
 

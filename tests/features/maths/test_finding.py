@@ -1,5 +1,4 @@
 import tomllib
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.maths.exchange import Problem
 from dinah.features.maths.finding import Finder
+from tests.support.processes import ROOT
 
 find = Finder(PromptFolders().table("skills", "maths.toml")).find
 
@@ -129,7 +129,7 @@ def test_talk_and_programming_go_to_no_tool():
 
 
 def test_no_message_for_another_skill_or_for_none_is_read():
-    files = [tomllib.loads(path.read_text()) for path in (Path(__file__).parents[1] / "evaluation").glob("*.toml")]
+    files = [tomllib.loads(path.read_text()) for path in (ROOT / "tests/samples/skill_choice").glob("*.toml")]
     lists = [texts for each in files for tool, texts in each["messages"].items() if not tool.startswith("maths")]
     assert lists
     assert not found_in("\n".join(text for texts in lists for text in texts))

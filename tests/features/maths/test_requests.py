@@ -10,7 +10,7 @@ from dinah.core.prompt_folders import PromptFolders
 from dinah.features.maths.calculator import calculator_for
 from dinah.features.maths.finding import Finder
 
-SAMPLE = Path(__file__).parents[1] / "samples/maths_requests.jsonl"
+SAMPLE = Path(__file__).parents[2] / "samples/maths_requests.jsonl"
 
 
 def test_each_request_gets_its_own_answer_or_none_and_every_plain_one_is_answered():

@@ -1,5 +1,6 @@
 """Reads the files that people write, however their editor saved them."""
 
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "iso8859-1"),
     *("cp874", "cp932", "cp949", "gb18030", "big5hkscs"),
 )
+# What tells code pages apart. Given a whole file that is mostly English, chardet takes it for a Western one.
+_TELLING = re.compile(rb"<meta[^>]{0,200}>|[\0-\x7f]{0,16}+(?:[\x80-\xff][\0-\x7f]{0,16}+)+", re.IGNORECASE)
 
 
 class Decoded(NamedTuple):
@@ -29,8 +32,9 @@ def encoding_of(raw: bytes) -> str:
             return "utf-8"
     import chardet  # too slow for the webhook's cold start
 
+    sample = raw if b"\0" in raw else b" ".join(_TELLING.findall(raw))
     found = chardet.detect(
-        raw, max_bytes=len(raw), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+        sample, max_bytes=len(sample), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
     )
     return found["encoding"] or "utf-8"
 

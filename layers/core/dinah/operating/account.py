@@ -1,5 +1,6 @@
 """The operator's AWS account."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,7 +13,7 @@ from botocore.exceptions import ConnectionError as Unreachable
 from dinah.core.errors import SettingsError
 from dinah.storage.aws import CLIENT_CONFIG, error_code
 
-_PATIENT = CLIENT_CONFIG.merge(Config(connect_timeout=10, read_timeout=30))  # a home line, and no deadline
+_LONG_TIMEOUTS = CLIENT_CONFIG.merge(Config(connect_timeout=10, read_timeout=30))  # a home line, and no deadline
 
 
 class Account:
@@ -29,7 +30,8 @@ class Account:
 
     def client(self, service: str) -> Any:
         if service not in self._clients:
-            self._clients[service] = self._session.client(service, config=_PATIENT)
+            self._clients[service] = self._session.client(service, config=_LONG_TIMEOUTS)
+            weakref.finalize(self, self._clients[service].close)
         return self._clients[service]
 
 

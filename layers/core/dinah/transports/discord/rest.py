@@ -2,6 +2,7 @@
 
 import json
 import logging
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
@@ -43,6 +44,7 @@ class DiscordClient:
             timeout=httpx2.Timeout(10, connect=3),
             headers={"User-Agent": f"DiscordBot (dinah, {__version__})"},
         )
+        weakref.finalize(self, self._http.close)  # a one-off command just lets go of it
 
     def request(
         self, method: str, path: str, body: Any = None, files: Sequence[Upload] = (), *, retry: bool = True

@@ -44,8 +44,8 @@ def logout(user: _User) -> None:
     logins.remove(user)
 
 
-@app.command()
-def logins() -> None:
+@app.command("logins")
+def list_logins() -> None:
     """List who has a login."""
     from dinah.features.campus.cli import logins
 
