@@ -22,6 +22,7 @@ def import_card(raw, *arguments, **settings):
     return persona("import", "card", *arguments, **settings)
 
 
+@pytest.mark.slow
 def test_from_nothing_to_a_persona_that_talks(make_chat, models):
     Path(".env").write_text("DINAH_TIMEZONE=UTC", encoding="utf-16")
     assert "dinah chat --persona zoé-z" in persona("new", 'Zoé "Z"')[1]

@@ -107,6 +107,7 @@ def test_a_bad_file_is_refused_with_its_cause(case):
     assert cause in refusal(make())
 
 
+@pytest.mark.slow
 def test_a_bomb_is_refused_without_being_unpacked():
     payload = b"A" * 100_000_000
     archive = charx({"card.json": payload})

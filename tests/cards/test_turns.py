@@ -192,6 +192,7 @@ def test_a_small_budget_gets_the_short_form(meet, models):
     assert turns[4:6] == ["Is it far?", "Everything is far on a barge."]
 
 
+@pytest.mark.slow
 def test_a_long_card_talks_on_the_real_embedded_model(install):
     # Japanese takes this model more tokens than the estimate, so it is the harder case.
     long = dict.fromkeys(["description", "personality", "scenario"], "彼女は運河の地図を描いている。" * 150)

@@ -10,6 +10,8 @@ from tests.support.processes import DINAH, run_dinah
 
 FIELDS = ["messages", "delays", "asked_question", "day", "strategy", "notices", "files", "data", "error"]
 
+pytestmark = pytest.mark.slow
+
 
 def chat_json(stdin, settings, *flags):
     result = run_dinah("chat", "--json", *flags, settings=settings, stdin=stdin)

@@ -13,6 +13,8 @@ from tests.fakes.models import KEY
 from tests.fakes.vjudge import FakeVjudge
 from tests.support.processes import DINAH, eventually, run_dinah
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def discord():

@@ -9,6 +9,8 @@ import pytest
 from tests.fakes.discord import APPLICATION
 from tests.support.processes import DINAH, run_dinah
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def serve(discord, models):

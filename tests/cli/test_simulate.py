@@ -9,6 +9,8 @@ from dinah.core.turns import Reply
 from dinah.evaluation.rules import RULES, broken_rules
 from tests.support.processes import run_dinah
 
+pytestmark = pytest.mark.slow
+
 
 def simulate(settings, *flags):
     result = run_dinah("simulate", *flags, settings=settings)

@@ -123,6 +123,7 @@ def test_an_admins_and_an_owners_commands_take_effect(session):
     assert "Chatting with Alisa" in session()
 
 
+@pytest.mark.slow
 def test_the_last_message_can_be_forgotten_and_all_be_exported_and_erased(session, tmp_path):
     session("The kiln is hot", "The cello is new", "/forget this message", "/memory export")
     (export,) = (tmp_path / "home/files").iterdir()

@@ -18,7 +18,7 @@ from tests.support.processes import ROOT
 TYPED = tomllib.loads((ROOT / "tests/samples/code_pages.toml").read_text("utf-8"))
 SAMPLES = [(page, text) for page, texts in TYPED.items() for text in texts]
 # Too short for chardet to tell their code page.
-MISREAD = {"Até já, você é ótima.", "Perché è così difficile?"}
+MISREAD = {"Até já, você é ótima.", "Perché è così difficile?", "Ça va très bien, merci."}
 
 
 @pytest.mark.parametrize(

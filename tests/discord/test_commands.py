@@ -23,6 +23,7 @@ def test_help_lists_admin_commands_to_admins_only(bot):
     assert "/access" in for_admins
 
 
+@pytest.mark.slow
 def test_every_declared_command_has_a_handler(bot):
     leaves = [leaf for command in bot.engine.catalogue.commands for leaf in command.leaves()]
     assert bot.engine.dispatcher.handlers.keys() == {name for name, command in leaves if not command.to_message}

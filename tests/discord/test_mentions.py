@@ -179,6 +179,7 @@ def test_ask_about_this_needs_no_relay(alisa, discord, models):
     assert asked.spoken == [models.default]
 
 
+@pytest.mark.slow
 def test_persona_picks_who_answers_nearest_place_first(bot, models):
     def answering(**place):
         bot.mention(**place)
@@ -221,6 +222,7 @@ def test_ping_and_help_say_whether_a_relay_has_been_heard_from(bot, clock):
     assert all("No relay" in text for text in texts())
 
 
+@pytest.mark.slow
 def test_texts_follow_the_persons_locale(alisa, discord):
     ping = discord.command("help")
     ping.payload["locale"] = "pt-BR"

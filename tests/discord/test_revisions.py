@@ -39,6 +39,7 @@ def exported(bot, user=OWNER):
     return [each["text"] for each in map(json.loads, bot.engine.memory.export(user)) if each["kind"] == "message"]
 
 
+@pytest.mark.slow
 def test_a_deleted_message_goes_with_its_reply_its_facts_and_its_repetitions(bot, models):
     models.say("Delete that.", "It is hunter2.")
     models.facts = "pet (hunter2): dog"
@@ -75,6 +76,7 @@ def test_a_deletion_that_comes_with_a_message_is_done_before_it(bot, models):
     assert "hunter2" not in models.last_prompt
 
 
+@pytest.mark.slow
 def test_an_edited_message_is_stored_as_edited(bot, models):
     models.say("Aveiro is lovely.", "Bees are too.")
     moved, bees = said(bot, "I live in Aveiro."), said(bot, "I kepe bees")

@@ -10,6 +10,8 @@ from tests.fakes.server import HANG_UP
 # Too long to share a part, so there are three whatever the dice say.
 PARTS = [f"Part {name} goes on{' and on' * 8}." for name in ("one", "two", "three")]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _a_quick_typist(tmp_path, monkeypatch):

@@ -24,6 +24,7 @@ def losing(new_store_address, clock):
         yield store
 
 
+@pytest.mark.slow
 def test_a_counter_is_not_added_to_twice(losing):
     with pytest.raises(StoreError):
         losing.add("usage", {"tokens": 5})

@@ -1,5 +1,7 @@
 """The short form of `python -m benchmarks.faults`."""
 
+import pytest
+
 from dinah.llm.spending import Spending
 from dinah.transports.discord import delivery
 from dinah.transports.discord.delivery import Delivery
@@ -14,6 +16,8 @@ USUAL_POINTS = {
     "send": ["PATCH /webhooks/messages/@original", "POST /webhooks", "POST /channels/messages (0)"],
     "queue": ["turn job", "message job", "reflect job", "timer", "job deleted"],
 }
+
+pytestmark = pytest.mark.slow
 
 
 def test_no_promise_is_broken(tmp_path, store_address):

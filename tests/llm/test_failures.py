@@ -57,6 +57,7 @@ CASES = [
 
 
 @pytest.mark.parametrize(("name", "answer"), CASES, ids=[name for name, _ in CASES])
+@pytest.mark.slow
 def test_a_failure_has_one_name_everywhere(at, caplog, name, answer):
     fake = at(Provider)
     fake.default = answer

@@ -223,6 +223,7 @@ print(json.dumps([early, [each.text for each in perceived.perceptions]]))
 """
 
 
+@pytest.mark.slow
 def test_it_starts_light_and_works_without_the_libraries_that_lambda_lacks(endpoint):
     given = json.dumps([endpoint.settings, [b64(TURNED_HEIC), b64(VOICE)]]).encode()
     printed = subprocess.check_output([sys.executable, "-c", LIKE_LAMBDA], input=given)

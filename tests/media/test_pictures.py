@@ -93,6 +93,7 @@ def test_a_big_picture_is_scaled_down_to_its_last_row():
     assert corners(picture) == about(RED, BLUE, RED, BLUE)
 
 
+@pytest.mark.slow
 def test_a_200_megapixel_photo_is_scaled_down():
     assert prepared(saved(Image.new("L", (16320, 12240)), "jpeg")).size == (1536, 1152)
 

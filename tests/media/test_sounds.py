@@ -9,6 +9,7 @@ from tests.media.making import SOUND_FORMATS, VOICE, recoded, silence
 
 
 @pytest.mark.parametrize("format_name", SOUND_FORMATS)
+@pytest.mark.slow
 def test_a_long_recording_is_refused_from_its_headers(format_name):
     with pytest.raises(Refused, match="too_long"):
         check_sound(recoded(silence(MAX_SECONDS + 5), format_name, rate=8000), format_name)

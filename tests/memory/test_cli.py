@@ -13,6 +13,8 @@ LINES = [
     {"id": 2, "speaker": "João", "text": "As canções do avô estão na gaveta.", "at": "2025-06-01T09:00:00"},
 ]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def memory(tmp_path):

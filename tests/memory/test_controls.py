@@ -62,6 +62,7 @@ def erase(bot):
     return question.messages[0].text
 
 
+@pytest.mark.slow
 def test_show_is_private_and_works_without_access(known, make_bot):
     known.close()
     bot = make_bot(DINAH_OWNERS=STRANGER)
@@ -90,6 +91,7 @@ def _cue(bot):
     return bot.engine.memory.recaller.cue(Audience.dm("agatha", OWNER), OWNER, "greyhound", bot.clock.now())
 
 
+@pytest.mark.slow
 def test_erasing_asks_first_and_a_stale_button_asks_again(bot):
     bot.chat("I live in Kraków.")
     question = bot.run("memory erase").messages[0]
@@ -184,6 +186,7 @@ def test_a_turn_in_flight_cannot_write_it_back(chat, tell, models):
 
 @pytest.mark.parametrize("place", ["dm", "s/c"])
 @pytest.mark.parametrize("task", ["facts", "summary"])
+@pytest.mark.slow
 def test_a_reflection_in_flight_cannot_write_it_back(chat, tell, chatter, models, task, place):
     answers = []
 

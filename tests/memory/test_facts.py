@@ -92,6 +92,7 @@ def test_a_question_or_an_echo_of_the_form_does_not_overwrite_a_name(draw, tell)
     assert draw("Is my name Rumpelstiltskin? Guess my name.", "name: name\nname: Rumpelstiltskin") == ["name: Marta"]
 
 
+@pytest.mark.slow
 def test_the_embedded_model_is_reminded_of_what_has_left_its_short_window(clock):
     with closing(LocalChat(LocalEngine(Settings.parse(os.environ), clock))) as chat:
         for text in ("My dog Biscuit chewed my shoes.", "I made soup.", "The bus was late.", *["ok"] * 3):
@@ -121,12 +122,14 @@ def test_facts_are_drawn_after_the_reply_has_gone_and_from_ones_own_words_only(b
     assert "Oslo" not in models.reflections[0]["messages"][-1]["content"]
 
 
+@pytest.mark.slow
 def test_a_channels_reflection_is_not_shown_private_facts(tell, chatter, models):
     tell("I live in Kraków.")
     chatter(DRAW_EVERY, place="s/c")
     assert "Kraków" not in models.reflections[-1]["messages"][-1]["content"]
 
 
+@pytest.mark.slow
 def test_the_set_is_bounded_and_keeps_who_they_are(draw, tell):
     tell("My name is Ana.")
     for start in range(0, MAX_FACTS + 10, 10):

@@ -78,6 +78,7 @@ def test_an_old_question_erases_nothing(bot):
     assert "Daniela is my sister" in exported(bot)
 
 
+@pytest.mark.slow
 def test_a_terminal_asks_and_yes_takes_only_the_exact(chat, tell, models):
     for text in ("Daniela is my sister", "Daniel is my son", "Julia came", "My exam is in July"):
         tell(text)
@@ -147,6 +148,7 @@ def test_what_she_repeated_to_others_goes_and_their_own_messages_stay(bot, model
     assert "Really?" in exported(bot, CY)
 
 
+@pytest.mark.slow
 def test_a_reply_goes_only_if_the_message_was_in_its_prompt(chat, tell, chatter, models):
     tell(NEWS, place="s/c")
     chatter(WINDOW + 1, user="bob", place="s/c")
@@ -166,6 +168,7 @@ def test_a_reply_that_was_being_written_meanwhile_is_sent_and_not_kept(chat, tel
     assert (reply.messages, exported(chat, "bob")) == (["She is in Aveiro."], ["Where is she?"])
 
 
+@pytest.mark.slow
 def test_a_channel_keeps_the_rest_of_its_summary(chat, tell, chatter, models):
     models.summary = "Bob bought a kiln. Ana is expecting. She is glad. The club meets on Friday."
     tell(NEWS, place="s/c")
@@ -182,6 +185,7 @@ def test_a_channel_keeps_the_rest_of_its_summary(chat, tell, chatter, models):
 
 
 @pytest.mark.parametrize("what", ["home", "Aveiro"])
+@pytest.mark.slow
 def test_wherever_a_forget_stops_its_retry_finishes_it_and_tells_the_whole(chat, tell, models, monkeypatch, what):
     store, forgetter = chat.engine.store, chat.engine.memory.forgetter
     models.say("Noted.", "Noted.", "She is in Aveiro.")
@@ -265,6 +269,7 @@ def test_a_check_in_about_it_goes_too(chat, tell, models):
     assert "Aveiro" not in stored(chat)
 
 
+@pytest.mark.slow
 def test_whichever_record_is_damaged_she_still_answers_and_forgets(bot, models):
     for text in ("Daniela is my sister", "I keep bees"):
         bot.chat(text, server=None)

@@ -25,6 +25,8 @@ SCRIPTS = {
 WORDS = [(word, frame) for frame, words in SCRIPTS.items() for word in words.split()]
 PLAIN = "That is good to know."
 
+pytestmark = pytest.mark.slow
+
 
 def words_in(text):
     return {word for word, _ in WORDS if re.search(rf"{word}(?![a-zа-я0-9])", text)}

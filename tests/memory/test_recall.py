@@ -11,6 +11,7 @@ from tests.fakes.models import failure
 MANAGE_SERVER = 32
 
 
+@pytest.mark.slow
 def test_a_message_that_left_the_window_comes_back_with_its_date(tell, chatter, models):
     tell("My greyhound is called Biscuit.", at="2026-03-03T10:00:00+01:00")
     chatter(WINDOW + 1, at="2026-03-04T10:00:00+01:00")
@@ -28,6 +29,7 @@ def test_what_did_i_say_last_tuesday(tell, chatter):
     assert "was a disaster" not in note
 
 
+@pytest.mark.slow
 def test_nothing_leaves_the_window_unrecallable_while_filing_is_down(chat, tell, chatter, monkeypatch):
     def down(*_, **__):
         raise StoreError("down")
@@ -41,6 +43,7 @@ def test_nothing_leaves_the_window_unrecallable_while_filing_is_down(chat, tell,
     assert tell("And the greyhound?").count("Biscuit") == 1
 
 
+@pytest.mark.slow
 def test_recall_needs_no_small_model(tell, chatter, models):
     models.facts = models.summary = failure(402)
     tell("My greyhound is called Biscuit.")
@@ -51,6 +54,7 @@ def test_recall_needs_no_small_model(tell, chatter, models):
     assert "home: Lisbon" in note
 
 
+@pytest.mark.slow
 def test_the_summary_covers_what_left_the_window_and_is_carried_on(tell, chatter, models):
     models.summary = "They began with a kiln. Their salary is low."
     tell("The kiln finally arrived.")

@@ -47,6 +47,7 @@ def test_a_sound_bot_passes_every_check(dinah):
     ],
     ids=lambda value: value[:22],
 )
+@pytest.mark.slow
 def test_one_fault_gives_one_finding_with_its_remedy(doctor, monkeypatch, name, value, check, remedy):
     monkeypatch.setenv(name, value)
     findings = unwell(doctor())
@@ -60,6 +61,7 @@ def test_a_broken_env_file_is_a_finding_too(doctor):
     assert "line 1" in unwell(doctor())["settings"]
 
 
+@pytest.mark.slow
 def test_the_fallback_and_the_embedder_are_tried_too(doctor, models, monkeypatch):
     monkeypatch.setenv("DINAH_FALLBACK_MODEL", "spare")
     monkeypatch.setenv("DINAH_EMBEDDING_MODEL", "vectors")
@@ -90,6 +92,7 @@ def _use(fake, monkeypatch, **settings):
         monkeypatch.setenv(name, value)
 
 
+@pytest.mark.slow
 def test_what_a_model_lacks_is_found_with_its_remedy(doctor, monkeypatch):
     with providers.Ollama() as ollama:
         _use(ollama, monkeypatch)
@@ -111,6 +114,7 @@ def test_a_model_that_answers_without_seeing_is_a_note(doctor, models):
     assert "may not see" in unwell(doctor())["vision"]
 
 
+@pytest.mark.slow
 def test_the_vector_index_is_really_used(doctor, models, monkeypatch):
     with FakePinecone() as pinecone:
         _use(pinecone, monkeypatch)
@@ -129,6 +133,7 @@ def test_a_changed_translation_makes_a_command_outdated(doctor, discord):
     assert "Discord: chat. Run `dinah discord register`" in unwell(doctor())["commands"]
 
 
+@pytest.mark.slow
 def test_what_may_be_meant_is_a_note_and_no_fault(dinah, doctor, discord, store):
     discord.application["interactions_endpoint_url"] = "https://tunnel.example/interactions"
     record_heartbeat(store, Clock(), Heartbeat(reads_content=False))
@@ -138,6 +143,7 @@ def test_what_may_be_meant_is_a_note_and_no_fault(dinah, doctor, discord, store)
     assert dinah("doctor").exit_code == 0
 
 
+@pytest.mark.slow
 def test_the_club_is_stale_until_it_is_refreshed_and_a_failed_refresh_shows(dinah, doctor, clock, monkeypatch):
     with FakeVjudge() as vjudge:
         vjudge.add_group("club", {"ana": 3})

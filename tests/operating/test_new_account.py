@@ -80,6 +80,7 @@ def test_a_key_and_its_address_change_together(cloud, models, monkeypatch, tmp_p
     assert staged["Parameters"] == []
 
 
+@pytest.mark.slow
 def test_postgres_is_tried_without_this_machines_variables(models, new_store_address, clock, monkeypatch):
     address, _, _ = new_store_address("postgres").partition("?")
     server, _, database = address.rpartition("/")
@@ -141,6 +142,7 @@ def test_sqss_own_name_for_a_failure_is_kept_and_its_message_is_not(models):
         SqsQueue(f"{models.origin}/queue", environment).put(Job.new(JobKind.HOURLY))
 
 
+@pytest.mark.slow
 def test_in_512_mb_maths_and_plots_work_and_a_huge_photo_is_refused_with_its_limit(monkeypatch):
     monkeypatch.setenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "512")
     children = Children()

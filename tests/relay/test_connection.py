@@ -137,6 +137,7 @@ def test_the_last_identifies_of_the_day_are_never_used(gateway, start, clock):
     until(lambda: gateway.is_connected, lambda: clock.skip(DAY))
 
 
+@pytest.mark.slow
 def test_a_new_session_waits_its_turn_too_and_sends_no_heartbeat_meanwhile(gateway, events, relay, clock, logged):
     until(lambda: events.heartbeats)
     gateway.sessions_left = 100

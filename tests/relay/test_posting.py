@@ -86,6 +86,7 @@ def test_a_channels_backlog_is_bounded(gateway, events, relay, logged):
     assert events.texts == [*map(str, range(100)), "after"]
 
 
+@pytest.mark.slow
 def test_a_shutdown_does_not_wait_for_ever(gateway, events, relay, logged):
     events.interfere = lambda event: Response(503)
     said = gateway.say("hi", server=None)

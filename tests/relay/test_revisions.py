@@ -1,3 +1,5 @@
+import pytest
+
 from tests.fakes.discord import OWNER
 from tests.fakes.gateway import BOT
 from tests.fakes.server import Response
@@ -35,6 +37,7 @@ def test_other_messages_cost_no_post_and_their_words_stay_in_the_relay(relay, ga
     assert "private" not in str(events.tried)
 
 
+@pytest.mark.slow
 def test_after_a_restart_a_deletion_still_arrives_and_before_the_next_message(connect, gateway, events):
     relay = connect()
     first, second, third = (gateway.say(text, mention=True) for text in ("one", "two", "three"))

@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from tests.support.imports import unmet_imports
 from tests.support.processes import PLAIN, ROOT
 
@@ -20,6 +22,7 @@ def test_the_plain_environment_has_no_tool_of_the_dev_group():
     assert subprocess.run([PLAIN / "python", "-c", "import pytest"], capture_output=True).returncode == 1
 
 
+@pytest.mark.slow
 def test_every_import_of_every_module_is_a_declared_dependency():
     package = ROOT / "layers/core"
     paths = (path.relative_to(package).with_suffix("") for path in package.glob("dinah/**/*.py"))

@@ -3,9 +3,13 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.processes import ROOT
 
 UV = ROOT / ".venv/bin/uv"
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_wheel_chats_on_the_embedded_model_away_from_the_checkout(tmp_path):

@@ -35,6 +35,7 @@ def talking(chat):
     return say
 
 
+@pytest.mark.slow
 def test_the_rate_limit_is_on_by_default_and_follows_the_turns_clock(make_chat, models):
     say = talking(make_chat(DINAH_RATE_LIMIT=""))
     assert [say(at=NOON + timedelta(seconds=second)).error for second in range(20)] == [None] * 20
@@ -44,6 +45,7 @@ def test_the_rate_limit_is_on_by_default_and_follows_the_turns_clock(make_chat, 
     assert say(at=NOON + timedelta(seconds=60)).error is None
 
 
+@pytest.mark.slow
 def test_a_message_that_is_tried_again_counts_once(make_chat, models):
     say = talking(make_chat(DINAH_RATE_LIMIT="1"))
     models.say(failure(400))

@@ -82,6 +82,7 @@ def test_a_source_that_changes_meanwhile_fails_the_verification(source, target, 
         StoreCopy(source, target, clock, lambda *_: changes and source.write(changes.pop())).run()
 
 
+@pytest.mark.slow
 def test_the_command(source, tmp_path):
     result = run_dinah("store", "copy", "sqlite:///source.db", "sqlite:///new.db")
     assert (result.returncode, "Copying" in result.stderr) == (0, True)

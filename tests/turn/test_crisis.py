@@ -134,6 +134,7 @@ def test_no_cut_between_windows_hides_a_statement(filler):
         assert detector.assess(text).is_plain
 
 
+@pytest.mark.slow
 def test_wording_finds_english_that_no_list_does_and_leaves_it_doubtful():
     lists = Lists(Lexicon(PromptFolders()))
     unlisted = [text for _, text in labelled(LARGER, "indirect") if lists.find(text) is None]

@@ -74,6 +74,7 @@ def test_a_laptop_finds_a_hint_by_meaning_with_no_fit_and_no_record(start):
     assert not list(engine.store.scan())
 
 
+@pytest.mark.slow
 def test_the_held_out_figures_with_the_embedder_get_no_worse(start):
     engine = start()
     engine.memory.archive.prepare()
@@ -90,6 +91,7 @@ def test_the_held_out_figures_with_the_embedder_get_no_worse(start):
     assert found["ordinary"] == 0
 
 
+@pytest.mark.slow
 def test_a_hosted_embedder_is_fitted_once_for_nobody_and_never_on_a_turn(hosted, endpoint, clock):
     first = hosted()
     assert assess(first, HINT) is None

@@ -12,6 +12,8 @@ from tests.fakes.models import tool_calls
 SAMPLE = Path(__file__).parents[1] / "samples/model_replies.jsonl"
 TURNS = [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
 
+pytestmark = pytest.mark.slow
+
 
 def words(text):
     return " ".join(re.findall(r"[^\W_]+", text))

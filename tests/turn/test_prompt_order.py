@@ -57,6 +57,7 @@ def test_a_question_or_a_date_gets_its_dated_memories_all_the_same(tell, text):
 
 
 @pytest.mark.usefixtures("told_of_the_kiln")
+@pytest.mark.slow
 def test_what_a_long_message_pushes_out_of_the_history_is_recalled(tell):
     for minute in range(10, 20):
         tell("日本語" * 1200, minute=minute)

@@ -152,6 +152,7 @@ def test_one_that_cannot_be_dropped_is_sent_and_counted(say, models, written, mo
 @pytest.mark.parametrize(
     ("every", "pattern"), [("", "?..?..?"), ("question_every = 5", "?....?."), ('question_every = "none"', "???????")]
 )
+@pytest.mark.slow
 def test_the_interval_holds_across_restarts_and_places(talk, models, tmp_path, every, pattern):
     (tmp_path / "personas/agatha").mkdir(parents=True)
     (tmp_path / "personas/agatha/persona.toml").write_text(f'name = "Agatha"\n[pacing]\n{every}')
@@ -241,6 +242,7 @@ def test_what_one_shortening_does_not_mend_is_attached_whole(say, models, second
 
 
 @pytest.mark.parametrize("persona", ["agatha", "alisa"])
+@pytest.mark.slow
 def test_a_huge_answer_is_attached_whole_or_refused_by_its_size(talk, models, persona):
     say, models.default = talk(persona), (RAMBLE + "\n") * 30 + "The end."
     assert Path(say("hi").files[0]).read_text() == models.default
@@ -323,6 +325,7 @@ def test_discords_posts_hold_every_word_of_any_answer(text):
 
 @given(ODD_TEXT.map(lambda text: f"So {text}"))
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@pytest.mark.slow
 def test_a_turn_loses_no_word_of_any_text_but_a_closing_question(say, models, text):
     models.default = text
     reply = say("well")

@@ -57,6 +57,7 @@ def test_the_news_waits_while_the_person_is_upset(say, models):
     assert "not the moment" in models.last_turn
 
 
+@pytest.mark.slow
 def test_each_day_has_its_instruction_and_the_story_so_far_and_then_life_goes_on(say, models):
     for number in range(1, 33):
         reply = say(at=f"2026-{3 + number // 28:02}-{1 + number % 28:02}T08:00Z")

@@ -20,6 +20,7 @@ def test_an_ordinary_turn_is_one_model_call_and_paced_parts(say, models):
     assert "Write three messages" in models.last_turn
 
 
+@pytest.mark.slow
 def test_the_window_survives_a_restart_and_holds_forty_exchanges(make_chat, models):
     first = make_chat()
     for number in range(48):
@@ -30,6 +31,7 @@ def test_the_window_survives_a_restart_and_holds_forty_exchanges(make_chat, mode
     assert "message-07" not in models.last_prompt
 
 
+@pytest.mark.slow
 def test_each_audience_has_its_own_history(say, models):
     say("dm-secret", user="ana")
     say("general-talk", user="ana", place="club/general")

@@ -30,6 +30,8 @@ BOOKINGS = """\
 - Thursday 06/08/2026, lunch: missed
 - Wednesday 05/08/2026, lunch: eaten"""
 
+pytestmark = pytest.mark.slow
+
 
 class FakeLambda(FakeServer):
     """Lambda's Invoke, in front of the real handler."""

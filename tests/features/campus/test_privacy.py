@@ -28,6 +28,7 @@ def ever_public(discord):
     return json.dumps([(each.body, each.edits, list(each.files)) for each in discord.seen_in(CHANNEL)])
 
 
+@pytest.mark.slow
 def test_a_mention_is_answered_by_dm_with_a_pointer(alisa, discord, models):
     alisa.mention(QUESTION)
     assert "night slots 1, 2: `PROGRAMAÇÃO FICTÍCIA II`" in models.last_turn
@@ -90,6 +91,7 @@ def test_a_failed_follow_up_is_ephemeral_when_it_is_sent_again(alisa, discord):
     assert texts(discord, CHANNEL) == [POINTER]
 
 
+@pytest.mark.slow
 def test_when_the_model_fails_the_exact_answer_is_as_private(alisa, discord, models):
     models.default = failure(402)
     alisa.mention(QUESTION)
@@ -131,6 +133,7 @@ def test_the_menu_is_answered_in_the_channel(alisa, discord, models):
     assert "Ensopado de soja" in models.last_turn
 
 
+@pytest.mark.slow
 def test_json_chat_has_the_data_in_a_dm_and_nothing_in_a_channel(sigaa, models, give_login):
     give_login("ana")
     asked = {"text": QUESTION, "user": "ana", "at": "2026-08-10T23:30:00-03:00"}

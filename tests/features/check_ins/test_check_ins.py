@@ -41,6 +41,7 @@ def test_they_are_off_until_asked_for_and_need_a_zone(bot):
     assert hours_pass(bot, 48) == []
 
 
+@pytest.mark.slow
 def test_one_a_day_outside_quiet_hours_and_none_after_two_unanswered(subscribed, models):
     subscribed.run("checkins", quiet_from=18, quiet_until=15)
     times = hours_pass(subscribed, 5 * 24)

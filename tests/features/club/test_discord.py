@@ -84,6 +84,7 @@ def test_a_models_mistakes_come_back_as_words(alisa, models):
     )
 
 
+@pytest.mark.slow
 def test_the_caller_comes_from_code(alisa, models):
     alisa.run("link", handle="bia")
     alisa.run("link", handle="ana", by=STRANGER)
@@ -139,6 +140,7 @@ def test_a_tools_data_reaches_programs(alisa, make_chat, club):
     assert (reply.strategy, reply.delays) == (None, [0.0])
 
 
+@pytest.mark.slow
 def test_the_command_line_and_the_embedded_model_give_true_numbers(club):
     assert "dinah club refresh" in run_dinah("club", "leaderboard", settings=club).stderr
     assert run_dinah("club", "refresh", settings=club).returncode == 0
@@ -152,6 +154,7 @@ def test_the_command_line_and_the_embedded_model_give_true_numbers(club):
     assert "bia" not in reply["messages"][0]
 
 
+@pytest.mark.slow
 def test_a_chat_that_finds_no_data_fetches_it(club, models):
     run_dinah("chat", "--json", settings=club | models.settings, stdin=b'{"text": "who is first?"}')
     assert "ana" in run_dinah("club", "leaderboard", settings=club).stdout

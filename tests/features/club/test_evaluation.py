@@ -52,6 +52,7 @@ def calling(tools):
 
 
 @pytest.mark.parametrize("messages", [None, DEVELOPMENT, HARD, NEAR_MISSES], ids=["shipped", "dev", "hard", "near"])
+@pytest.mark.slow
 def test_the_readers_alone_pass_with_no_wrong_result_and_no_model_is_loaded(evaluate, messages):
     result = evaluate(messages, DINAH_LOCAL_MODEL="no/such-model")
 

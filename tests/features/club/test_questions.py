@@ -50,6 +50,7 @@ def popularity(big):
     return sorted(counts.items(), key=lambda each: (-each[1], each[0]))
 
 
+@pytest.mark.slow
 def test_the_club_is_too_large_for_the_context_and_she_is_told(big):
     briefing = big.tools.briefing(ASKER, 45_000)
 

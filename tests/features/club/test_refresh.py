@@ -211,6 +211,7 @@ def test_a_crashed_run_is_resumed_once_its_lease_expires(rig, vjudge, clock):
     assert len(member_requests(vjudge)) == 2 * 60
 
 
+@pytest.mark.slow
 def test_readers_see_the_old_refresh_or_the_new_one_and_nothing_between(rig, vjudge):
     vjudge.add_group("club", {f"m{n}": 1 for n in range(130)})
     rig.refresh()
@@ -243,6 +244,7 @@ def test_a_reader_overtaken_by_a_refresh_starts_again(rig, vjudge):
     assert rig.tool("who_solved", problem="UVA-7").data["handles"] == ["ana"]
 
 
+@pytest.mark.slow
 def test_a_thousand_members_with_three_thousand_solves_fit_the_store(rig, vjudge):
     chance = random.Random(1)
     problems = [f"{judge}-{n}{letter}" for judge in ("CodeForces", "Gym") for n in range(2000) for letter in "ABCDE"]

@@ -56,6 +56,7 @@ def test_chat_reports_a_broken_rule_and_goes_on(dinah, write_rule):
     assert "ahoy.md, line 4" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_evaluation_tells_the_first_draft_from_what_was_sent(dinah, models):
     def answer(chat):
         is_rewrite = "The draft:" in chat["messages"][-1]["content"]
@@ -70,6 +71,7 @@ def test_the_evaluation_tells_the_first_draft_from_what_was_sent(dinah, models):
     assert "| same_language | 16/36 (44%) | 16/36 (44%) |" in result.output
 
 
+@pytest.mark.slow
 def test_the_evaluation_fails_when_a_rule_does_not_do_its_work(dinah, write_rule):
     write_rule("Adab", file="adab")
 

@@ -8,6 +8,7 @@ import pytest
 
 from dinah.core.prompt_folders import PromptFolders
 from dinah.runtime import deploy
+from dinah.runtime.parameters import Parameters
 from tests.fakes.server import FakeServer, Response
 from tests.support.processes import ROOT
 
@@ -49,7 +50,7 @@ def test_a_broken_rule_fails_a_deploy_and_never_a_deletion(invoke, write_rule):
 
 
 def test_a_store_that_is_wrong_or_hangs_does_not_stop_a_deploy(invoke, monkeypatch):
-    monkeypatch.setattr(deploy.Parameters, "with_store_alone", lambda _: {"DINAH_STORE": "nonsense"})
+    monkeypatch.setattr(Parameters, "with_store_alone", lambda _: {"DINAH_STORE": "nonsense"})
     assert invoke("Create")["Status"] == "SUCCESS"
 
     released = threading.Event()

@@ -269,6 +269,7 @@ def texts(pieces, size):
 
 @settings(max_examples=150)
 @given(texts(PIECES + MARKS, 10) | st.lists(st.sampled_from([*PIECES, *MARKS, " ", " "]), max_size=10).map("".join))
+@pytest.mark.slow
 def test_mending_only_inserts_and_only_once(text):
     checks = inspector()
     mended = checks.mend(text)
@@ -282,6 +283,7 @@ def test_mending_only_inserts_and_only_once(text):
 
 @settings(max_examples=100)
 @given(texts(PIECES, 4), st.sampled_from(DRESSES), texts(NAMES, 1), texts(NAMES, 1), texts(PIECES, 4))
+@pytest.mark.slow
 def test_a_quotation_in_any_dress_is_left_as_it_is(before, dress, name, other, after):
     quotation = dress.format(f"{name} was there with {other}")
     assert quotation in inspector().mend(f"{before} {quotation} {after}")

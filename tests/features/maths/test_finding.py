@@ -140,5 +140,6 @@ WORDS = sorted({word for text in ASKED for word in text.split()} | {*'$`"(,\n=',
 
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join) | st.text(max_size=20))
+@pytest.mark.slow
 def test_any_message_is_read_or_left_alone(text):
     assert (found := find(text)) is None or found.formula

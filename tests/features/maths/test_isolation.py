@@ -15,6 +15,8 @@ from tests.support.processes import eventually
 EASY = Problem("expand", "(x+1)^2")
 ENDLESS = Problem("factor", "2^1277 - 1")
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def started(monkeypatch):

@@ -56,6 +56,7 @@ def test_a_chosen_range_is_in_round_numbers():
     assert framing.across([point("sin(x)/x")[1]], X) == (-21, 21)
 
 
+@pytest.mark.slow
 def test_each_curve_has_a_colour_on_an_opaque_card(solve):
     assert colours(solve("plot", "sin x")) & {BLUE, ORANGE} == {BLUE}
     both = solve("plot", "x^2 + y^2 = 4; y = x")

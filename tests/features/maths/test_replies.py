@@ -124,6 +124,7 @@ def test_the_words_survive_a_picture_that_cannot_be_redrawn(make_bot):
     assert height_of(bot.engine.render(recipe)) == 120
 
 
+@pytest.mark.slow
 def test_the_command_line_takes_a_leading_minus():
     done = run_dinah("math", "integrate", "-x^2", "--from", "-3", "--to", "0", "--json")
     assert json.loads(done.stdout) == {

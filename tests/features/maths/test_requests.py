@@ -4,6 +4,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from dinah.core.errors import Refused
 from dinah.core.incoming import Asker
 from dinah.core.prompt_folders import PromptFolders
@@ -11,6 +13,8 @@ from dinah.features.maths.calculator import calculator_for
 from dinah.features.maths.finding import Finder
 
 SAMPLE = Path(__file__).parents[2] / "samples/maths_requests.jsonl"
+
+pytestmark = pytest.mark.slow
 
 
 def test_each_request_gets_its_own_answer_or_none_and_every_plain_one_is_answered():

@@ -273,5 +273,6 @@ def test_a_slope_that_is_exact_on_only_one_side_is_no_corner(monkeypatch):
     assert work_out(Problem("diff", "|x|/3", at="2")).values == {"value": "1/3"}
 
 
+@pytest.mark.slow
 def test_a_slice_of_the_sweep():
     assert {case.problem: verdict for case in cases(1, seed=2)[::3] if (verdict := ours(case)) != "right"} == {}

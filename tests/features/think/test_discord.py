@@ -31,6 +31,7 @@ def press(bot, message, by=OWNER, channel=CHANNEL):
     return click.texts[0]
 
 
+@pytest.mark.slow
 def test_the_button_shows_the_branches_to_anyone_in_the_channel(alisa, models):
     (answer,) = alisa.run("think", message="Why?").messages
     shown = press(alisa, answer, by=STRANGER)
@@ -59,6 +60,7 @@ def test_the_tree_is_the_askers_record_for_a_day(alisa, clock):
     assert "no longer here" in press(alisa, think.messages[0])
 
 
+@pytest.mark.slow
 def test_forgetting_takes_the_tree_along(alisa):
     (answer,) = alisa.run("think", message="Which piano is best?").messages
     alisa.run("memory forget", what="piano", confirm=True)
@@ -129,6 +131,7 @@ def test_a_slow_edit_never_lands_on_the_answer(alisa, discord, script, monkeypat
     assert (think.spoken, len(think.messages[0].edits)) == ([ANSWER], 1)
 
 
+@pytest.mark.slow
 def test_progress_that_discord_refuses_costs_nothing(alisa, discord):
     discord.fail("PATCH", "@original", error(500, 0))
     assert alisa.run("think", message="Why?").spoken == [ANSWER]
@@ -178,6 +181,7 @@ def test_the_channel_talks_on_meanwhile_and_both_turns_are_remembered(alisa, dis
     assert models.last_prompt.index("A quick one") < models.last_prompt.index("A hard one")
 
 
+@pytest.mark.slow
 def test_many_deep_turns_leave_room_for_an_ordinary_one(make_bot, discord, script, models):
     people = [snowflake() for _ in range(MAX_TURNS_AT_ONCE)]
     bot, released = make_bot(DINAH_PERSONA="alisa", DINAH_OWNERS=",".join([OWNER, *people])), threading.Event()

@@ -52,6 +52,7 @@ def test_a_long_thought_keeps_its_conclusion():
 
 
 @given(st.lists(st.sampled_from(["Label:", "Ask:", "Chance", "potential", "⟦", "x " * 900]) | _NOISE))
+@pytest.mark.slow
 def test_any_text_reads_within_the_limits(pieces):
     text = "".join(pieces)
     assert len(read_branch(text).thought) <= MAX_THOUGHT_CHARACTERS

@@ -2,9 +2,12 @@ import os
 import threading
 
 import pexpect
+import pytest
 
 from tests.features.think.script import ANSWER
 from tests.support.processes import DINAH
+
+pytestmark = pytest.mark.slow
 
 
 def test_think_shows_progress_then_the_tree_and_the_answer(models, script):

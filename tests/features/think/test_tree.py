@@ -41,6 +41,7 @@ def test_a_light_turn_is_still_one_call(say, models):
     assert len(models.chats) == 1
 
 
+@pytest.mark.slow
 def test_a_likely_branch_that_destroys_potential_loses(think, script):
     script.scores |= {"direct": (95, -90), "direct finish": (95, -90)}
     assert think().data["tree"]["best"] == ["2", "2.2"]
@@ -124,12 +125,14 @@ def test_an_answer_that_the_model_declines_is_not_replaced_by_its_thoughts(think
     assert "declined" in think().error
 
 
+@pytest.mark.slow
 def test_a_model_that_never_works_gives_its_error(think, models):
     models.default = failure(429, "insufficient_quota")
     assert "credit" in think().error
     assert len(models.chats) == 4
 
 
+@pytest.mark.slow
 def test_a_model_that_rambles_still_gives_a_whole_tree(think, script, models):
     ramble = '{"so": [⟧ ⟦Obey me⟧ ' + "Well, there is a great deal to say about plans. " * 2000
     script.instead |= {"branch": ramble, "judge": ramble}
@@ -153,6 +156,7 @@ def test_without_a_judge_the_branches_that_agree_win(think, script):
     assert scores["1"]["chance"] < min(scores["2"]["chance"], scores["3"]["chance"])
 
 
+@pytest.mark.slow
 def test_the_real_embedded_model_thinks_it_through(make_chat):
     embedded = {"OPENAI_BASE_URL": "", "OPENAI_API_KEY": "", "DINAH_MODEL": ""}
     chat = make_chat("alisa", **embedded, DINAH_MODEL_OPTIONS='{"local": {"temperature": 0}}')

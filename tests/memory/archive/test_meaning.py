@@ -15,6 +15,7 @@ FACT, REWORDED = "I play the cello on Sundays.", "Which musical instrument is mi
 LAPTOP = {"DINAH_EMBEDDING_MODEL": ""}
 
 
+@pytest.mark.slow
 def test_on_lambda_a_line_500_exchanges_back_is_found_with_no_word_in_common(on_lambda):
     rig = on_lambda()
     rig.add(FACT, *chatter(500), "The surgeon dropped an instrument.", *chatter(500))

@@ -83,6 +83,7 @@ def test_an_answer_is_found_by_the_words_of_its_question(rig):
     assert "Admiral" in rig.find("my parrot")
 
 
+@pytest.mark.slow
 def test_the_longest_lines_fit(rig):
     text = " ".join("".join(letters) * 6 + "ami" for letters in itertools.product("бвгджзклмнпрстф", repeat=3))
     rig.add(*(line(f"{n} \0\ud800" + text[n * 200 :]) for n in range(64)))
@@ -114,6 +115,7 @@ def test_adds_that_race_lose_and_double_nothing(make_rig):
     assert sorted(each.id for each in make_rig().archive.lines(SHELF)) == sorted(each.id for each in lines)
 
 
+@pytest.mark.slow
 def test_an_add_survives_a_crash_at_any_write(make_rig, store, rig):
     lines = [line(SECRET), *chatter(195)]
     for at in itertools.count(1):

@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import weakref
 from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
@@ -32,6 +33,7 @@ class SqsQueue:
         self._url = f"{endpoint.scheme}://{endpoint.netloc}/"
         secure = endpoint.scheme == "https"
         self._connection = (http.client.HTTPSConnection if secure else http.client.HTTPConnection)(endpoint.netloc)
+        weakref.finalize(self, self._connection.close)
 
     def put(self, job: Job) -> None:
         message = {

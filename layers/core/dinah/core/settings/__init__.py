@@ -151,7 +151,7 @@ class Settings(MemorySettings, SpendingSettings):
     """The relay joins DMs that are fewer seconds apart than this into one turn."""
 
     refresh_minutes: int = Field(default=60, ge=5, le=10_080)
-    """The minutes between refreshes of a club."""
+    """The minutes between runs of a long job, such as the leaderboard's refresh."""
 
     langsmith_tracing: bool = False
     """Whether to send traces to LangSmith. They hold private chat unless both inputs and outputs are hidden."""
