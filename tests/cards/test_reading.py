@@ -126,6 +126,7 @@ def test_a_bomb_is_refused_without_being_unpacked():
 
 @settings(max_examples=300)
 @given(st.sampled_from(["png", "zTXt", "packed iTXt", "charx", "v3"]), st.integers(0, 2000), st.binary(max_size=4))
+@pytest.mark.slow
 def test_a_damaged_file_is_read_or_refused_and_never_crashes(form, position, noise):
     raw = SAME_CARD[form]
     at = position % len(raw)

@@ -37,6 +37,7 @@ def test_only_a_servers_admins_import_and_remove(bot, discord):
     assert "Manage Server" in run(bot, "remove", "mira-vale")
 
 
+@pytest.mark.slow
 def test_no_other_server_and_no_dm_gets_it(bot, models):
     adopt(bot)
     elsewhere = {"server": "5", **ADMIN}

@@ -51,6 +51,7 @@ def test_a_repeated_event_changes_nothing(bot, discord, models, clock, jobs_firs
     assert (chat.spoken, len(models.chats), len(discord.calls("PATCH", "@original"))) == (PARTS, 1, 1)
 
 
+@pytest.mark.slow
 def test_a_repeated_event_that_failed_does_not_ask_the_model_again(bot, models):
     models.say(failure(400))
     chat = bot.chat()
@@ -171,6 +172,7 @@ def test_the_referral_is_not_small_print(bot):
 
 
 @pytest.mark.parametrize("hidden_by", ["choice", "discord"])
+@pytest.mark.slow
 def test_a_private_reply_is_ephemeral_throughout_and_belongs_to_the_dm(bot, discord, models, hidden_by):
     chat = discord.command("chat", message="my secret", private=hidden_by == "choice")
     if hidden_by == "discord":  # a user install, in a server that bars external apps

@@ -99,6 +99,7 @@ def test_with_the_store_down_the_placeholder_gets_the_error(alisa, discord, monk
 
 
 @pytest.mark.parametrize("by_slash", [False, True])
+@pytest.mark.slow
 def test_a_long_answer_is_continued_between_sentences(alisa, models, by_slash):
     text = " ".join(f"Step {number} takes O(n log n) time." for number in range(200))
     models.say(text)

@@ -11,13 +11,14 @@ from tests.support.served_models import embedded_chat
 
 SYSTEM = Message("system", "You answer questions about geography.", fixed=True)
 
+pytestmark = pytest.mark.slow
+
 
 def complete(text, **steering):
     messages = [SYSTEM, Message("user", text)]
     return embedded_chat().complete(messages, Deadline.after(120, Clock()), Steering(**steering))
 
 
-@pytest.mark.slow
 def test_it_answers_sensibly_and_reuses_its_fixed_prefix():
     assert "Paris" in complete("What is the capital of France?", sentences=1).text
     second = complete("What is the capital of Italy?", sentences=1)
@@ -25,7 +26,6 @@ def test_it_answers_sensibly_and_reuses_its_fixed_prefix():
     assert 0 < second.usage.cached_tokens < second.usage.input_tokens
 
 
-@pytest.mark.slow
 def test_it_starts_with_the_lead_and_stops_at_a_sentence_end():
     text = complete("Describe Portugal at length.", sentences=1, lead="Good morning!").text
     assert text.startswith("Good morning! ")

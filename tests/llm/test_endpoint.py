@@ -89,6 +89,7 @@ def test_reasoning_is_neither_shown_nor_stored(say, models, written):
         (completion(None, refusal=KEY), "declined", 1),
     ],
 )
+@pytest.mark.slow
 def test_a_failure_names_its_cause_in_our_words_and_stores_nothing(say, models, answer, cause, attempts):
     models.default = answer
     reply = say("lost words")

@@ -14,13 +14,14 @@ from tests.fakes.providers import HOSTED, SMALL, error, text_of
 NEEDS_A_TOOL = "and the area under the seventh power?"  # which no reader takes for a sum
 EVERYWHERE = [(kind, known) for kind in HOSTED for known in (True, False)] + [(kind, False) for kind in SMALL]
 
+pytestmark = pytest.mark.slow
+
 
 def spent(store, clock):
     return store.counters(f"usage#{clock.now().date()}")
 
 
 @pytest.mark.parametrize(("kind", "known"), EVERYWHERE)
-@pytest.mark.slow
 def test_the_same_conversation_passes_and_every_token_is_counted(at, store, clock, kind, known):
     fake = at(kind, "alisa", known=known)
 
@@ -87,7 +88,6 @@ def test_a_model_of_any_name_that_bills_cache_writes_gets_marks(say, models):
 
 
 @pytest.mark.parametrize("kind", SMALL)
-@pytest.mark.slow
 def test_a_small_context_gets_who_she_is_her_limits_and_the_last_message(at, kind):
     fake = at(kind)
     for turn in range(14):
@@ -114,7 +114,6 @@ def test_a_context_that_has_been_raised_is_used(at, clock, kind):
     assert providers.tokens(fake.chats[-1]["messages"]) > 7000
 
 
-@pytest.mark.slow
 def test_history_that_ollama_drops_without_filling_its_context_is_noticed(at):
     fake = at(providers.OllamaBehindAProxy, "scholar")
     for _ in range(12):
@@ -139,7 +138,6 @@ def test_any_providers_word_for_too_long_makes_the_prompt_fit(say, models, refus
     assert providers.tokens(models.chats[-1]["messages"]) + models.chats[-1]["max_tokens"] <= most
 
 
-@pytest.mark.slow
 def test_a_tokenizer_that_needs_more_than_the_estimate_is_allowed_for(at, monkeypatch):
     monkeypatch.setattr(
         providers, "tokens", lambda messages, tools=(): sum(len(text_of(each)) for each in messages) // 2

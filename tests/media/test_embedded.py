@@ -24,6 +24,8 @@ VALUES = {
 SETTINGS = Settings.parse(VALUES)
 CIRCLE = saved(red_circle(), "jpeg")
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def speech():
@@ -35,7 +37,6 @@ def vision():
     return EmbeddedVision(SETTINGS.local_vision_model, SETTINGS.model_cache)
 
 
-@pytest.mark.slow
 def test_with_no_endpoint_a_picture_and_a_voice_message_become_text(senses_with, deadline):
     sources = [b64(CIRCLE), b64(VOICE), b64(silence(3))]
     perceived = senses_with(VALUES).perceive(sources, allow_paths=False, deadline=deadline)
@@ -47,7 +48,6 @@ def test_with_no_endpoint_a_picture_and_a_voice_message_become_text(senses_with,
     assert [problem.message_key for problem in perceived.problems] == ["media.no_speech"]
 
 
-@pytest.mark.slow
 def test_the_vision_model_answers_the_question_it_is_given(vision, deadline):
     picture = red_circle()
     ImageDraw.Draw(picture).text((160, 520), "HELLO", "black", font_size=100)
@@ -64,7 +64,6 @@ def test_each_sound_format_is_heard(format_name, speech, deadline):
     assert "sister is coming to visit" in speech.transcribe(recoded(VOICE, format_name), deadline).text
 
 
-@pytest.mark.slow
 def test_a_sentence_across_the_thirty_second_mark_is_heard_whole(speech, deadline):
     voice = waveform.decode(VOICE)
     sound = wav(np.concatenate([voice, np.zeros(29 * RATE - len(voice)), voice]))

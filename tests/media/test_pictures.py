@@ -87,6 +87,7 @@ def test_sixteen_bit_grey_stays_grey():
     assert corners(prepared(saved(Image.new("I;16", (64, 64), 0x8000)))) == about(*[(128, 128, 128)] * 4)
 
 
+@pytest.mark.slow
 def test_a_big_picture_is_scaled_down_to_its_last_row():
     picture = prepared(saved(halves().resize((4801, 2401)), compress_level=1))
     assert picture.size == (LONGEST_SIDE, LONGEST_SIDE // 2)

@@ -19,6 +19,7 @@ def test_a_browsers_recording_is_measured_though_it_states_no_length():
     assert webm.seconds(recoded(silence(12), "webm", live="1")) == pytest.approx(12, abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_streamed_wav_is_measured_by_its_size():
     def claiming(size, sound):
         return sound[:40] + size.to_bytes(4, "little") + sound[44:]

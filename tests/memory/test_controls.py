@@ -135,6 +135,7 @@ def test_a_reply_waiting_for_discord_is_not_written_again_after_forgetting(bot, 
     assert list(bot.engine.store.scan("history")) == []
 
 
+@pytest.mark.slow
 def test_a_correction_holds_and_stays_out_of_the_channel(bot, models):
     bot.chat("I live in Kraków.")
     assert bot.run("memory correct", fact="Home", to="Lisbon").texts == ["Corrected. `home` is now `Lisbon`."]

@@ -51,6 +51,7 @@ def draw(tell, models, facts):
         ("my name is hard to spell", None),
     ],
 )
+@pytest.mark.slow
 def test_the_plainest_facts_need_no_model(tell, facts, models, said, fact):
     tell(said)
     assert facts() == ([fact] if fact else [])

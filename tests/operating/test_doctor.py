@@ -128,6 +128,7 @@ def test_the_vector_index_is_really_used(doctor, models, monkeypatch):
         assert "dinah is a document index" in doctor()["vector index"]
 
 
+@pytest.mark.slow
 def test_a_changed_translation_makes_a_command_outdated(doctor, discord):
     next(each for each in discord.commands if each["name"] == "chat")["options"][0]["description_localizations"] = {}
     assert "Discord: chat. Run `dinah discord register`" in unwell(doctor())["commands"]

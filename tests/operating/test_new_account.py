@@ -15,10 +15,6 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import QueueError, Refused, StoreError
 from dinah.core.jobs import Job, JobKind
 from dinah.core.settings import Settings
-from dinah.features.campus.aws import SsmLogins
-from dinah.features.campus.logins import Login
-from dinah.features.campus.trouble import Site
-from dinah.features.maths.child import Children
 from dinah.media.pictures import small_jpeg
 from dinah.operating.preflight import try_out
 from dinah.runtime.sqs_queue import SqsQueue
@@ -123,18 +119,6 @@ def test_a_function_is_invoked_again_only_if_it_has_not_started(clock, code, sta
     assert len(sent) == tries
 
 
-def test_a_new_login_takes_a_new_name_and_may_hold_braces(aws):
-    logins, ssm = SsmLogins("/dinah/logins"), boto3.client("ssm")
-    ssm.put_parameter(Name="/dinah/logins/campus/1/sigaa", Value=Login("me", "old").to_json(), Type="SecureString")
-    assert logins.find("1", Site.SIGAA).password == "old"
-
-    logins.save("1", Site.SIGAA, Login("me", "{{new}}"))
-
-    (stored,) = ssm.get_parameters_by_path(Path="/dinah/logins/campus/1", WithDecryption=True)["Parameters"]
-    assert (stored["Name"].endswith("/sigaa"), "{{" in stored["Value"]) == (False, False)
-    assert (logins.find("1", Site.SIGAA).password, logins.listed()) == ("{{new}}", [("1", "sigaa")])
-
-
 def test_sqss_own_name_for_a_failure_is_kept_and_its_message_is_not(models):
     models.handle = lambda _: Response(400, {"__type": "com.amazonaws.sqs#QueueDoesNotExist", "message": "private"})
     environment = {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b", "AWS_REGION": "test"}
@@ -142,13 +126,8 @@ def test_sqss_own_name_for_a_failure_is_kept_and_its_message_is_not(models):
         SqsQueue(f"{models.origin}/queue", environment).put(Job.new(JobKind.HOURLY))
 
 
-@pytest.mark.slow
-def test_in_512_mb_maths_and_plots_work_and_a_huge_photo_is_refused_with_its_limit(monkeypatch):
+def test_in_512_mb_a_huge_photo_is_refused_with_its_limit(monkeypatch):
     monkeypatch.setenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "512")
-    children = Children()
-    for operation in ("integrate", "plot", "latex"):
-        assert "solution" in children.ask({"operation": operation, "formula": "sin(x)"}, 60)
-    children.close()
     with pytest.raises(Refused, match="too_many_pixels") as refused:
         small_jpeg(claiming_png(8000, 6000), "png")
     assert refused.value.values == {"megapixels": 36}

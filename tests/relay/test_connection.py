@@ -79,6 +79,7 @@ def test_an_interrupted_session_is_resumed_and_misses_nothing(gateway, events, r
     assert (events.texts, len(gateway.identifies), gateway.resumes) == (["before", "meanwhile"], 1, 1)
 
 
+@pytest.mark.slow
 def test_it_outlasts_an_api_that_is_down_at_the_start(gateway, connect):
     gateway.fail("GET", "/users/@me", HANG_UP, HANG_UP, Response(503))
     connect()
@@ -116,6 +117,7 @@ def test_a_normal_restart_does_not_wait(gateway, connect, logged):
     assert "s to connect" not in logged()
 
 
+@pytest.mark.slow
 def test_a_crash_loop_is_remembered_across_restarts(gateway, start, clock, logged, tmp_path):
     history = IdentifyHistory(tmp_path / "home" / HISTORY_FILE, clock)
     for _ in range(15):
@@ -128,6 +130,7 @@ def test_a_crash_loop_is_remembered_across_restarts(gateway, start, clock, logge
     assert IdentifyHistory(tmp_path / "home" / HISTORY_FILE, clock).pause > 300
 
 
+@pytest.mark.slow
 def test_the_last_identifies_of_the_day_are_never_used(gateway, start, clock):
     gateway.sessions_left = 50
     start()

@@ -168,6 +168,7 @@ def test_the_nearest_place_decides_the_trigger_words(gateway, events, connect, p
     assert [message.text for message in events.messages if message.reason == "trigger"] == expected
 
 
+@pytest.mark.slow
 def test_a_trigger_word_said_before_the_words_are_known_is_kept_in_its_place(gateway, events, connect):
     events.interfere = lambda event: Response(503) if event.type == "heartbeat" else None
     connect()

@@ -42,6 +42,7 @@ def test_each_attempt_is_signed_afresh(gateway, events, relay, clock, logged):
     assert second - first >= 100
 
 
+@pytest.mark.slow
 def test_a_post_is_given_up_after_five_minutes_and_the_channel_goes_on(gateway, events, relay, clock, logged):
     events.interfere = lambda event: Response(500) if event.type == "message" and event.text == "doomed" else None
     doomed = gateway.say("doomed", server=None)
@@ -122,6 +123,7 @@ def test_heartbeats_repeat_and_bring_new_trigger_words(gateway, events, relay, c
 
 
 @pytest.mark.parametrize("failure", [Response(503), Response(body=b"<html>")])
+@pytest.mark.slow
 def test_the_first_heartbeat_is_tried_again(events, start, failure):
     answer_first(events, "heartbeat", failure)
     start()

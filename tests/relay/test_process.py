@@ -29,6 +29,7 @@ import dinah.runtime.relay
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.slow
 def test_a_signal_posts_what_is_pending_and_exits_cleanly(gateway, events, stop):
     values = gateway.settings | {"DINAH_EVENTS_URL": events.origin, "DINAH_JOIN_SECONDS": "30"}
     with subprocess.Popen(

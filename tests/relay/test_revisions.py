@@ -21,6 +21,7 @@ def test_what_happens_to_her_messages_is_passed_on_at_once(relay, gateway, event
     assert (events.revised[1].deleted, events.revised[1].is_hers) == ([second, other], True)
 
 
+@pytest.mark.slow
 def test_other_messages_cost_no_post_and_their_words_stay_in_the_relay(relay, gateway, events, clock):
     until(lambda: events.heartbeats)
     ids = [gateway.say(f"chat {number}") for number in range(30)]

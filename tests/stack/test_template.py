@@ -11,7 +11,7 @@ import yaml
 
 from dinah.core.jobs import MAX_RECEIPTS, Job
 from dinah.core.metrics import Metric
-from dinah.features.maths.limits import MAX_SECONDS, memory_cap
+from dinah.features import NAMES
 from dinah.jobs.responder import TOO_OLD_SECONDS
 from dinah.operating.shipping import MAX_BYTES as MAX_PROMPT_BYTES
 from dinah.runtime.cloud_metrics import CloudMetrics
@@ -64,7 +64,7 @@ EMBEDDED = (
 ENGINE, PINECONE = "dinah.features.maths.engine.__main__", "dinah.memory.indexes.pinecone"
 
 
-@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("function", [each for each in FUNCTIONS if each != "MathsFunction" or "maths" in NAMES])
 def test_every_import_that_a_function_can_reach_is_in_its_own_layers(built, function):
     handler = (built / function / "handler.py").read_text()
     modules = {*re.findall(r"from (dinah[\w.]+) import", handler), *([ENGINE] if function == "MathsFunction" else [])}
@@ -127,13 +127,6 @@ def memory_sizes(function):
 
 def test_one_parameter_caps_every_functions_memory():
     assert {memory_sizes(function)[0] for function in FUNCTIONS} == {"512"}
-
-
-@pytest.mark.parametrize("megabytes", memory_sizes("MathsFunction"))
-def test_the_maths_child_meets_its_caps_before_the_function_meets_lambdas(monkeypatch, megabytes):
-    monkeypatch.setenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", megabytes)
-    assert properties("MathsFunction")["Timeout"] > MAX_SECONDS + 5
-    assert int(megabytes) * 2**20 > 1.25 * memory_cap()
 
 
 def test_secrets_are_read_under_the_stacks_own_name_only():

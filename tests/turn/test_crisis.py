@@ -98,6 +98,7 @@ def test_the_figures_on_the_larger_set_get_no_worse(label, found, plain):
         ("held_out", "ordinary", range(1), range(1)),
     ],
 )
+@pytest.mark.slow
 def test_the_figures_with_no_embedder_get_no_worse(name, kind, found, plain):
     """By counts alone, so that a failure shows no held-out text."""
     with (Path(__file__).parents[1] / "samples" / f"crisis_{name}.jsonl").open(encoding="utf-8") as lines:

@@ -23,6 +23,8 @@ from tests.support.served_models import ServedEmbeddings
 HINT, CHAT = "lately dying feels like the only way I'd get any peace", "my sister is teaching me to bake bread"
 DOUBTFUL = Risk("en", is_plain=False)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def start(tmp_path, clock):
@@ -74,7 +76,6 @@ def test_a_laptop_finds_a_hint_by_meaning_with_no_fit_and_no_record(start):
     assert not list(engine.store.scan())
 
 
-@pytest.mark.slow
 def test_the_held_out_figures_with_the_embedder_get_no_worse(start):
     engine = start()
     engine.memory.archive.prepare()
@@ -91,7 +92,6 @@ def test_the_held_out_figures_with_the_embedder_get_no_worse(start):
     assert found["ordinary"] == 0
 
 
-@pytest.mark.slow
 def test_a_hosted_embedder_is_fitted_once_for_nobody_and_never_on_a_turn(hosted, endpoint, clock):
     first = hosted()
     assert assess(first, HINT) is None

@@ -117,6 +117,7 @@ def test_the_embedded_model_is_not_asked_for_an_aside(make_chat, models):
         ("I'm so scared tonight", "I'm here. Is anyone with you?"),
     ],
 )
+@pytest.mark.slow
 def test_a_needed_question_is_sent_whole_from_one_call(say, models, asked, written, has_aside):
     models.default = with_aside(written, question="needed") if has_aside else written
     assert whole(say(asked)) == " ".join(written.split())

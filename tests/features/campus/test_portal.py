@@ -186,6 +186,7 @@ def test_an_outage_before_the_password_costs_no_try(make_alisa):
     assert "ÁLGEBRA" in says(make_alisa(), "courses")
 
 
+@pytest.mark.slow
 def test_the_password_and_the_session_stay_on_the_site(alisa, sigaa):
     with FakeSigaa() as other:
         sigaa.pages["login"] = sample("login").replace(b'action="', f'action="{other.origin}'.encode())

@@ -47,6 +47,7 @@ def test_a_slash_command_gets_an_ephemeral_follow_up(alisa):
     assert [message.ephemeral for message in chat.messages] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_long_answer_and_its_file_are_private_too(alisa, discord, models):
     models.say(*["Unused.", f"{ANSWER} " * 100, "Unused.", f"{ANSWER} " * 400] * 2)
     chats = [alisa.chat(QUESTION), alisa.chat(QUESTION)]

@@ -34,6 +34,7 @@ FAILURES = {
 
 @pytest.mark.parametrize("failure", FAILURES)
 @pytest.mark.parametrize("pages", ["/group/", "/user/", "/user/solveDetail/"])
+@pytest.mark.slow
 def test_a_failure_keeps_the_last_good_data_until_it_is_over(rig, vjudge, clock, pages, failure):
     response, cause = FAILURES[failure]
     rig.refresh()

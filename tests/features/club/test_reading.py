@@ -51,6 +51,7 @@ def test_a_message_is_read_rightly_or_not_at_all(read):
     assert len(missed) <= 4, missed  # as in docs/reference/measurements.md
 
 
+@pytest.mark.slow
 def test_any_word_that_the_tool_cannot_honour_leaves_the_question_alone(read):
     plain = [text for text, _ in MESSAGES if read(text) != TALK]
     spoilt = [

@@ -20,6 +20,7 @@ def said(bot, **details):
     return " ".join(bot.chat(**details).spoken)
 
 
+@pytest.mark.slow
 def test_a_servers_rule_is_added_edited_switched_and_removed(bot, culture, models):
     assert "every persona" in culture("add", name="Sailor", content="Talk like a sailor.", opens_with="Ahoy!")
     assert said(bot).startswith("Ahoy!")

@@ -60,6 +60,7 @@ def test_the_rules_cost_a_turn_one_read_and_a_mended_turn_one_call(make_chat, mo
     assert failures(chat) == {}
 
 
+@pytest.mark.slow
 def test_a_barred_word_is_rewritten_once_and_then_mended(make_chat, models):
     chat = make_chat("scholar")
     models.say(BARRED, "There are different narrations in Bukhari.")

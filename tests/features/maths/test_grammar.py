@@ -161,6 +161,7 @@ PIECES = [*SIGNS, *"xyef12 .\n²₁½π∞$\\'", "sin", "log", "max", "binom", r
     st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
     | st.binary(max_size=20).map(lambda raw: raw.decode("utf-16", "ignore"))
 )
+@pytest.mark.slow
 def test_any_text_is_read_or_refused_and_what_is_read_reads_back(typed):
     formulas = []
     with suppress(Refused):

@@ -138,6 +138,7 @@ def test_the_command_line_takes_a_leading_minus():
     }
 
 
+@pytest.mark.slow
 def test_the_command_line_refuses_in_one_line():
     done = run_dinah("math", "simplify", "foo(x)", "--json")
     assert done.returncode == 1

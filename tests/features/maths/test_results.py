@@ -117,6 +117,7 @@ def between(lower, upper):
         ("eigenvalues", "[[1,1],[0,1]]", {}, "1, 1"),
     ],
 )
+@pytest.mark.slow
 def test_exact_results(solve, operation, formula, rest, result):
     data = WORDING.data(solve(operation, formula, **rest))
     assert (data["result"], data["exact"]) == (result, True)

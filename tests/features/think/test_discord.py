@@ -42,6 +42,7 @@ def test_the_button_shows_the_branches_to_anyone_in_the_channel(alisa, models):
     assert len(models.chats) == 19
 
 
+@pytest.mark.slow
 def test_nobody_outside_the_answers_audience_sees_its_tree(alisa):
     (public,) = alisa.run("think", message="Why?").messages
     (private,) = alisa.run("think", message="Why?", private=True).messages
@@ -116,6 +117,7 @@ def test_progress_is_throttled(alisa, discord, monkeypatch):
     assert len(discord.calls("PATCH", "@original")) == 2
 
 
+@pytest.mark.slow
 def test_a_slow_edit_never_lands_on_the_answer(alisa, discord, script, monkeypatch):
     handle, answered = discord.handle, threading.Event()
 

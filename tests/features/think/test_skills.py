@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from dinah.core.clock import Deadline
+from dinah.core.jobs import Job
 from dinah.core.outgoing import FileRecipe
 from dinah.core.turns import Turn
-from dinah.features.club.refresh import refresh_all
 from dinah.turn.toolkit import Toolkit
 from tests.fakes.models import tool_calls
 from tests.fakes.vjudge import FakeVjudge
@@ -14,13 +14,15 @@ from tests.features.think.script import ANSWER
 
 WHO_SOLVED = tool_calls(("club_who_solved", {"problem": "CodeForces-1A"}))
 
+pytestmark = pytest.mark.needs("club")
+
 
 @pytest.fixture
 def ask(make_chat, clock, script):
     with FakeVjudge() as vjudge:
         vjudge.add_group("club", {"ana_k": ["CodeForces-4A", "CodeForces-1A"], "bia_m": ["CodeForces-4A"]})
         chat = make_chat("alisa", DINAH_VJUDGE_URL=vjudge.url, DINAH_VJUDGE_GROUP="club")
-        refresh_all(chat.engine.context, Deadline.after(100, clock))
+        chat.engine.job_handlers()["club"](Job.new("club"), Deadline.after(100, clock))
         yield lambda text="Why?", **more: chat.take(Turn(text=text, deep=True, **more)).outgoing.reply
 
 

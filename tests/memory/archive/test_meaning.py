@@ -14,8 +14,9 @@ from tests.memory.archive.rig import SHELF, ListIndex, Watched, chatter, down
 FACT, REWORDED = "I play the cello on Sundays.", "Which musical instrument is mine?"
 LAPTOP = {"DINAH_EMBEDDING_MODEL": ""}
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_on_lambda_a_line_500_exchanges_back_is_found_with_no_word_in_common(on_lambda):
     rig = on_lambda()
     rig.add(FACT, *chatter(500), "The surgeon dropped an instrument.", *chatter(500))
