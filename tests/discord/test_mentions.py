@@ -169,6 +169,7 @@ def test_a_stranger_who_only_says_her_name_is_refused_once_a_day(alisa, models, 
     assert models.requests == []
 
 
+@pytest.mark.needs("ask_about")
 def test_ask_about_this_needs_no_relay(alisa, discord, models):
     payload = sample("message_command")
     payload["data"]["name"] = "Ask about this"

@@ -78,6 +78,7 @@ def test_the_fallback_and_the_embedder_are_tried_too(doctor, models, monkeypatch
     assert unwell(doctor()) == {}
 
 
+@pytest.mark.needs("maths")
 def test_the_model_gets_the_real_prompt_and_a_tools_result(doctor, monkeypatch):
     with providers.Gemini() as gemini:
         _use(gemini, monkeypatch, DINAH_PERSONA="alisa")

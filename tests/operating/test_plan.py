@@ -78,6 +78,7 @@ def test_what_would_hide_a_parameter_is_taken_out_of_ssm_and_what_is_unknown_is_
         ("DINAH_MATHS_FUNCTION", "mine", "sets it itself"),
     ],
 )
+@pytest.mark.needs("maths")
 def test_what_cloudformation_would_refuse_is_refused_first(route, name, value, cause):
     with pytest.raises(SettingsError, match=cause):
         route({name: value})

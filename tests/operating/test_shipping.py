@@ -48,6 +48,7 @@ def test_only_what_dinah_reads_is_shipped(mine):
     ],
     ids=range(8),
 )
+@pytest.mark.needs("culture")
 def test_a_folder_that_would_fail_on_lambda_is_not_shipped(mine, name, content, cause):
     save(mine / name, content)
     with pytest.raises(SettingsError, match=cause):

@@ -15,6 +15,7 @@ MANAGE_SERVER = 32
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
+@pytest.mark.needs("check_ins", "culture", "usage")
 def test_a_released_store_still_serves_everything_in_it(sample, store_address, make_bot, models, clock):
     clock.set(A_DAY_LATER)
     bot = make_bot(DINAH_STORE=store_address)

@@ -88,6 +88,7 @@ def test_the_monthly_cap_is_in_money_and_ends_with_the_month(make_chat):
     assert say(at=NOON + timedelta(days=31)).error is None
 
 
+@pytest.mark.needs("think")
 def test_pictures_deep_thinking_and_reflection_are_charged_to_the_person_and_the_server(make_chat, models, tmp_path):
     Image.new("RGB", (50, 50)).save(tmp_path / "black.png")
     chat = make_chat()
@@ -136,6 +137,7 @@ def test_counts_are_atomic_on_every_store(store_address, clock):
         assert [gauge.spent.tokens for gauge in engine.budgets.gauges(payer)] == [24 * 11] * 3
 
 
+@pytest.mark.needs("usage")
 def test_usage_shows_each_their_part_in_money(make_bot, models):
     bot = make_bot(DINAH_PRICES=PRICES, DINAH_PERSON_BUDGET="2 USD")
     details = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 100}}
@@ -222,6 +224,7 @@ def test_a_silent_relay_is_told_and_one_that_never_ran_is_not(bot):
     assert len(told(bot, "relay")) == 1
 
 
+@pytest.mark.needs("maths")
 def test_costly_commands_count_against_the_rate_limit_and_memory_never_does(make_bot):
     bot = make_bot(DINAH_RATE_LIMIT="1")
     bot.chat()
@@ -232,6 +235,7 @@ def test_costly_commands_count_against_the_rate_limit_and_memory_never_does(make
 @pytest.mark.parametrize(
     ("command", "options"), [("club set", {"group": "g"}), ("culture add", {"name": "n", "content": "c"})]
 )
+@pytest.mark.needs("club", "culture")
 def test_a_stranger_who_manages_a_server_cannot_fill_the_store(bot, command, options):
     assert "only chat with people" in bot.run(command, by=STRANGER, permissions=MANAGE_SERVER, options=options).texts[0]
 

@@ -178,6 +178,7 @@ def test_a_crisis_that_only_the_model_noticed_gets_the_referral_too(say, models)
         ({}, "I tried findahelpline.com and I feel so sad", True),
     ],
 )
+@pytest.mark.needs("culture")
 def test_asking_for_the_helplines_name_lifts_no_rule(make_chat, models, tmp_path, earlier, text, exempt):
     (tmp_path / "culture").mkdir()
     (tmp_path / "culture/ahoy.md").write_text("---\nname: Ahoy\nchecks:\n- opens_with: Ahoy!\n---\nBe a sailor.")
