@@ -1,12 +1,13 @@
 import json
 import os
+import subprocess
 
 import pexpect
 import pytest
 
 import dinah
 from dinah import Companion, Turn
-from tests.support.processes import DINAH, run_dinah
+from tests.support.processes import DINAH, PLAIN, run_dinah
 
 FIELDS = ["messages", "delays", "asked_question", "day", "strategy", "notices", "files", "data", "error"]
 
@@ -125,3 +126,10 @@ def test_a_person_chats_with_the_real_model_and_finds_the_talk_there_next_time()
     child.expect_exact("\nYou: ")
     child.sendeof()
     assert child.wait() == 0
+
+
+def test_a_program_that_never_closes_its_companion_still_has_its_last_turn_indexed(models):
+    program = "from dinah import Companion, Turn; Companion().reply(Turn(text='The kiln is hot', place='s/c'))"
+    subprocess.run([PLAIN / "python", "-c", program], env=os.environ | models.settings, check=True, timeout=120)
+    found = run_dinah("memory", "search", "--user", "me", settings=models.settings, stdin=b"kiln").stdout
+    assert "The kiln is hot" in found

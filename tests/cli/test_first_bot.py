@@ -29,6 +29,7 @@ def init(discord, *answers):
     )
 
 
+@pytest.mark.needs("club")
 def test_init_asks_again_after_a_wrong_answer_and_never_after_a_right_one(discord):
     Path(".env").write_text("# mine\r\nDISCORD_TOKEN=\r\n", encoding="utf-16")
     result = init(discord, "wrong", TOKEN, "nobody", "", "not a group!", "", "", "", "")
@@ -53,6 +54,7 @@ def test_with_nobody_to_ask_init_names_what_is_missing(discord):
     assert "DISCORD_TOKEN is missing" in result.stderr
 
 
+@pytest.mark.needs("club")
 def test_from_the_answers_to_alisas_first_reply(discord, models):
     with FakeVjudge() as vjudge:
         vjudge.add_group("club", {"ana": 3})

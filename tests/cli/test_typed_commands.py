@@ -1,6 +1,7 @@
 """Every command can be typed in the terminal."""
 
 import io
+import re
 import sys
 
 import pytest
@@ -131,3 +132,11 @@ def test_the_last_message_can_be_forgotten_and_all_be_exported_and_erased(sessio
     session("/memory erase", "no")
     assert "kiln" in session("/memory erase", "1")
     assert "kiln" not in session()
+
+
+def test_a_persona_chosen_in_the_chat_wins_over_the_one_that_it_was_started_with(session):
+    shown = session(
+        "/persona set agatha", "hello", "/persona set default", "/persona set scholar dm", "hi", persona="alisa"
+    )
+    assert re.findall(r"^(?!You)([\w ]+): ", shown, re.MULTILINE)[0] == "Agatha"
+    assert "Scholar: " in shown

@@ -22,7 +22,7 @@ def test_a_stranger_gets_the_refusal_verbatim_and_costs_nothing(bot, models):
     assert models.requests == []
 
 
-@pytest.mark.needs("club")
+@pytest.mark.needs("culture")
 def test_a_command_that_needs_access_gives_the_same_refusal(bot):
     options = {"name": "Ahoy", "content": "Talk like a sailor."}
     assert bot.run("culture add", by=STRANGER, permissions=8, options=options).texts == [REFUSAL]

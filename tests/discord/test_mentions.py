@@ -225,6 +225,7 @@ def test_ping_and_help_say_whether_a_relay_has_been_heard_from(bot, clock):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("club")
 def test_texts_follow_the_persons_locale(alisa, discord):
     ping = discord.command("help")
     ping.payload["locale"] = "pt-BR"

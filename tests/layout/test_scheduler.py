@@ -41,6 +41,9 @@ def test_a_job_months_ahead_waits_in_no_queue_and_runs_once_on_time_after_a_rest
     clock.skip(HOUR)
     restarted.round()
     assert (len(told(discord)), waiting(restarted)) == (1, [])
+    restarted.engine.context.schedule("tea_ready", at=clock.now(), user=OWNER, tea="assam")
+    restarted.settle()
+    assert told(discord)[1:] == ["Your assam is ready."]
 
 
 def test_two_hourly_jobs_that_both_start_its_timer_run_it_once(bot, discord, clock):

@@ -22,6 +22,7 @@ def spent(store, clock):
 
 
 @pytest.mark.parametrize(("kind", "known"), EVERYWHERE)
+@pytest.mark.needs("maths")
 def test_the_same_conversation_passes_and_every_token_is_counted(at, store, clock, kind, known):
     fake = at(kind, "alisa", known=known)
 
@@ -46,6 +47,7 @@ def test_what_was_learnt_is_not_refused_twice(at, kind):
     assert [chat for chat in fake.refused if chat not in fake.reflections and "tools" in chat] == []
 
 
+@pytest.mark.needs("maths")
 def test_the_responses_api_is_used_only_when_no_effort_is_refused_too(at):
     for kind, needs_it in ((providers.OpenAi, False), (providers.OpenAiThatAlwaysReasons, True)):
         fake = at(kind, "alisa", known=True)
@@ -163,6 +165,7 @@ def test_a_prompt_that_happens_to_have_a_round_size_is_not_taken_for_cut(say, mo
         error(400, "`tool calling` is not supported with this model"),
     ],
 )
+@pytest.mark.needs("maths")
 def test_lost_tools_are_logged_told_and_tried_again(at, clock, caplog, refusal):
     fake = at(providers.Provider, "alisa")
     fake.say(refusal)
@@ -177,6 +180,7 @@ def test_lost_tools_are_logged_told_and_tried_again(at, clock, caplog, refusal):
     assert "big takes no tools" in fake.chat.alerts()[0]
 
 
+@pytest.mark.needs("maths")
 def test_a_request_that_fails_over_its_tools_costs_only_that_reply_them(at):
     fake = at(providers.Groq, "alisa")
     fake.bad_generations = 3
@@ -187,6 +191,7 @@ def test_a_request_that_fails_over_its_tools_costs_only_that_reply_them(at):
     assert "x^8/8" in fake.ask(NEEDS_A_TOOL).messages[0]
 
 
+@pytest.mark.needs("maths")
 def test_a_gateway_with_no_responses_api_loses_tools_and_is_no_missing_model(at):
     fake = at(providers.OpenAiThatAlwaysReasons, "alisa")
     usual = fake.handle
@@ -196,6 +201,7 @@ def test_a_gateway_with_no_responses_api_loses_tools_and_is_no_missing_model(at)
     assert "takes no tools" in alert
 
 
+@pytest.mark.needs("maths")
 def test_the_fallback_gets_another_models_tool_results_as_a_note(at):
     with providers.Gemini() as spare:
         fallback = {"DINAH_FALLBACK_BASE_URL": spare.url, "DINAH_FALLBACK_API_KEY": spare.key}

@@ -48,6 +48,7 @@ def test_a_sound_bot_passes_every_check(dinah):
     ids=lambda value: value[:22],
 )
 @pytest.mark.slow
+@pytest.mark.needs("club")
 def test_one_fault_gives_one_finding_with_its_remedy(doctor, monkeypatch, name, value, check, remedy):
     monkeypatch.setenv(name, value)
     findings = unwell(doctor())
@@ -94,6 +95,7 @@ def _use(fake, monkeypatch, **settings):
 
 
 @pytest.mark.slow
+@pytest.mark.needs("maths")
 def test_what_a_model_lacks_is_found_with_its_remedy(doctor, monkeypatch):
     with providers.Ollama() as ollama:
         _use(ollama, monkeypatch)
@@ -146,6 +148,7 @@ def test_what_may_be_meant_is_a_note_and_no_fault(dinah, doctor, discord, store)
 
 
 @pytest.mark.slow
+@pytest.mark.needs("club")
 def test_the_club_is_stale_until_it_is_refreshed_and_a_failed_refresh_shows(dinah, doctor, clock, monkeypatch):
     with FakeVjudge() as vjudge:
         vjudge.add_group("club", {"ana": 3})

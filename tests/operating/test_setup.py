@@ -28,6 +28,7 @@ def assert_untouched(cloud, discord):
     assert cloud.programs.calls("sam") == []
 
 
+@pytest.mark.needs("club")
 def test_from_flags_to_an_invite_link_and_a_second_run_keeps_it_all(cloud, discord, models, monkeypatch, doctor):
     flags = ["DINAH_PERSONA=Zoe", 'dinah_refusal=Não, "sorry" = no', "DINAH_OWNERS=12; 11", "LogRetentionDays=7"]
     flags += ["DINAH_VJUDGE_IGNORE_ROBOTS=yes", f"DINAH_PROMPTS={OWN_PROMPTS}"]
@@ -67,6 +68,7 @@ def test_from_flags_to_an_invite_link_and_a_second_run_keeps_it_all(cloud, disco
     assert "zoe" not in doctor("--stack", cloud.name)["prompts"]
 
 
+@pytest.mark.needs("club")
 def test_it_asks_for_what_is_missing_and_states_the_relays_price(cloud, discord, models, monkeypatch):
     forget(monkeypatch)
     answers = [
@@ -122,6 +124,7 @@ def test_it_asks_for_what_is_missing_and_states_the_relays_price(cloud, discord,
     ],
     ids=lambda value: value[:24],
 )
+@pytest.mark.needs("club")
 def test_a_wrong_setting_is_named_before_anything_is_stored(cloud, discord, flag, cause):
     result = cloud.setup("--set", flag)
 
@@ -282,7 +285,9 @@ def test_a_stack_that_is_not_there_is_named_with_where_it_was_sought(cloud, dina
     with monkeypatch.context() as patch:
         patch.setenv("AWS_REGION", "eu-west-1")
         patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-        assert f"no stack {cloud.name} in eu-west-1" in dinah("club", "leaderboard", "--stack", cloud.name).said
+        assert (
+            f"no stack {cloud.name} in eu-west-1" in dinah("memory", "show", "--user", "1", "--stack", cloud.name).said
+        )
     assert "--stack takes" in dinah("dead-letters", "list", "--stack", "").said
     findings = doctor("--stack", cloud.name)
     assert findings.pop("stack").startswith("fault")

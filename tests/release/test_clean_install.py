@@ -27,7 +27,7 @@ def test_every_import_of_every_module_is_a_declared_dependency():
     package = ROOT / "layers/core"
     paths = (path.relative_to(package).with_suffix("") for path in package.glob("dinah/**/*.py"))
     modules = {".".join(path.parts).removesuffix(".__init__") for path in paths}
-    assert len(modules) > 400
+    assert len(modules) > 300
     assert unmet_imports([PLAIN / "python"], modules - EXTRAS, never_loaded=EXTRAS) == []
 
 

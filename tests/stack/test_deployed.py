@@ -4,7 +4,8 @@ import io
 import json
 import os
 import subprocess
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
+from datetime import timedelta
 from types import SimpleNamespace
 
 import boto3
@@ -13,6 +14,14 @@ import pytest
 from botocore.exceptions import ClientError
 from PIL import Image, ImageDraw
 
+from dinah.core.clock import Clock
+from dinah.core.jobs import JobKind
+from dinah.core.outgoing import Outgoing
+from dinah.core.turns import Scope
+from dinah.jobs.outbox import Outbox
+from dinah.jobs.scheduler import PERSONAL_JOB, Scheduler
+from dinah.storage.opening import open_address
+from dinah.transports.discord.targets import ChannelTarget, address_of
 from tests.fakes.discord import STRANGER, TOKEN, error
 from tests.fakes.gateway import FakeGateway
 from tests.fakes.models import KEY, failure
@@ -58,9 +67,10 @@ def _executions(stack):
     return {execution["name"]: execution for page in listed for execution in page["executions"]}
 
 
+@pytest.mark.needs("culture")
 def test_the_deploy_itself_puts_the_rules_in_force_and_the_scholar_keeps_them(world):
     assert '"changes":["added: Adab (Etiquette)"' in world.stack.logs()
-    world.run("persona", server="930", permissions=MANAGE_SERVER, options={"name": "scholar"})
+    world.run("persona set", server="930", permissions=MANAGE_SERVER, options={"name": "scholar"})
     world.models.say("It is five.")
 
     assert world.run("chat", message="How many prayers?", server="930").texts[0].startswith("Bismillah")
@@ -119,6 +129,7 @@ def test_a_voice_message_is_heard_and_answered(world):
     assert chat.spoken[0]
 
 
+@pytest.mark.needs("think")
 def test_a_deep_turn_is_answered_and_keeps_its_tree(world, monkeypatch):
     monkeypatch.setattr(world.models, "default", Script())
 
@@ -126,6 +137,28 @@ def test_a_deep_turn_is_answered_and_keeps_its_tree(world, monkeypatch):
 
     assert answer.text.startswith(ANSWER)
     assert answer.body["components"][0]["components"][0]["label"] == "Show the branches"
+
+
+def test_a_timed_job_waits_in_the_table_and_the_hourly_job_has_the_timer_bring_it(world):
+    clock, event_id = Clock(), "timed"
+    due = clock.now() + timedelta(seconds=12)
+    with closing(open_address(f"dynamodb://{world.stack.ids['Table']}", clock)) as store:
+        # The job sends a message that waits in the outbox. Nothing here has a queue or a timer.
+        address = address_of(ChannelTarget("603", event_id, False, None, due.timestamp() + 600), "channel-603")
+        Outbox(store, clock).commit(event_id, Outgoing.saying("It is time."), address, Scope("dm:1"), "1")
+        Scheduler(store, clock, None, None, "discord").at(due, JobKind.SEND, "", "1", {"event_id": event_id, "part": 1})
+
+        boto3.client("lambda").invoke(FunctionName=world.stack.ids["WorkerFunction"], Payload="{}")
+
+        world.discord.wait_for(lambda: world.discord.seen_in("603"), 120)
+        eventually(lambda: not list(PERSONAL_JOB.records(store)))
+    (message,) = world.discord.seen_in("603")
+    assert message.text == "It is time."
+    assert message.posted_at >= due.timestamp()
+    (run,) = boto3.client("stepfunctions").list_executions(stateMachineArn=world.stack.ids["Timer"])["executions"]
+    assert (
+        "It is time" not in boto3.client("stepfunctions").describe_execution(executionArn=run["executionArn"])["input"]
+    )
 
 
 def test_a_stranger_is_refused_until_the_owner_allows_them(world):
@@ -183,7 +216,7 @@ def test_time_zones_are_suggested_by_the_webhook_alone(world):
 
 def test_a_gateway_mention_becomes_an_embed_edited_in_place_and_is_forgotten_when_deleted(world):
     discord = world.discord
-    world.run("persona", server="900", permissions=MANAGE_SERVER, options={"name": "alisa"})
+    world.run("persona set", server="900", permissions=MANAGE_SERVER, options={"name": "alisa"})
     before = len(discord.messages)
     settings = discord.settings | {"DINAH_EVENTS_URL": world.stack.url}
     with subprocess.Popen([DINAH, "relay"], env=os.environ | settings) as relay:
@@ -204,6 +237,7 @@ def test_a_gateway_mention_becomes_an_embed_edited_in_place_and_is_forgotten_whe
     assert message.text.strip()[:15] in world.models.written[-1]
 
 
+@pytest.mark.needs("club")
 def test_the_schedule_fills_the_leaderboards_of_two_servers(world):
     clubs = {"910": ("north", "ana"), "920": ("south", "bia")}
 

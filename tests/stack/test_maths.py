@@ -12,6 +12,8 @@ from tests.fakes.discord import TOKEN, FakeDiscord
 from tests.fakes.models import KEY, FakeModels
 from tests.support.emulator import Stack
 
+pytestmark = pytest.mark.needs("maths")
+
 
 @pytest.fixture(scope="module")
 def world(aws, built):

@@ -26,6 +26,7 @@ def as_written(answer):
 
 
 @pytest.mark.parametrize(("persona", "count"), [("agatha", 170), ("alisa", 60), ("scholar", 90)])
+@pytest.mark.needs("club", "maths", "campus", "culture")
 def test_no_word_is_lost_or_gained_and_no_call_is_added(make_chat, models, persona, count):
     chat, turns = make_chat(persona), [each for each in TURNS if each["persona"] == persona]
     framed = []

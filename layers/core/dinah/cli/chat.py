@@ -92,7 +92,7 @@ class TerminalChat:
             lambda call: self._chat.respond(call).outgoing, incoming, self._show, lambda: next(self._lines, "")
         )
         if (chosen := self._choice()) != self._chosen:
-            self._chosen, self._persona = chosen, self._engine.library.persona(chosen)
+            self._chosen, self._persona = chosen, self._engine.library.persona(chosen or self._engine.settings.persona)
 
     def _converse(self, incoming: Incoming) -> None:
         with self._typing() as live:
@@ -123,9 +123,11 @@ class TerminalChat:
             persona=self._persona.id,
         )
 
-    def _choice(self) -> str:
-        """Whom /persona has chosen here, or else the default."""
-        return self._engine.selector.persona_for(USER, _HERE, _HERE).id
+    def _choice(self) -> str | None:
+        """Whom /persona has chosen for the terminal, as a server or as a DM."""
+        selector = self._engine.selector
+        chosen = selector.choice_for(USER, _HERE, _HERE) or selector.choice_for(USER, None, "")
+        return chosen.id if chosen else None
 
     def _last_message(self) -> dict[str, Any]:
         if not (window := self._window()):

@@ -91,7 +91,10 @@ class JobRunner:
                 while job := self._claim():
                     with self._progress:
                         self._running[job.lane] = job.kind
-                    threading.Thread(target=self.run, args=(job,), daemon=True).start()
+                    try:
+                        threading.Thread(target=self.run, args=(job,), daemon=True).start()
+                    except RuntimeError:  # the program is ending, and may start no more threads
+                        self.run(job)
             except StoreError as error:
                 log.error("queue unreadable", extra=loggable(error))
             with self._progress:  # a job may have been given up

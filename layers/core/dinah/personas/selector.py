@@ -43,12 +43,17 @@ class PersonaSelector:
         return {persona.id: persona.id for persona in self.hosted()} | own
 
     def persona_for(self, user: str, server: str | None, channel: str, parent_channel: str | None = None) -> Persona:
+        return self.choice_for(user, server, channel, parent_channel) or self.default
+
+    def choice_for(
+        self, user: str, server: str | None, channel: str, parent_channel: str | None = None
+    ) -> Persona | None:
         """The nearest choice. Outside a server it is the person's own."""
         places: list[tuple[Level, str | None]] = [("dm", user)]
         if server:
             places = [("channel", channel), ("channel", parent_channel), ("server", server)]
         choices = (_document(level, place, user).read(self._store).data for level, place in places if place)
-        return next(filter(None, (self._still_hosted(choice.get("persona")) for choice in choices)), self.default)
+        return next(filter(None, (self._still_hosted(choice.get("persona")) for choice in choices)), None)
 
     def choose(self, level: Level, place: str, persona: Persona | None, by: str) -> None:
         """None hands the place back to the wider choice."""

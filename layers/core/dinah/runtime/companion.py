@@ -1,5 +1,6 @@
 """Companion: the public way for a program to talk to a persona."""
 
+import atexit
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +30,7 @@ class Companion:
     def __init__(self, persona: str | None = None, *, settings: Mapping[str, str] | None = None) -> None:
         given = {name: str(value) for name, value in (settings or {}).items()}
         self._chat = LocalChat(LocalEngine(Settings.parse(local_values() | given)), persona)
+        atexit.register(self._chat.close)  # or the last exchange would wait for the next turn to be indexed
 
     def reply(self, turn: Turn) -> Reply:
         """Bad input and failures do not raise: they come back as `Reply.error`.
@@ -38,6 +40,7 @@ class Companion:
         return self._chat.take(turn).outgoing.reply
 
     def close(self) -> None:
+        atexit.unregister(self._chat.close)
         self._chat.close()
 
     def __enter__(self) -> Self:

@@ -31,7 +31,7 @@ class PersonaCommand(Feature):
         }
 
     def _list(self, call: Incoming) -> Outgoing:
-        present = self._selector.persona_for(call.user, call.server, call.channel, call.parent_channel)
+        present = self._library.persona(call.persona)
         offered = self._selector.offered_in(call.server)
         lines = [self.context.text(call, "persona.present", name=present.name, choices=", ".join(offered))]
         if own := [name for name, persona_id in offered.items() if server_of(persona_id)]:
