@@ -9,7 +9,7 @@ from dinah.llm.embedded.embedder import EmbeddedEmbedder
 from dinah.llm.retrieval import unit
 from dinah.turn.crisis.examples import digest_of, folder, read_examples
 from dinah.turn.crisis.probe import fit_probe
-from dinah.turn.crisis.wording import fit_wording
+from dinah.turn.crisis.word_scorer import fit_wording
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
 
-from dinah.features.maths.exchange import Problem
+from dinah.features.maths.protocol import Problem
 
 NO_VALUE = "no value"
 """The integral diverges, or the limit does not exist."""

@@ -15,8 +15,8 @@ from benchmarks.maths_problems import NO_VALUE, Answer, Case, Family, cases
 from dinah.core.errors import Refused
 from dinah.features.maths.calculator import calculator_for
 from dinah.features.maths.engine import time_limit
-from dinah.features.maths.exchange import Problem, Solution
 from dinah.features.maths.limits import MAX_SECONDS
+from dinah.features.maths.protocol import Problem, Solution
 
 ROUNDS = 6
 _WINDOW = 6.1  # endless roots are compared this far from zero

@@ -13,7 +13,7 @@ from random import Random
 from benchmarks.maths_problems import cases
 from benchmarks.maths_sweep import bare_sympy
 from dinah.features.maths.calculator import calculator_for
-from dinah.features.maths.exchange import Problem
+from dinah.features.maths.protocol import Problem
 
 ROUNDS = 6
 

@@ -20,7 +20,9 @@ def build(logical_id: str, artifacts: Path) -> None:
     if logical_id == "CoreLayer":
         shutil.copytree(ROOT / "layers/core/dinah", artifacts / "python/dinah", ignore=_NOT_SOURCE)
         shutil.copytree(ROOT / "prompts", artifacts / "python/dinah/prompts", ignore=_NOT_SOURCE)
-        if subprocess.run([sys.executable, "-m", "dinah.operating.shipping", artifacts / "python/dinah"]).returncode:
+        if subprocess.run(
+            [sys.executable, "-m", "dinah.operations.bundle_prompts", artifacts / "python/dinah"]
+        ).returncode:
             sys.exit(1)  # it has said what is wrong with DINAH_PROMPTS
     elif logical_id.endswith("Layer"):
         _install(ROOT / "layers" / logical_id.removesuffix("Layer").lower(), artifacts / "python", python)

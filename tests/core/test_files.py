@@ -13,7 +13,7 @@ from dinah.core.files import read_toml
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import Settings, likely_mistakes, local_values, names_in
 from dinah.personas.library import Library
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 from tests.support.processes import ROOT
 
 SAVINGS = [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-le", "\n"), ("cp1252", "\r")]

@@ -15,7 +15,7 @@ from dinah.core.errors import Conflict, QueueError, StoreError
 from dinah.core.store import Put
 from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.dynamodb import DynamoDbStore
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 from dinah.storage.sqlite import SqliteStore
 from tests.faults.chaos import Crash
 from tests.faults.world import ProcessClock

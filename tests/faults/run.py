@@ -14,7 +14,7 @@ from dinah.core.jobs import retry_delay
 from dinah.core.messages import Messages
 from dinah.core.settings import Settings
 from dinah.runtime.discord_bot import DiscordBot
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 from dinah.turn.adaptation.style_chooser import StyleChooser
 from dinah.turn.language.lexicon import Lexicon
 from dinah.turn.safety import Safety

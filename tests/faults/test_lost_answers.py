@@ -7,7 +7,7 @@ from botocore.exceptions import ReadTimeoutError
 
 from dinah.core.errors import Conflict, StoreError
 from dinah.core.store import Put, Record
-from dinah.storage.opening import open_address
+from dinah.storage.factory import open_address
 
 
 @pytest.fixture

@@ -147,6 +147,6 @@ def test_every_attempt_passes_the_meter(say, models, store, clock):
 
 
 def test_the_embedded_model_is_refused_by_name_where_it_cannot_run(make_chat, monkeypatch):
-    monkeypatch.setattr("dinah.llm.choosing.find_spec", lambda name: None)
+    monkeypatch.setattr("dinah.llm.chat_models.find_spec", lambda name: None)
     with pytest.raises(SettingsError, match=r"SmolLM2.*does not run on Lambda"):
         make_chat(DINAH_FALLBACK_MODEL="local")

@@ -7,7 +7,7 @@ import pytest
 
 from dinah.core.clock import Deadline
 from dinah.core.settings import Settings
-from dinah.llm.choosing import main_endpoint
+from dinah.llm.chat_models import main_endpoint
 from dinah.llm.endpoint_embedder import EndpointEmbedder
 from tests.fakes.models import KEY, FakeModels, completion
 from tests.fakes.providers import Provider, error

@@ -5,8 +5,8 @@ import logging
 
 import pytest
 
-from dinah.llm.losses import TRIED_AGAIN_SECONDS
-from dinah.operating import samples
+from dinah.llm.capabilities import TRIED_AGAIN_SECONDS
+from dinah.operations import samples
 from tests.fakes import providers
 from tests.fakes.models import completion, failure
 from tests.fakes.providers import HOSTED, SMALL, error, text_of
@@ -235,7 +235,7 @@ def test_ollama_is_not_sent_a_picture_that_it_would_leave_out(at):
 @pytest.mark.parametrize("known", [True, False])
 @pytest.mark.parametrize("kind", [providers.OpenAi, providers.Groq])
 def test_the_default_speech_model_is_one_that_is_served(at, monkeypatch, kind, known):
-    monkeypatch.setattr("dinah.media.choosing._installed", lambda _module: False)  # as on Lambda
+    monkeypatch.setattr("dinah.media.model_choice._installed", lambda _module: False)  # as on Lambda
     fake = at(kind, known=known)
     fake.ask("", audio=samples.recording())
     assert "See you on Friday." in fake.last_turn

@@ -4,7 +4,7 @@ import pytest
 
 from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings
-from dinah.media.choosing import speech_models, vision_model
+from dinah.media.model_choice import speech_models, vision_model
 
 OPENAI = {"OPENAI_API_KEY": "key", "DINAH_MODEL": "big"}
 OTHER = {"OPENAI_BASE_URL": "http://models.test/v1", "DINAH_MODEL": "big"}

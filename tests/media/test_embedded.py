@@ -14,7 +14,7 @@ from dinah.llm.embedded import waveform
 from dinah.llm.embedded.speech import EmbeddedSpeech
 from dinah.llm.embedded.vision import EmbeddedVision
 from dinah.llm.transcripts import MAX_SECONDS
-from dinah.media.loading import Loader
+from dinah.media.loader import Loader
 from tests.media.making import RATE, SOUND_FORMATS, VOICE, b64, recoded, red_circle, saved, silence, wav
 
 VALUES = {

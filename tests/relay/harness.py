@@ -6,7 +6,7 @@ import time
 
 from pydantic import SecretStr, TypeAdapter
 
-from dinah.transports.discord.relay.running import run_relay
+from dinah.transports.discord.relay.main import run_relay
 from dinah.transports.discord.relayed import SIGNATURE_HEADER, TIMESTAMP_HEADER, RelayEvent, Triggers, is_signed
 from tests.fakes.discord import TOKEN
 from tests.fakes.server import FakeServer, Response

@@ -5,7 +5,7 @@ import pytest
 from dinah.core.errors import SettingsError
 from dinah.transports.discord.relay.client import usual_gateway
 from dinah.transports.discord.relay.identifies import IdentifyHistory, StartLimit
-from dinah.transports.discord.relay.running import HISTORY_FILE
+from dinah.transports.discord.relay.main import HISTORY_FILE
 from tests.fakes.discord import error
 from tests.fakes.gateway import BOT_ROLE
 from tests.fakes.server import HANG_UP, Response

@@ -13,7 +13,7 @@ EXTRAS = {
     "dinah.memory.indexes.faiss",
     "dinah.memory.indexes.pinecone",
     "dinah.features.campus.browser_function",
-    "dinah.features.campus.browsing",
+    "dinah.features.campus.browser_process",
     "dinah.features.campus.chromium",
 }
 

@@ -10,7 +10,7 @@ import pytest
 from dinah.core.clock import Clock
 from dinah.memory.audience import Audience
 from dinah.memory.history import Exchange, History
-from dinah.storage.opening import open_address
+from dinah.storage.factory import open_address
 from tests.fakes.discord import OWNER, TOKEN, FakeDiscord
 from tests.fakes.models import KEY
 from tests.support.emulator import Stack

@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from dinah.core.settings import Settings
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from dinah.core.errors import StoreError
 from dinah.core.store import Delete, Put
-from dinah.storage.copying import Copied, StoreCopy
+from dinah.storage.store_copy import Copied, StoreCopy
 from tests.storage.records import contents, record
 from tests.support.processes import run_dinah
 from tests.support.stores import KINDS

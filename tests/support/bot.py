@@ -15,7 +15,7 @@ from dinah.jobs.local_queue import LocalQueue
 from dinah.jobs.runner import JobRunner
 from dinah.runtime import features
 from dinah.runtime.discord_bot import DiscordBot
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 from dinah.transports.discord import relayed
 from dinah.transports.discord.webhook import create_app
 from tests.fakes.discord import CHANNEL, OWNER, SERVER, snowflake

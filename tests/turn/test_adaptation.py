@@ -8,7 +8,7 @@ import pytest
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.styles import STYLES
 from dinah.turn.adaptation.habits import Habits
-from dinah.turn.adaptation.strategy import Style
+from dinah.turn.adaptation.style import Style
 from dinah.turn.adaptation.style_chooser import StyleChooser
 from dinah.turn.language.lexicon import Lexicon
 

@@ -13,11 +13,11 @@ from dinah.core.settings import Settings
 from dinah.core.store import DEPLOYMENT
 from dinah.llm.spending import Payer, charging
 from dinah.runtime.local import LocalEngine
-from dinah.turn.crisis import meaning
+from dinah.turn.crisis import embedding_scorer
 from dinah.turn.crisis.detector import Risk
 from dinah.turn.crisis.examples import digest_of, read_examples, read_fitted
 from dinah.turn.crisis.probe import fit_probe
-from dinah.turn.crisis.wording import fit_wording, shipped_wording
+from dinah.turn.crisis.word_scorer import fit_wording, shipped_wording
 from tests.support.served_models import ServedEmbeddings
 
 HINT, CHAT = "lately dying feels like the only way I'd get any peace", "my sister is teaching me to bake bread"
@@ -46,7 +46,7 @@ def endpoint():
 @pytest.fixture
 def hosted(start, endpoint, monkeypatch):
     some = [each for each in read_examples() if len(each.text) < 100][::4]  # for speed
-    monkeypatch.setattr(meaning, "read_examples", lambda: some)
+    monkeypatch.setattr(embedding_scorer, "read_examples", lambda: some)
     return lambda: start(**endpoint.settings | {"DINAH_EMBEDDING_MODEL": endpoint.embedding_model})
 
 
@@ -117,7 +117,7 @@ def test_a_hosted_embedder_is_fitted_once_for_nobody_and_never_on_a_turn(hosted,
 
 def test_a_failed_fit_is_left_for_the_next_round(hosted, endpoint, clock, monkeypatch):
     few = read_examples()[::50]
-    monkeypatch.setattr(meaning, "read_examples", lambda: few)
+    monkeypatch.setattr(embedding_scorer, "read_examples", lambda: few)
     engine, name = hosted(), endpoint.embedding_model
     endpoint.embedding_model = "another"
     engine.safety.detector.prepare(soon(engine))

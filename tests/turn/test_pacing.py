@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dinah.turn.pacing.joints import within
 from dinah.turn.pacing.parts import delays, group, group_the_start
 from dinah.turn.pacing.questions import own_questions, without_closing_question
 from dinah.turn.pacing.sentences import Sentence, join_sentences, split_sentences
+from dinah.turn.pacing.split_points import within
 
 STATEMENTS = {
     "en": [

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from dinah.features.campus.failures import Site
 from dinah.features.campus.logins import FileLogins, Login
-from dinah.features.campus.trouble import Site
 from infra.chromium import installed
 from tests.fakes.clock import SkippingClock
 from tests.fakes.discord import OWNER

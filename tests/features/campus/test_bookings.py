@@ -7,9 +7,9 @@ import pytest
 from dinah.core.clock import Deadline
 from dinah.core.incoming import Asker
 from dinah.features.campus import meals
-from dinah.features.campus.desk import Desk
+from dinah.features.campus.context import Desk
+from dinah.features.campus.failures import Failed
 from dinah.features.campus.sources import Sources
-from dinah.features.campus.trouble import Failed
 from tests.fakes.models import failure
 
 STRANGE = (

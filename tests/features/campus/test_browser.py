@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from dinah.features.campus import browser_function as browser_function
+from dinah.features.campus.browser_process import run
 from dinah.features.campus.browser_protocol import Errand
-from dinah.features.campus.browsing import run
-from dinah.features.campus.trouble import Site, Step, Trouble
+from dinah.features.campus.failures import Site, Step, Trouble
 from tests.fakes import sigaa as portal
 from tests.fakes.booking import PASSWORD, USERNAME, FakeBooking
 from tests.fakes.server import FakeServer, Response

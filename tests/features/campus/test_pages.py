@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 
 from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings
+from dinah.features.campus.failures import Failed
 from dinah.features.campus.markup import decode_page, parse
 from dinah.features.campus.meals import menu_data
 from dinah.features.campus.menu import read_menu
 from dinah.features.campus.portal import read_portal, read_student
 from dinah.features.campus.settings import CampusSettings
 from dinah.features.campus.timetable import Meeting, decode
-from dinah.features.campus.trouble import Failed
 from tests.fakes.sigaa import SAMPLES, sample
 
 EXPECTED = json.loads((SAMPLES / "portal_expected.json").read_bytes())

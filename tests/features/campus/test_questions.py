@@ -9,8 +9,8 @@ import pytest
 from dinah.core.incoming import Asker
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.campus.days import read_span
+from dinah.features.campus.failures import Site, Step, Trouble
 from dinah.features.campus.questions import PRIVATE_TOOLS, normalised
-from dinah.features.campus.trouble import Site, Step, Trouble
 from dinah.features.campus.vocabulary import Vocabulary
 from tests.support.bot import incoming
 

@@ -17,7 +17,7 @@ from dinah.features.culture.files import read_rules
 from dinah.features.culture.in_force import RuleBook
 from dinah.features.culture.precedence import Release
 from dinah.features.culture.sync import EARLIER, HEAD, RULES, sync
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 
 
 @pytest.fixture

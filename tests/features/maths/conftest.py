@@ -1,7 +1,7 @@
 import pytest
 
 from dinah.features.maths.calculator import calculator_for
-from dinah.features.maths.exchange import Problem
+from dinah.features.maths.protocol import Problem
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dinah.core.prompt_folders import PromptFolders
-from dinah.features.maths.exchange import Problem
-from dinah.features.maths.finding import Finder
+from dinah.features.maths.protocol import Problem
+from dinah.features.maths.request_parser import Finder
 from tests.support.processes import ROOT
 
 find = Finder(PromptFolders().table("skills", "maths.toml")).find

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from dinah.core.errors import Refused
 from dinah.features.maths.engine.algebra import is_identity
-from dinah.features.maths.engine.building import Builder
-from dinah.features.maths.engine.printing import text
+from dinah.features.maths.engine.builder import Builder
+from dinah.features.maths.engine.printer import text
 from dinah.features.maths.notation.grammar import read_formulas
 from dinah.features.maths.notation.names import SIGNS
 from dinah.features.maths.notation.tree import Node, call, number
-from dinah.features.maths.notation.writing import as_latex, as_text
+from dinah.features.maths.notation.writer import as_latex, as_text
 
 
 def read(typed):

@@ -9,7 +9,7 @@ import pytest
 from dinah.core.errors import Refused
 from dinah.features.maths.calculator import Calculator
 from dinah.features.maths.child import Children
-from dinah.features.maths.exchange import Problem
+from dinah.features.maths.protocol import Problem
 from tests.support.processes import eventually
 
 EASY = Problem("expand", "(x+1)^2")

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from dinah.core.errors import Refused
-from dinah.features.maths.engine import framing
-from dinah.features.maths.engine.building import point, symbol
+from dinah.features.maths.engine import plot_range
+from dinah.features.maths.engine.builder import point, symbol
 from dinah.features.maths.engine.numeric import sampled
 
 X = symbol("x")
@@ -23,7 +23,7 @@ def colours(solution):
 
 
 def traced(formula, span):
-    return framing.trace(sampled(point(formula)[1], [X]), span)
+    return plot_range.trace(sampled(point(formula)[1], [X]), span)
 
 
 @pytest.mark.parametrize(
@@ -42,18 +42,18 @@ def test_the_pen_is_lifted_at_poles_and_jumps_and_nowhere_else(formula, breaks):
 
 
 def test_a_pole_does_not_flatten_the_curve_and_a_peak_is_not_cut_off():
-    assert framing.upwards([traced("1/x", (-5, 5))])[1] < 10
-    assert framing.upwards([traced("e^(-100x^2)", (-5, 5))])[1] > 1
+    assert plot_range.upwards([traced("1/x", (-5, 5))])[1] < 10
+    assert plot_range.upwards([traced("e^(-100x^2)", (-5, 5))])[1] > 1
 
 
 @pytest.mark.parametrize(("formula", "inside", "widest"), [("(x-40)(x-50)", (40, 50), 30), ("sqrt(1-x^2)", (-1, 1), 3)])
 def test_the_range_shows_what_matters(formula, inside, widest):
-    low, high = framing.across([point(formula)[1]], X)
+    low, high = plot_range.across([point(formula)[1]], X)
     assert low < inside[0] < inside[1] < high < low + widest
 
 
 def test_a_chosen_range_is_in_round_numbers():
-    assert framing.across([point("sin(x)/x")[1]], X) == (-21, 21)
+    assert plot_range.across([point("sin(x)/x")[1]], X) == (-21, 21)
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ from dinah.core.errors import Refused
 from dinah.core.incoming import Asker
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.maths.calculator import calculator_for
-from dinah.features.maths.finding import Finder
+from dinah.features.maths.request_parser import Finder
 
 SAMPLE = Path(__file__).parents[2] / "samples/maths_requests.jsonl"
 

@@ -11,8 +11,8 @@ from dinah.core.prompt_folders import PromptFolders
 from dinah.features.maths.engine import derivatives, plots
 from dinah.features.maths.engine.operations import work_out
 from dinah.features.maths.engine.time_limit import OutOfTime
-from dinah.features.maths.exchange import Problem
-from dinah.features.maths.wording import Wording
+from dinah.features.maths.formatter import Wording
+from dinah.features.maths.protocol import Problem
 
 WORDING = Wording(Messages(PromptFolders()))
 

@@ -11,7 +11,7 @@ from dinah.core.settings import Settings
 from dinah.core.store import Check, Put, Record
 from dinah.memory.archive.archive import MAX_LINE_CHARACTERS
 from dinah.memory.archive.lines import Shelf
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 from tests.memory.archive.rig import LONG_AGO, NOW, SHELF, Crash, Watched, chatter, crashing, line
 
 pytestmark = pytest.mark.usefixtures("short_reach")

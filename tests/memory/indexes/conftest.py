@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from dinah.core.settings import Settings
-from dinah.memory.indexes.opening import open_index
+from dinah.memory.indexes.factory import open_index
 from tests.support.postgres import ask
 
 

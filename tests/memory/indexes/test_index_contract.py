@@ -132,7 +132,7 @@ _OTHER_PROCESS = """
 import json, sys
 from dinah.core.settings import Settings
 from dinah.memory.indexes.index import Space
-from dinah.memory.indexes.opening import open_index
+from dinah.memory.indexes.factory import open_index
 
 index, space = open_index(Settings.parse(json.loads(sys.argv[1]))), Space("ana", "small", 3)
 index.remove("ana", ["forgotten"])

@@ -4,8 +4,8 @@ import pytest
 
 from dinah.core.errors import SettingsError, StoreError
 from dinah.core.settings import Settings
+from dinah.memory.indexes.factory import open_index
 from dinah.memory.indexes.index import Space
-from dinah.memory.indexes.opening import open_index
 from tests.support.postgres import ask
 
 PINECONE = {"PINECONE_API_KEY": "key", "PINECONE_URL": "http://127.0.0.1:9"}

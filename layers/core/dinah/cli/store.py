@@ -20,8 +20,8 @@ def copy(
 
     from dinah.cli.startup import store_addresses
     from dinah.core.clock import Clock
-    from dinah.storage.copying import StoreCopy
-    from dinah.storage.opening import open_address
+    from dinah.storage.factory import open_address
+    from dinah.storage.store_copy import StoreCopy
 
     source, target = store_addresses(source, target)
     clock = Clock()

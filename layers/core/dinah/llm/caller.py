@@ -11,8 +11,8 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, wait_chain, w
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.answers import usable
+from dinah.llm.capabilities import Losses, Lost
 from dinah.llm.failures import FitAgain, NotSent, billed
-from dinah.llm.losses import Losses, Lost
 from dinah.llm.meter import Meter
 from dinah.llm.model import ChatModel, Completion, Model, ToolCall, Usage
 from dinah.llm.prompt import FittedPrompt, Prompt, fit

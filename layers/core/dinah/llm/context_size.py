@@ -3,7 +3,7 @@
 import math
 
 from dinah.core.clock import Clock
-from dinah.llm.losses import TRIED_AGAIN_SECONDS
+from dinah.llm.capabilities import TRIED_AGAIN_SECONDS
 
 _SMALLEST_BUDGET = 512
 _SMALLEST_CONTEXT = 2048

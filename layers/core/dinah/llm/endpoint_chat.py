@@ -12,11 +12,11 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, ModelFailure, loggable
 from dinah.core.settings import ModelOptions
 from dinah.llm import chat_api, responses_api
+from dinah.llm.capabilities import TRIED_AGAIN_SECONDS, Losses, Lost
 from dinah.llm.chat_api import Json
 from dinah.llm.context_size import ContextSize
 from dinah.llm.endpoint import Endpoint
 from dinah.llm.failures import EndpointError, FitAgain, NotSent
-from dinah.llm.losses import TRIED_AGAIN_SECONDS, Losses, Lost
 from dinah.llm.model import Completion, Message, Steering, estimate_tokens
 from dinah.llm.own_servers import Abilities, ask_abilities
 from dinah.llm.prompt import TOKENS_PER_MESSAGE

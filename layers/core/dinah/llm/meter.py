@@ -6,7 +6,7 @@ from typing import Protocol
 
 from dinah.core.errors import ModelError, StoreError, loggable
 from dinah.core.metrics import Measure, Metric, unmeasured
-from dinah.llm.losses import Loss
+from dinah.llm.capabilities import Loss
 from dinah.llm.model import Usage
 from dinah.llm.spending import Spending
 

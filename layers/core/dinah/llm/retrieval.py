@@ -13,8 +13,8 @@ from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import ModelError, SettingsError, loggable
 from dinah.core.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
-from dinah.llm.choosing import main_endpoint
-from dinah.llm.losses import Lost
+from dinah.llm.capabilities import Lost
+from dinah.llm.chat_models import main_endpoint
 from dinah.llm.model import Usage
 from dinah.llm.providers import provider_at
 

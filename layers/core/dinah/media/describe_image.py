@@ -10,11 +10,11 @@ from dinah.core.messages import fill
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
-from dinah.llm.choosing import main_endpoint, options_for
-from dinah.llm.losses import Lost
-from dinah.media.choosing import vision_model
+from dinah.llm.capabilities import Lost
+from dinah.llm.chat_models import main_endpoint, options_for
 from dinah.media.limits import MAX_ABOUT_CHARACTERS
-from dinah.media.loading import Loader
+from dinah.media.loader import Loader
+from dinah.media.model_choice import vision_model
 
 if TYPE_CHECKING:
     from dinah.llm.embedded.vision import EmbeddedVision

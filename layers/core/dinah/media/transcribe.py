@@ -8,12 +8,12 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, ModelFailure, Refused
 from dinah.core.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
-from dinah.llm.choosing import main_endpoint
-from dinah.llm.losses import Lost
+from dinah.llm.capabilities import Lost
+from dinah.llm.chat_models import main_endpoint
 from dinah.llm.model import Completion
 from dinah.llm.transcripts import has_speech
-from dinah.media.choosing import has_speech_endpoint, speech_models
-from dinah.media.loading import Loader
+from dinah.media.loader import Loader
+from dinah.media.model_choice import has_speech_endpoint, speech_models
 
 if TYPE_CHECKING:
     from dinah.llm.embedded.speech import EmbeddedSpeech

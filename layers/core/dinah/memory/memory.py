@@ -22,7 +22,7 @@ from dinah.memory.export import export_lines
 from dinah.memory.facts.fact import FACTS, SINGLE_KINDS, Fact, facts_document, facts_in, holding, slot_named, standing
 from dinah.memory.forget import Forgetter
 from dinah.memory.history import History
-from dinah.memory.indexes.opening import open_index
+from dinah.memory.indexes.factory import open_index
 from dinah.memory.indexing import file_new
 from dinah.memory.recall import Recaller
 from dinah.memory.retention import Retention

@@ -8,7 +8,7 @@ from dinah.core.errors import Conflict, ModelError, ModelFailure
 from dinah.core.messages import Messages
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.store import Put, Record, Store
-from dinah.llm.losses import Loss
+from dinah.llm.capabilities import Loss
 
 ALERT = RecordKind(
     Owner.DEPLOYMENT, "alerts", "*", outlives_erasing="It may name who is near their budget, and lasts a day."

@@ -18,7 +18,7 @@ from dinah.runtime import features
 from dinah.runtime.parameters import Parameters
 from dinah.runtime.sqs_queue import SqsQueue
 from dinah.storage.aws import CLIENT_CONFIG, error_code
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from dinah.runtime.cloud import CloudQueue
 from dinah.runtime.cloud_metrics import CloudMetrics
 from dinah.runtime.discord_bot import DiscordBot
 from dinah.runtime.parameters import Parameters
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 
 
 class CloudBot:

@@ -28,7 +28,7 @@ from dinah.jobs.reflection import Reflection
 from dinah.jobs.scheduler import PERSONAL_JOB, SHARED_JOB, Scheduler
 from dinah.jobs.sender import Sender
 from dinah.llm.caller import Caller
-from dinah.llm.choosing import ChatModels, choose_chat_models
+from dinah.llm.chat_models import ChatModels, choose_chat_models
 from dinah.llm.meter import Meter
 from dinah.llm.prompt import Prompt
 from dinah.llm.spending import BUDGET, SPENDER, Payer, Spending, charging
@@ -51,7 +51,7 @@ from dinah.transports.discord.relay_status import RELAY_STATUS
 from dinah.turn.adaptation.style_chooser import StyleChooser
 from dinah.turn.conversation import Conversation
 from dinah.turn.crisis.detector import Detector
-from dinah.turn.crisis.meaning import PROBE, Meaning
+from dinah.turn.crisis.embedding_scorer import PROBE, Meaning
 from dinah.turn.hooks import Deliberator, ReplyRules
 from dinah.turn.language.lexicon import Lexicon
 from dinah.turn.model_trial import SELF_TEST

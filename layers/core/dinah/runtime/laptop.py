@@ -23,7 +23,7 @@ from dinah.jobs.scheduler import HOUR_SECONDS
 from dinah.runtime import features
 from dinah.runtime.discord_bot import DiscordBot
 from dinah.runtime.local import turn_seconds
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 from dinah.transports.discord.asgi import JsonApp
 from dinah.transports.discord.webhook import create_app
 
@@ -77,7 +77,7 @@ class Laptop:
         config = uvicorn.Config(app, lifespan="off", ws="none", interface="asgi3", log_config=None, access_log=False)
         server = _Server(config)
         if events_url:
-            from dinah.transports.discord.relay.running import run_relay  # discord.py is slow to import
+            from dinah.transports.discord.relay.main import run_relay  # discord.py is slow to import
 
             server.relay = asyncio.create_task(run_relay(self.bot.settings, events_url, self.bot.clock))
             server.relay.add_done_callback(lambda _: setattr(server, "should_exit", True))

@@ -11,7 +11,7 @@ from dinah.jobs.local_queue import LocalQueue
 from dinah.jobs.worker import Worker
 from dinah.runtime import features
 from dinah.runtime.engine import Engine
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 from dinah.transports.terminal.transport import USER, TerminalTransport
 
 # Silent unless the program sets logging up: a failure already reaches its caller.

@@ -9,7 +9,7 @@ from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings, local_values
 from dinah.runtime.plain_logs import log_plainly
-from dinah.transports.discord.relay.running import run_relay
+from dinah.transports.discord.relay.main import run_relay
 
 
 def main() -> None:

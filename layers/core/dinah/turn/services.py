@@ -13,7 +13,7 @@ from dinah.core.settings import Settings
 from dinah.core.store import Store
 from dinah.jobs.outbox import Outbox
 from dinah.llm.caller import Caller
-from dinah.llm.choosing import ChatModels
+from dinah.llm.chat_models import ChatModels
 from dinah.llm.tracing import Tracer
 from dinah.media.reader import MediaReader
 from dinah.memory.memory import Memory

@@ -15,7 +15,7 @@ from dinah.memory.history import Exchange, History
 from dinah.memory.sharing import shared_with
 from dinah.personas.persona import Persona
 from dinah.turn.adaptation.habits import Habits
-from dinah.turn.adaptation.strategy import Style
+from dinah.turn.adaptation.style import Style
 from dinah.turn.relationship import Relationship
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import regex
 
 from dinah.core.messages import DEFAULT_LANGUAGE
-from dinah.turn.adaptation.strategy import CARING, Choice
+from dinah.turn.adaptation.style import CARING, Choice
 from dinah.turn.aside import Aside, split_aside
 from dinah.turn.crisis.detector import Risk
 from dinah.turn.safety import Occasion, Offence

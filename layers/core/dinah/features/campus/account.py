@@ -18,11 +18,11 @@ from dinah.core.feature import FeatureContext
 from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
 from dinah.core.records import Document
 from dinah.core.store import MAX_RECORD_BYTES, Delete, Put, Record, Store
+from dinah.features.campus.backends import make_visit
 from dinah.features.campus.browser_protocol import Errand, Visit
-from dinah.features.campus.choosing import make_visit
+from dinah.features.campus.failures import Failed, Site, Step, Trouble
 from dinah.features.campus.logins import Login
 from dinah.features.campus.settings import CampusSettings
-from dinah.features.campus.trouble import Failed, Site, Step, Trouble
 
 log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from dinah.core.errors import Refused
 from dinah.core.outgoing import Outgoing
 from dinah.features.campus import classes, meals
 from dinah.features.campus.arguments import Nothing, When, WhenAndWhere
+from dinah.features.campus.context import Desk
 from dinah.features.campus.days import MAX_SPAN_DAYS, Span, read_span, week_of
-from dinah.features.campus.desk import Desk
+from dinah.features.campus.failures import Failed, Site
 from dinah.features.campus.questions import campus_in, normalised
 from dinah.features.campus.settings import CampusSettings, campus_named
 from dinah.features.campus.sources import Sources
 from dinah.features.campus.spec import CAMPUSES
-from dinah.features.campus.trouble import Failed, Site
 
 
 @dataclass(frozen=True)

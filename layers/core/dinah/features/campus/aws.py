@@ -15,8 +15,8 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import SettingsError
 from dinah.features.campus.browser import SECONDS_TO_CLOSE
 from dinah.features.campus.browser_protocol import Errand, Visit
+from dinah.features.campus.failures import Site, Step, Trouble
 from dinah.features.campus.logins import Login
-from dinah.features.campus.trouble import Site, Step, Trouble
 from dinah.storage.aws import CLIENT_CONFIG, NOT_STARTED, error_code, invoke_when_ready
 
 _COLD_START_SECONDS = 10

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from dinah.core.letters import folded
 from dinah.features.campus.entries import MEALS, STATUSES, Entries, as_seen
+from dinah.features.campus.failures import Failed, Step, Trouble
 from dinah.features.campus.markup import shown, words_of
-from dinah.features.campus.trouble import Failed, Step, Trouble
 from dinah.features.campus.vocabulary import Vocabulary
 
 _OUTCOMES = {"used", "missed", "cancelled"}

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from dinah.core.clock import Deadline
 from dinah.features.campus.browser_protocol import Errand, Visit
-from dinah.features.campus.trouble import Step, Trouble
+from dinah.features.campus.failures import Step, Trouble
 
 SECONDS_TO_CLOSE = 5
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -30,7 +30,13 @@ def visit_in_browser(errand: Errand, deadline: Deadline, chromium: Path | None =
     try:
         seconds = deadline.remaining
         done = subprocess.run(  # noqa: S603
-            [sys.executable, "-P", "-m", "dinah.features.campus.browsing", str(chromium or find_chromium() or "")],
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "dinah.features.campus.browser_process",
+                str(chromium or find_chromium() or ""),
+            ],
             input=errand.model_copy(update={"seconds": seconds}).model_dump_json().encode(),  # never an argument
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # a traceback could quote the password

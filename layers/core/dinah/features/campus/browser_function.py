@@ -6,7 +6,7 @@ from typing import Any
 from dinah.core.clock import Clock, Deadline
 from dinah.features.campus.browser import visit_in_browser
 from dinah.features.campus.browser_protocol import Errand, Visit
-from dinah.features.campus.trouble import Step, Trouble
+from dinah.features.campus.failures import Step, Trouble
 
 _MAX_ANSWER_BYTES = 5_500_000  # Lambda returns 6 MB at most
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from dinah.features.campus.trouble import Failed, Site, Step, Trouble
+from dinah.features.campus.failures import Failed, Site, Step, Trouble
 
 Cookies = list[dict[str, str]]
 

@@ -14,8 +14,8 @@ from playwright.sync_api import Error, Frame, Locator, Request, Response
 from dinah.core.clock import Deadline
 from dinah.core.letters import folded
 from dinah.features.campus.browser_protocol import Cookies
+from dinah.features.campus.failures import Failed, Step, Trouble, trouble_of
 from dinah.features.campus.markup import MAX_PAGE_BYTES
-from dinah.features.campus.trouble import Failed, Step, Trouble, trouble_of
 from dinah.features.campus.web import PASSWORD_FIELD, SUBMIT_BUTTON, Page, on_site
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

@@ -7,13 +7,13 @@ from typing import Any
 from dinah.core.outgoing import Outgoing
 from dinah.core.text import shown_name
 from dinah.core.turns import Reply
+from dinah.features.campus.context import Desk
 from dinah.features.campus.days import Span, week_of
-from dinah.features.campus.desk import Desk
+from dinah.features.campus.failures import Failed, Step, Trouble
 from dinah.features.campus.markup import shown
 from dinah.features.campus.portal import DAYS_AHEAD, DAYS_BACK, Activity, Course, Portal
 from dinah.features.campus.settings import CampusSettings
 from dinah.features.campus.timetable import SHIFTS, Meeting, decode
-from dinah.features.campus.trouble import Failed, Step, Trouble
 
 _LOOK_AHEAD_DAYS = 31
 _NEXT_DAYS_SHOWN = 2  # without clock times, there is no telling whether today's classes are over

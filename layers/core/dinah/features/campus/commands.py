@@ -10,8 +10,8 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.text import shown_name
 from dinah.core.turns import DM
 from dinah.features.campus.answers import QUESTIONS, Question, known_campus
-from dinah.features.campus.checking import check
-from dinah.features.campus.desk import SERVER_CAMPUS, Desk
+from dinah.features.campus.context import SERVER_CAMPUS, Desk
+from dinah.features.campus.site_check import check
 from dinah.features.campus.sources import Sources
 from dinah.features.campus.spec import MAX_OPTION_CHARACTERS
 

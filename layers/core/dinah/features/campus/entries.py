@@ -5,8 +5,8 @@ from datetime import date
 
 from dinah.core.letters import folded
 from dinah.features.campus.days import Written, dates_in
+from dinah.features.campus.failures import Failed, Trouble
 from dinah.features.campus.markup import MAX_ROWS, Node, attribute, is_band, parse, rows_of, text_of
-from dinah.features.campus.trouble import Failed, Trouble
 from dinah.features.campus.vocabulary import Vocabulary
 
 MEALS = ("breakfast", "lunch", "dinner")

@@ -16,8 +16,8 @@ from dinah.features.campus.account import SITE_CACHE, VERDICT
 from dinah.features.campus.answers import QUESTIONS, Question
 from dinah.features.campus.arguments import Nothing
 from dinah.features.campus.commands import CampusCommands
+from dinah.features.campus.context import SERVER_CAMPUS, Desk
 from dinah.features.campus.days import span_of
-from dinah.features.campus.desk import SERVER_CAMPUS, Desk
 from dinah.features.campus.questions import PRIVATE_TOOLS, Questions
 from dinah.features.campus.settings import CampusSettings
 from dinah.features.campus.sources import Sources

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from dinah.core.errors import SettingsError
-from dinah.features.campus.trouble import Site
+from dinah.features.campus.failures import Site
 
 MAX_LOGIN_CHARACTERS = 200
 SITES = (Site.SIGAA, Site.BOOKING)

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from dinah.core.files import decode_leniently
 from dinah.core.letters import folded
 from dinah.core.text import one_line
-from dinah.features.campus.trouble import Failed, Trouble
+from dinah.features.campus.failures import Failed, Trouble
 
 MAX_PAGE_BYTES = 5_000_000
 MAX_ROWS = 500

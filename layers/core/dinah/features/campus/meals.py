@@ -6,10 +6,10 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.text import shown_name
 from dinah.features.campus.bookings import Bookings, Meal
 from dinah.features.campus.classes import answer
+from dinah.features.campus.context import Desk
 from dinah.features.campus.days import Span
-from dinah.features.campus.desk import Desk
+from dinah.features.campus.failures import Failed, Step, Trouble
 from dinah.features.campus.menu import Day, Menu
-from dinah.features.campus.trouble import Failed, Step, Trouble
 
 PAST_MEALS_SHOWN = 10
 _SATURDAY = 5

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from dinah.core.letters import folded
+from dinah.features.campus.failures import Failed, Step, Trouble
 from dinah.features.campus.markup import Node, column_named, is_band, rows_of, shown, text_of
-from dinah.features.campus.trouble import Failed, Step, Trouble
 
 _WEEKDAYS = tuple(
     rf"\W*{name}(?![a-z])" for name in ("segunda", "terca", "quarta", "quinta", "sexta", "sabado", "domingo")

@@ -6,9 +6,9 @@ from typing import Protocol
 
 from dinah.core.clock import Deadline
 from dinah.features.campus.browser_protocol import Cookies, Errand, Visit
+from dinah.features.campus.failures import Failed, Step, Trouble
 from dinah.features.campus.markup import Node, attribute, column_named, rows_of, words_of
 from dinah.features.campus.portal import read_portal
-from dinah.features.campus.trouble import Failed, Step, Trouble
 from dinah.features.campus.web import PASSWORD_FIELD, HttpTab, Page
 
 _LOGIN, _PORTAL = "/sigaa/verTelaLogin.do", "/sigaa/verPortalDiscente.do"

@@ -10,15 +10,15 @@ from dinah.core.errors import Refused, SettingsError, loggable
 from dinah.core.feature import FeatureContext
 from dinah.core.incoming import Asker
 from dinah.features.campus.account import Account
+from dinah.features.campus.backends import open_logins
 from dinah.features.campus.bookings import BookingReader, Bookings
-from dinah.features.campus.choosing import open_logins
-from dinah.features.campus.guessing import guess
+from dinah.features.campus.failures import Failed, Site, Step, Trouble
 from dinah.features.campus.logins import Logins, can_have_login
 from dinah.features.campus.markup import parse
 from dinah.features.campus.menu import Menu, read_menu
+from dinah.features.campus.model_fallback import guess
 from dinah.features.campus.portal import Portal, read_portal
 from dinah.features.campus.settings import CampusSettings
-from dinah.features.campus.trouble import Failed, Site, Step, Trouble
 from dinah.features.campus.vocabulary import Vocabulary
 from dinah.features.campus.web import HttpTab, Page
 

@@ -11,8 +11,8 @@ from selectolax.lexbor import LexborHTMLParser
 from dinah import __version__
 from dinah.core.clock import Deadline
 from dinah.features.campus.browser_protocol import Cookies
+from dinah.features.campus.failures import Failed, Step, Trouble, trouble_of
 from dinah.features.campus.markup import MAX_PAGE_BYTES, Node, attribute, decode_page, parse
-from dinah.features.campus.trouble import Failed, Step, Trouble, trouble_of
 
 # At INFO it logs every URL, and SIGAA's may hold the session's id.
 logging.getLogger("httpx2").setLevel(logging.WARNING)

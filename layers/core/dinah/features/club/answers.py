@@ -12,11 +12,11 @@ from dinah.core.turns import Reply
 from dinah.core.typed_tools import Arguments
 from dinah.features.club import arguments
 from dinah.features.club.club import Club
-from dinah.features.club.counting import Standing, problem_key
+from dinah.features.club.formatter import Wording
 from dinah.features.club.problems import judge_called, split_problem
+from dinah.features.club.ranks import Standing, problem_key
 from dinah.features.club.records import DAY, Member
 from dinah.features.club.spec import MAX_HANDLE_CHARACTERS, MAX_JUDGE_CHARACTERS, PERIODS
-from dinah.features.club.wording import Wording
 
 CHART = "chart"  # the kind of its file recipe
 PAGE_ROWS = 10

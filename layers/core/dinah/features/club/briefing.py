@@ -7,8 +7,8 @@ from datetime import tzinfo
 from dinah.core.messages import fill
 from dinah.core.text import shown_name
 from dinah.features.club.club import Club
+from dinah.features.club.formatter import date_in, last_solved_parts, time_in
 from dinah.features.club.records import Member
-from dinah.features.club.wording import date_in, last_solved_parts, time_in
 
 _MOST_SOLVED = 10
 _CONTESTS = 3

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from dinah.core.folding import fold
-from dinah.features.club.counting import Standing, by_popularity, problem_key, standings, tally
+from dinah.features.club.ranks import Standing, by_popularity, problem_key, standings, tally
 from dinah.features.club.records import DAY, Member
 from dinah.features.club.repository import ClubRepository, solves_key, solves_keys
 from dinah.features.club.spec import PERIODS

@@ -9,11 +9,11 @@ from dinah.core.text import shown_name
 from dinah.core.typed_tools import Arguments
 from dinah.features.club import arguments, choices
 from dinah.features.club.club import Club
-from dinah.features.club.desk import Desk
 from dinah.features.club.early_refresh import refresh_chosen
+from dinah.features.club.formatter import Wording
+from dinah.features.club.service import Desk
 from dinah.features.club.settings import group_named
 from dinah.features.club.spec import MAX_HANDLE_CHARACTERS, MAX_JUDGE_CHARACTERS
-from dinah.features.club.wording import Wording
 
 
 class ClubCommands:

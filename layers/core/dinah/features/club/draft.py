@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from dinah.core.store import MAX_CHANGES, Put, joined
-from dinah.features.club.counting import MOST_SOLVED_KEPT, by_popularity, standings, tally
 from dinah.features.club.lease import Lease
 from dinah.features.club.member_pages import Visit
 from dinah.features.club.pages import MAX_JUDGES, GroupPage
+from dinah.features.club.ranks import MOST_SOLVED_KEPT, by_popularity, standings, tally
 from dinah.features.club.records import DAY, Batch, Garbage, Head, Listing, Member, Snapshot, Solves, Trouble
 from dinah.features.club.repository import ClubRepository, batch_key, roster_pages, solves_key, solves_keys
 from dinah.features.club.spec import PERIODS

@@ -13,11 +13,11 @@ from dinah.core.tools import Toolset
 from dinah.features.club.answers import CHART
 from dinah.features.club.choices import LINK, SERVER_GROUP, default_group, groups_in_use
 from dinah.features.club.commands import ClubCommands
-from dinah.features.club.desk import Desk
 from dinah.features.club.lease import LEASE
 from dinah.features.club.records import Head
 from dinah.features.club.refresh import refresh_all
 from dinah.features.club.repository import CLUB_DATA, ClubRepository
+from dinah.features.club.service import Desk
 from dinah.features.club.settings import ClubSettings
 from dinah.features.club.spec import REFRESH, WATCH
 from dinah.features.club.tools import ClubTools

@@ -13,8 +13,8 @@ from dinah.features.club import arguments
 from dinah.features.club.answers import Answers
 from dinah.features.club.briefing import Briefing
 from dinah.features.club.club import Club
-from dinah.features.club.desk import Desk
-from dinah.features.club.finding import Finder
+from dinah.features.club.question_parser import Finder
+from dinah.features.club.service import Desk
 
 _BRIEFINGS_KEPT = 16  # of each club
 

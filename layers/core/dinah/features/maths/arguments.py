@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any
 
 from dinah.core.typed_tools import Arguments
-from dinah.features.maths.exchange import Problem
+from dinah.features.maths.protocol import Problem
 from dinah.features.maths.spec import OPERATIONS
 
 Operation = StrEnum("Operation", OPERATIONS)  # type: ignore[misc]

@@ -7,8 +7,8 @@ from functools import cache
 
 from dinah.core.errors import Refused
 from dinah.features.maths.child import Children
-from dinah.features.maths.exchange import Engine, Problem, Solution, solve_with
 from dinah.features.maths.limits import MAX_FORMULA_CHARACTERS, MAX_POINT_CHARACTERS, MAX_SECONDS
+from dinah.features.maths.protocol import Engine, Problem, Solution, solve_with
 
 _PICTURES_KEPT = 32
 _LEAST_SECONDS = 1

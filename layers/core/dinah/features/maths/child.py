@@ -17,8 +17,8 @@ from contextlib import suppress
 from typing import IO, Any, cast
 
 from dinah.core.errors import Refused
-from dinah.features.maths.exchange import refusal
 from dinah.features.maths.limits import memory_cap
+from dinah.features.maths.protocol import refusal
 
 log = logging.getLogger(__name__)
 

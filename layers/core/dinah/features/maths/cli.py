@@ -30,8 +30,8 @@ def math(
     from dinah.core.messages import Messages
     from dinah.core.prompt_folders import PromptFolders
     from dinah.features.maths.calculator import calculator_for
-    from dinah.features.maths.exchange import Problem
-    from dinah.features.maths.wording import Wording
+    from dinah.features.maths.formatter import Wording
+    from dinah.features.maths.protocol import Problem
 
     wording = Wording(Messages(PromptFolders()), code_spans=False)
     try:

@@ -17,12 +17,12 @@ from dinah.core.tools import Toolset
 from dinah.core.typed_tools import TypedTool, TypedToolset
 from dinah.features.maths import arguments
 from dinah.features.maths.calculator import Calculator, calculator_for
-from dinah.features.maths.exchange import Problem, Solution
-from dinah.features.maths.finding import Finder
+from dinah.features.maths.formatter import Wording
 from dinah.features.maths.limits import MAX_SECONDS
+from dinah.features.maths.protocol import Problem, Solution
+from dinah.features.maths.request_parser import Finder
 from dinah.features.maths.settings import MathsSettings
 from dinah.features.maths.spec import OPERATIONS
-from dinah.features.maths.wording import Wording
 
 log = logging.getLogger(__name__)
 

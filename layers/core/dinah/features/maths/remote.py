@@ -12,7 +12,7 @@ from botocore.exceptions import BotoCoreError, ClientError, ReadTimeoutError
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import Refused
-from dinah.features.maths.exchange import refusal
+from dinah.features.maths.protocol import refusal
 from dinah.storage.aws import CLIENT_CONFIG, NOT_STARTED, error_code, invoke_when_ready
 
 log = logging.getLogger(__name__)

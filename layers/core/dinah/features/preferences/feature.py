@@ -13,7 +13,7 @@ from dinah.core.zones import find_zone, suggest_zones, zone_label
 from dinah.features.preferences.spec import AUTOMATIC, MANNERS
 from dinah.memory import keys
 from dinah.personas.library import Library
-from dinah.turn.adaptation.strategy import Style
+from dinah.turn.adaptation.style import Style
 from dinah.turn.relationship import Relationship
 
 

@@ -10,7 +10,7 @@ from dinah.core.errors import ModelError, ModelFailure
 from dinah.core.settings import Settings
 from dinah.features.think.tree import Cap
 from dinah.llm.caller import Answer, Caller
-from dinah.llm.choosing import options_for
+from dinah.llm.chat_models import options_for
 from dinah.llm.failures import billed
 from dinah.llm.model import ChatModel, Completion, Message, Steering
 from dinah.llm.prompt import TOKENS_PER_MESSAGE, Prompt

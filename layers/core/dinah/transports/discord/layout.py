@@ -9,8 +9,8 @@ from dinah.core.limits import DISCORD_FILES, DISCORD_MESSAGE_CHARACTERS
 from dinah.core.outgoing import FileRecipe, Outgoing
 from dinah.core.transport import Post
 from dinah.transports.discord.buttons import button_rows
-from dinah.turn.pacing.joints import within
 from dinah.turn.pacing.sentences import Sentence, split_sentences, without_code
+from dinah.turn.pacing.split_points import within
 
 _EMBED_CHARACTERS = 4096
 _FOOTER_CHARACTERS = 1500  # with the description, under an embed's 6,000

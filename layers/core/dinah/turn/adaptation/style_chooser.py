@@ -6,7 +6,7 @@ from datetime import datetime
 from dinah.turn.adaptation.habits import Habits
 from dinah.turn.adaptation.mood import read_mood
 from dinah.turn.adaptation.rhythm import compare_rhythm, learn_rhythm
-from dinah.turn.adaptation.strategy import Choice, Signals, Style, choose_strategy, learn_strategy
+from dinah.turn.adaptation.style import Choice, Signals, Style, choose_strategy, learn_strategy
 from dinah.turn.adaptation.topics import Topics
 from dinah.turn.language.lexicon import Lexicon
 

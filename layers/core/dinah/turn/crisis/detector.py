@@ -9,7 +9,7 @@ from dinah.core.errors import loggable
 from dinah.turn.crisis.examples import LANGUAGE
 from dinah.turn.crisis.excerpts import unacted, windows
 from dinah.turn.crisis.lists import Finding, Lists
-from dinah.turn.crisis.wording import shipped_wording
+from dinah.turn.crisis.word_scorer import shipped_wording
 from dinah.turn.language.lexicon import Lexicon
 
 log = logging.getLogger(__name__)

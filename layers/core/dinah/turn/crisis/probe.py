@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dinah.turn.crisis.classifier import dot, fit_dense, threshold
 from dinah.turn.crisis.examples import Example
-from dinah.turn.crisis.wording import fit_wording
+from dinah.turn.crisis.word_scorer import fit_wording
 
 _FALSE_ALARMS = 0.02  # of the harmless examples, most of which were written to sound alarming
 _MEANING = 0.5  # its share of the score, beside the wording's

@@ -7,8 +7,8 @@ import regex
 from dinah.core.limits import DISCORD_FILES
 from dinah.core.outgoing import FileRecipe
 from dinah.turn.pacing import parts
-from dinah.turn.pacing.joints import within
 from dinah.turn.pacing.sentences import Sentence, split_sentences, without_code
+from dinah.turn.pacing.split_points import within
 
 MAX_SPLIT_CHARACTERS = 60_000  # four times the usual output cap; splitting must stay quick
 _START_CHARACTERS = 1500

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dinah.memory.recall import Recollection
-from dinah.turn.adaptation.strategy import Choice
+from dinah.turn.adaptation.style import Choice
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from dinah.memory.audience import Audience
 from dinah.memory.recall import Cue, Recollection
 from dinah.turn.adaptation.mood import read_mood
-from dinah.turn.adaptation.strategy import RESERVED
+from dinah.turn.adaptation.style import RESERVED
 from dinah.turn.aside import new_key
 from dinah.turn.pacing.parts import MAX_PARTS
 from dinah.turn.prompt.plan import Knowledge, Plan

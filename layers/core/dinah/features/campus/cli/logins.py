@@ -15,11 +15,11 @@ from dinah.core.messages import Messages
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import Settings
 from dinah.features.campus.account import forget
-from dinah.features.campus.choosing import open_logins
+from dinah.features.campus.backends import open_logins
+from dinah.features.campus.failures import Site
 from dinah.features.campus.logins import MAX_LOGIN_CHARACTERS, SITES, Login, can_have_login
 from dinah.features.campus.settings import CampusSettings
-from dinah.features.campus.trouble import Site
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 
 
 def checked_user(user: str) -> str:

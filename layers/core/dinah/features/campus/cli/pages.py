@@ -11,18 +11,18 @@ from dinah.cli.startup import start
 from dinah.core.errors import SettingsError
 from dinah.core.incoming import Asker
 from dinah.features.campus import classes, meals
+from dinah.features.campus.backends import open_logins
 from dinah.features.campus.bookings import BookingReader
-from dinah.features.campus.checking import Report, check, portal_findings
-from dinah.features.campus.choosing import open_logins
 from dinah.features.campus.cli.logins import checked_user
-from dinah.features.campus.desk import Desk
+from dinah.features.campus.context import Desk
+from dinah.features.campus.failures import Failed, Site, Step
 from dinah.features.campus.logins import SITES
 from dinah.features.campus.markup import MAX_PAGE_BYTES, decode_page, parse
 from dinah.features.campus.menu import read_menu
 from dinah.features.campus.portal import read_portal, read_student
 from dinah.features.campus.sigaa import why_not_the_portal
+from dinah.features.campus.site_check import Report, check, portal_findings
 from dinah.features.campus.sources import Sources
-from dinah.features.campus.trouble import Failed, Site, Step
 from dinah.features.campus.vocabulary import Vocabulary
 
 _Read = tuple[list[str], dict[str, Any]]

@@ -13,8 +13,8 @@ import mpmath
 from dinah.core.errors import Refused, loggable
 from dinah.features.maths.engine import time_limit
 from dinah.features.maths.engine.operations import work_out
-from dinah.features.maths.exchange import Problem, refusal
 from dinah.features.maths.limits import MAX_SECONDS
+from dinah.features.maths.protocol import Problem, refusal
 
 _SECONDS_TO_ANSWER = 0.7  # before the parent kills this process
 

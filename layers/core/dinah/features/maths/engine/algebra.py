@@ -8,9 +8,9 @@ import sympy as sp
 
 from dinah.core.errors import Refused
 from dinah.features.maths.engine.numeric import precise, same_function, sample_points
-from dinah.features.maths.engine.printing import text, valued
+from dinah.features.maths.engine.printer import text, valued
 from dinah.features.maths.engine.time_limit import attempt
-from dinah.features.maths.exchange import Solution
+from dinah.features.maths.protocol import Solution
 
 _MAX_TERMS = 20_000
 

@@ -8,10 +8,10 @@ import sympy as sp
 from sympy.ntheory.modular import solve_congruence
 
 from dinah.core.errors import Refused
-from dinah.features.maths.engine.building import Builder
-from dinah.features.maths.engine.printing import floats, latex
-from dinah.features.maths.exchange import Solution
+from dinah.features.maths.engine.builder import Builder
+from dinah.features.maths.engine.printer import floats, latex
 from dinah.features.maths.notation.tree import Node
+from dinah.features.maths.protocol import Solution
 
 _MOST_TRIED = 100_000
 _MOST_RESIDUES = 500

@@ -10,12 +10,12 @@ import sympy as sp
 from sympy.integrals.manualintegrate import manualintegrate
 
 from dinah.core.errors import Refused
-from dinah.features.maths.engine.limiting import are_equal, side_limits
+from dinah.features.maths.engine.function_limits import are_equal, side_limits
 from dinah.features.maths.engine.numeric import Function, is_real, precise, same_function, sample_points, value_of
-from dinah.features.maths.engine.printing import text, valued
+from dinah.features.maths.engine.printer import text, valued
 from dinah.features.maths.engine.time_limit import attempt
 from dinah.features.maths.engine.zeros import STEPS
-from dinah.features.maths.exchange import Solution
+from dinah.features.maths.protocol import Solution
 
 
 def derivative(expression: sp.Expr, x: sp.Symbol, order: int, at: sp.Expr | None) -> Solution:

@@ -12,7 +12,7 @@ from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from dinah.core.errors import Refused
 from dinah.features.maths.engine.conditions import Condition, all_hold
 from dinah.features.maths.engine.numeric import Values, agree, letters_note, parameter_values, sampled, value_of
-from dinah.features.maths.engine.printing import decimals, floats, latex, text
+from dinah.features.maths.engine.printer import decimals, floats, latex, text
 from dinah.features.maths.engine.time_limit import attempt
 from dinah.features.maths.engine.zeros import (
     DIGITS,
@@ -25,7 +25,7 @@ from dinah.features.maths.engine.zeros import (
     real_first,
     scan,
 )
-from dinah.features.maths.exchange import Solution
+from dinah.features.maths.protocol import Solution
 
 _MOST_SHOWN = 10  # of endless roots that follow no rule
 

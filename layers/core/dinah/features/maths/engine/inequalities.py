@@ -11,10 +11,10 @@ from dinah.core.errors import Refused
 from dinah.features.maths.engine.conditions import COMPARISONS, Condition, all_hold
 from dinah.features.maths.engine.equations import Roots, find_roots, period_of, search_note
 from dinah.features.maths.engine.numeric import sampled, value_of
-from dinah.features.maths.engine.printing import floats, latex, text
+from dinah.features.maths.engine.printer import floats, latex, text
 from dinah.features.maths.engine.quadrature import inside
 from dinah.features.maths.engine.zeros import FAR, break_points, grid, is_real_number, ordered, zeros
-from dinah.features.maths.exchange import Solution
+from dinah.features.maths.protocol import Solution
 
 _Stretch = tuple[sp.Expr, bool, sp.Expr, bool]  # its start and its end, each with whether it belongs
 

@@ -12,7 +12,7 @@ from dinah.core.errors import Refused
 from dinah.features.maths.engine import quadrature
 from dinah.features.maths.engine.algebra import tidied
 from dinah.features.maths.engine.derivatives import find_antiderivative
-from dinah.features.maths.engine.limiting import OSCILLATES, beside, nearing, side_limits
+from dinah.features.maths.engine.function_limits import OSCILLATES, beside, nearing, side_limits
 from dinah.features.maths.engine.numeric import (
     agree,
     approximate,
@@ -22,10 +22,10 @@ from dinah.features.maths.engine.numeric import (
     precise,
     value_of,
 )
-from dinah.features.maths.engine.printing import valued
+from dinah.features.maths.engine.printer import valued
 from dinah.features.maths.engine.time_limit import attempt
 from dinah.features.maths.engine.zeros import STEPS, break_points, ordered
-from dinah.features.maths.exchange import Solution
+from dinah.features.maths.protocol import Solution
 
 
 class _Diverges(Exception):

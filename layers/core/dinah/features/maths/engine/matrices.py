@@ -11,9 +11,9 @@ from sympy.matrices.exceptions import NonInvertibleMatrixError
 from dinah.core.errors import Refused
 from dinah.features.maths.engine.algebra import tidied
 from dinah.features.maths.engine.numeric import Values, agree, parameter_values, value_of
-from dinah.features.maths.engine.printing import decimals, floats, latex, text, valued
+from dinah.features.maths.engine.printer import decimals, floats, latex, text, valued
 from dinah.features.maths.engine.zeros import polynomial_roots, real_first
-from dinah.features.maths.exchange import Solution
+from dinah.features.maths.protocol import Solution
 
 _DIGITS = 60
 

@@ -8,22 +8,22 @@ import sympy as sp
 
 from dinah.core.errors import Refused
 from dinah.features.maths.engine import algebra, matrices, time_limit
-from dinah.features.maths.engine.building import Builder, only, point, variables_in, with_real_roots
+from dinah.features.maths.engine.builder import Builder, only, point, variables_in, with_real_roots
 from dinah.features.maths.engine.conditions import Condition, all_hold
 from dinah.features.maths.engine.congruences import is_congruence, solve_congruences
 from dinah.features.maths.engine.derivatives import antiderivative, derivative
 from dinah.features.maths.engine.equations import find_roots, solution_of
+from dinah.features.maths.engine.function_limits import limit
 from dinah.features.maths.engine.inequalities import solve_conditions
 from dinah.features.maths.engine.integrals import integral
-from dinah.features.maths.engine.limiting import limit
 from dinah.features.maths.engine.systems import solve_system
-from dinah.features.maths.exchange import Problem, Solution
 from dinah.features.maths.limits import MAX_ORDER, MAX_RESULT_CHARACTERS
 from dinah.features.maths.notation.differential import without_derivative, without_differential
 from dinah.features.maths.notation.grammar import read_formulas
 from dinah.features.maths.notation.names import OF_ANGLES, RELATIONS
 from dinah.features.maths.notation.tree import Node, number
-from dinah.features.maths.notation.writing import as_latex, as_text
+from dinah.features.maths.notation.writer import as_latex, as_text
+from dinah.features.maths.protocol import Problem, Solution
 
 _SIDED = re.compile(r"(.+?)\s*(?:\^?\{?([-+⁻⁺])\}?)?", re.DOTALL)
 _PLAIN = {"simplify": algebra.simplify, "expand": algebra.expand, "factor": algebra.factor}

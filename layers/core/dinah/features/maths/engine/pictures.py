@@ -7,15 +7,15 @@ from contextlib import suppress
 import sympy as sp
 
 from dinah.core.errors import Refused
-from dinah.features.maths.engine.building import Builder, point, symbol, variables_in, with_real_roots
-from dinah.features.maths.engine.framing import Range
+from dinah.features.maths.engine.builder import Builder, point, symbol, variables_in, with_real_roots
 from dinah.features.maths.engine.numeric import is_real, value_of
+from dinah.features.maths.engine.plot_range import Range
 from dinah.features.maths.engine.plots import Graph, draw_curves, draw_polar, draw_surface
 from dinah.features.maths.engine.typesetting import typeset
-from dinah.features.maths.exchange import Problem, Solution
 from dinah.features.maths.notation.grammar import read_formulas
 from dinah.features.maths.notation.tree import Node
-from dinah.features.maths.notation.writing import as_latex, as_text
+from dinah.features.maths.notation.writer import as_latex, as_text
+from dinah.features.maths.protocol import Problem, Solution
 
 _RADII = {"r", "rho"}
 

@@ -15,9 +15,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from dinah.core.errors import Refused
-from dinah.features.maths.engine import framing
-from dinah.features.maths.engine.framing import Range
+from dinah.features.maths.engine import plot_range
 from dinah.features.maths.engine.numeric import sampled
+from dinah.features.maths.engine.plot_range import Range
 from dinah.features.maths.engine.style import AXIS, CARD, GRID, LINES, as_png, card
 from dinah.features.maths.engine.typesetting import in_display_style
 
@@ -51,18 +51,18 @@ def draw_curves(graphs: list[Graph], x: sp.Symbol, y: sp.Symbol, span: Range | N
     explicit = [each.expression for each in graphs if not each.is_implicit]
     implicit = [sampled(each.expression, [x, y]) for each in graphs if each.is_implicit]
     window = _window(implicit) if implicit else None
-    span = span or (window[0] if window else framing.across(explicit, x))
+    span = span or (window[0] if window else plot_range.across(explicit, x))
     traces = []
     for graph, colour in zip(graphs, LINES, strict=False):
         if graph.is_implicit and window:
             _draw_zeros(axes, sampled(graph.expression, [x, y]), span, window[1], colour)
             axes.plot([], [], color=colour, linewidth=2.4, label=graph.label)
         else:
-            traces.append(framing.trace(sampled(graph.expression, [x]), span))
+            traces.append(plot_range.trace(sampled(graph.expression, [x]), span))
             if np.isnan(traces[-1][1]).all():
                 raise Refused("maths.nothing_to_plot")
             axes.plot(*traces[-1][:2], color=colour, linewidth=2.4, label=graph.label)
-    axes.set(xlim=span, ylim=window[1] if window else framing.upwards(traces))
+    axes.set(xlim=span, ylim=window[1] if window else plot_range.upwards(traces))
     axes.set(xlabel=f"${sp.latex(x)}$", ylabel=f"${sp.latex(y)}$", aspect="equal" if window else "auto")
     _rule(axes, in_pi=any(_has_waves_in_pi(each, x) for each in explicit))
     _label(figure, axes, graphs)

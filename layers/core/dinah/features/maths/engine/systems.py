@@ -8,10 +8,10 @@ import sympy as sp
 from dinah.core.errors import Refused
 from dinah.features.maths.engine.conditions import Condition, all_hold
 from dinah.features.maths.engine.numeric import Values, agree, is_real, parameter_values, precise, value_of
-from dinah.features.maths.engine.printing import floats, latex, text
+from dinah.features.maths.engine.printer import floats, latex, text
 from dinah.features.maths.engine.time_limit import attempt
 from dinah.features.maths.engine.zeros import DIGITS, is_real_number, recognised
-from dinah.features.maths.exchange import Solution
+from dinah.features.maths.protocol import Solution
 
 _STARTS = 40
 

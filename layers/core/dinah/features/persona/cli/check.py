@@ -9,7 +9,7 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import SettingsError
 from dinah.core.messages import Messages
 from dinah.core.settings import EMBEDDED, Settings
-from dinah.llm.choosing import options_for
+from dinah.llm.chat_models import options_for
 from dinah.llm.model import Completion, Message, Steering, estimate_tokens
 from dinah.llm.prompt import Prompt, fit
 from dinah.personas.macros import unknown_macros

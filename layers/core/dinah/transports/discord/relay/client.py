@@ -12,7 +12,7 @@ from yarl import URL
 
 from dinah.core.errors import SettingsError, loggable
 from dinah.transports.discord.relay.identifies import IdentifyHistory, StartLimit
-from dinah.transports.discord.relay.reading import Payload, Surroundings
+from dinah.transports.discord.relay.message_parser import Payload, Surroundings
 
 log = logging.getLogger(__name__)
 

@@ -17,9 +17,9 @@ from yarl import URL
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import SettingsError, loggable
+from dinah.transports.discord.relay.backoff import doubling, pause
 from dinah.transports.discord.relay.client import TOKEN_REJECTED, Listener, RelayClient
 from dinah.transports.discord.relay.identifies import IdentifyHistory
-from dinah.transports.discord.relay.waiting import doubling, pause
 from dinah.transports.discord.relayed import Heartbeat
 
 log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import loggable
-from dinah.transports.discord.relay.posting import NotTaken, Poster
-from dinah.transports.discord.relay.revising import Reviser
-from dinah.transports.discord.relay.waiting import TICK_SECONDS, doubling
+from dinah.transports.discord.relay.backoff import TICK_SECONDS, doubling
+from dinah.transports.discord.relay.poster import NotTaken, Poster
+from dinah.transports.discord.relay.revisions import Reviser
 from dinah.transports.discord.relayed import HEARTBEAT_SECONDS, Heartbeat, Triggers
 
 log = logging.getLogger(__name__)

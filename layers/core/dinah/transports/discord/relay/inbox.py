@@ -5,9 +5,9 @@ import logging
 from collections.abc import Callable
 
 from dinah.core.errors import loggable
-from dinah.transports.discord.relay.reading import Payload, Surroundings, read_message
+from dinah.transports.discord.relay.message_parser import Payload, Surroundings, read_message
 from dinah.transports.discord.relay.repeats import Repeats
-from dinah.transports.discord.relay.revising import Reviser
+from dinah.transports.discord.relay.revisions import Reviser
 from dinah.transports.discord.relayed import RelayedMessage, Triggers
 
 log = logging.getLogger(__name__)

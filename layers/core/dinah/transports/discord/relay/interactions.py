@@ -8,8 +8,8 @@ import discord
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import loggable
-from dinah.transports.discord.relay.posting import NotTaken, Poster
-from dinah.transports.discord.relay.reading import Payload
+from dinah.transports.discord.relay.message_parser import Payload
+from dinah.transports.discord.relay.poster import NotTaken, Poster
 from dinah.transports.discord.relay.repeats import Repeats
 from dinah.transports.discord.relayed import RelayedInteraction
 

@@ -6,7 +6,7 @@ from collections import deque
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import loggable
-from dinah.transports.discord.relay.posting import NotTaken, Poster
+from dinah.transports.discord.relay.poster import NotTaken, Poster
 from dinah.transports.discord.relayed import RelayedMessage, Revised
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,110 @@
+"""A deployed Dinah, seen from the operator's machine."""
+
+import io
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+from dinah.core.errors import SettingsError
+from dinah.core.prompt_folders import SHIPPED_OVERLAY
+from dinah.core.settings import Settings
+from dinah.operations.account import Account, explaining
+from dinah.operations.secret_store import Vault
+from dinah.operations.stack_settings import FIELDS, PATHS, PROMPTS, SETTINGS_VERSION, STORE, StackSettings
+from dinah.operations.stacks import UNDER_REVIEW, Stack, checked_name
+from dinah.storage.secrets import IN_SSM
+
+_IN_THE_LAYER = f"python/dinah/{SHIPPED_OVERLAY}/"
+
+
+class Deployment:
+    def __init__(self, name: str, here: Mapping[str, str], account: Account | None = None) -> None:
+        """`here` is this machine's settings, of which only the folders count."""
+        self.name = checked_name(name)
+        self.account = account or Account()
+        self.stack = Stack(self.account, name)
+        self.vault = Vault(self.account, f"/dinah/{name}")
+        self.choices = Vault(self.account, f"/dinah/{name}/setup")  # the functions do not read it
+        self._folders = {setting: here[setting] for setting in PATHS if here.get(setting, "").strip()}
+        if self.stack.status not in (None, UNDER_REVIEW) and "DiscordPublicKey" not in self.stack.parameters:
+            raise SettingsError(f"The stack {name} is not one of Dinah's. Give another name with --stack.")
+
+    @property
+    def settings_version(self) -> str:
+        return self.stack.parameters.get(SETTINGS_VERSION, "") if self.stack.exists else ""
+
+    def stored(self) -> dict[str, str]:
+        """The settings in SSM, as the functions read them."""
+        return self.vault.in_force(self.settings_version)
+
+    def require(self) -> None:
+        if not self.stack.exists:
+            raise SettingsError(
+                f"There is no stack {self.name} in {self.account.region} of account {self.account.id}. "
+                f"Check AWS_REGION and AWS_PROFILE, or make it with `dinah setup --stack {self.name}`."
+            )
+
+    def settings(self, prompts: Path | None = None) -> Settings:
+        """What the functions read. The prompts are this machine's DINAH_PROMPTS, or else those deployed."""
+        self.require()
+        values = self._environment() | self.stored()
+        if values.get(STORE) == IN_SSM:
+            raise SettingsError(f"The stack has Postgres=true, and no address. Give it with `--set {STORE}`.")
+        folder = prompts or self._folders.get(PROMPTS) or self.deployed_prompts()
+        return StackSettings.parse(values | self._folders | {PROMPTS: str(folder)})
+
+    def deployed_prompts(self) -> Path:
+        """A copy of the operator's folder as it was shipped, which is empty if none was."""
+        layers = [each["Arn"] for each in self._function(self.stack.resource("WorkerFunction"))["Layers"]]
+        (layer,) = (arn for arn in layers if f":layer:{self.name}-core:" in arn)
+        home = Settings.parse({"DINAH_HOME": self._folders.get("DINAH_HOME", "")}).home
+        copies = home / "stacks" / f"{self.account.id}-{self.account.region}-{self.name}"
+        copy: Path = copies / layer.rpartition(":")[2]  # Lambda never gives a layer's version number twice
+        try:
+            if not copy.is_dir():
+                archive = self._download(layer)
+                shutil.rmtree(copies, ignore_errors=True)
+                home.mkdir(parents=True, exist_ok=True, mode=0o700)
+                copies.mkdir(parents=True)
+                _unpack(archive, copy)
+        except OSError as error:
+            raise SettingsError(f"{copies} cannot be written ({error.strerror}). Check DINAH_HOME.") from None
+        return copy
+
+    def _environment(self) -> dict[str, str]:
+        """Each function is given only what it needs, so they are read together, the worker last."""
+        worker = self.stack.resource("WorkerFunction")
+        values: dict[str, str] = {}
+        for function in sorted(self.stack.resources_of("AWS::Lambda::Function"), key=worker.__eq__):
+            values |= self._function(function).get("Environment", {}).get("Variables", {})
+        return {name: value for name, value in values.items() if name in FIELDS and name not in PATHS}
+
+    def _function(self, name: str) -> dict[str, Any]:
+        with explaining(f"read the settings of {name}"):
+            return dict(self.account.client("lambda").get_function_configuration(FunctionName=name))
+
+    def _download(self, layer: str) -> zipfile.ZipFile:
+        name, _, version = layer.partition(":layer:")[2].partition(":")
+        with explaining(f"fetch the prompts of {self.name}"):
+            found = self.account.client("lambda").get_layer_version(LayerName=name, VersionNumber=int(version))
+        try:
+            content = httpx2.get(found["Content"]["Location"], timeout=60).raise_for_status().content
+            return zipfile.ZipFile(io.BytesIO(content))
+        except (httpx2.HTTPError, zipfile.BadZipFile) as error:
+            raise SettingsError(
+                f"The prompts of {self.name} could not be downloaded ({type(error).__name__}). Try again."
+            ) from None
+
+
+def _unpack(archive: zipfile.ZipFile, target: Path) -> None:
+    """All of it or none, since a later deploy may ship this copy."""
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        unpacked = Path(scratch, _IN_THE_LAYER)
+        unpacked.mkdir(parents=True)
+        archive.extractall(scratch, [name for name in archive.namelist() if name.startswith(_IN_THE_LAYER)])
+        unpacked.rename(target)

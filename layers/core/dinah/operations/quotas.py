@@ -1,0 +1,32 @@
+"""What a new AWS account does not allow yet."""
+
+import re
+from contextlib import suppress
+
+from botocore.exceptions import ClientError
+
+from dinah.operations.account import Account, explaining
+from dinah.operations.stacks import Stack
+
+SMALL_MEMORY = 512  # the template's MaxMemory for an account that has a cap
+_PLACES_FOR_INTAKE = 2  # the webhook and the events function must always find room
+_FEWEST_WORKERS = 2  # the least that a queue's trigger takes
+_MEMORY_REFUSED = re.compile(r"MemorySize.*less than or equal to (\d+)", re.DOTALL)
+
+
+def concurrency_quota(account: Account) -> int | None:
+    """How many functions run at once. None if these credentials may not ask."""
+    with explaining("read Lambda's quota"), suppress(ClientError):
+        limits = account.client("lambda").get_account_settings()["AccountLimit"]
+        return int(limits.get("UnreservedConcurrentExecutions", limits["ConcurrentExecutions"]))
+    return None
+
+
+def most_workers(quota: int) -> int:
+    """A worker that waits for maths or the browser takes two places."""
+    return max((quota - _PLACES_FOR_INTAKE) // 2, _FEWEST_WORKERS)
+
+
+def memory_cap(stack: Stack) -> int | None:
+    """No API shows it: only a deploy that it has refused."""
+    return next((int(found[1]) for cause in stack.failures() if (found := _MEMORY_REFUSED.search(cause))), None)
