@@ -54,11 +54,11 @@ class Past:
         for some in batches(exchanges, MAX_CHANGES):
             store.write(*(put for each in some for put in history.adding(each)))
         lines = [line for each in exchanges for line in each.lines(audience.scope)]
-        shelves = [audience.shelf, Audience.dm(audience.persona, self._user).shelf]
+        partitions = [audience.partition, Audience.dm(audience.persona, self._user).partition]
         deadline = Deadline.after(3600, self._services.clock)
-        self._services.memory.archive.add(shelves, lines, deadline)
+        self._services.memory.archive.add(partitions, lines, deadline)
         self._exchanges = done = messages // 2
-        audience.ledger.merge(store, filed=done)
+        audience.index_cursor.merge(store, filed=done)
         audience.digest.merge(store, drawn=done, summarised=max(done - 32, 0), summary=" ".join(Talk(3).reply(8)))
         self._know(exchanges[-1].at, deadline)
 
@@ -66,8 +66,10 @@ class Past:
         store, audience, talk = self._services.store, self._audience, Talk(seed=4)
         texts = [talk.said()[:60] for _ in range(_FACTS)]
         facts = [
-            Fact(kind="interest", subject=str(number), text=text, at=at, scope=audience.scope.key, sketch=sketch)
-            for number, text, sketch in zip(count(), texts, self._services.memory.archive.sketches(texts, deadline))
+            Fact(kind="interest", subject=str(number), text=text, at=at, scope=audience.scope.key, sketch=vector)
+            for number, text, vector in zip(
+                count(), texts, self._services.memory.archive.quantized_vectors(texts, deadline)
+            )
         ]
         store.write(Put(holding(facts_document(self._user, audience.persona, audience.scope).read(store), facts)))
         relationship = replace(Relationship().on_message(at, calendar_days=False), day=_STORY_DAY)
@@ -96,13 +98,16 @@ def embedding_in_bulk(model: str, of_word: Callable[[str], Vector]) -> Iterator[
         return [Embedding(model, vector_of(text, of_word).astype(float).data) for text in texts]
 
     (sample,) = embed(None, [Talk(seed=0).said()], None)
-    if _quick_sketch(sample) != quantized_vectors.sketch_of(sample):
-        raise RuntimeError("The archive's sketches have changed, and `_quick_sketch` must follow.")
-    with patch.object(RetrievalModels, "embed", embed), patch("dinah.memory.archive.indexing.sketch_of", _quick_sketch):
+    if _quick_quantize(sample) != quantized_vectors.quantize(sample):
+        raise RuntimeError("The archive's quantized vectors have changed, and `_quick_quantize` must follow.")
+    with (
+        patch.object(RetrievalModels, "embed", embed),
+        patch("dinah.memory.archive.indexing.quantize", _quick_quantize),
+    ):
         yield
 
 
-def _quick_sketch(embedding: Embedding) -> str:
+def _quick_quantize(embedding: Embedding) -> str:
     """The archive's own does without numpy, and would be a third of the time."""
     vector = np.asarray(embedding.vector)[: quantized_vectors._DIMENSIONS]
     scale = len(vector) ** 0.5 / quantized_vectors._STEP / np.linalg.norm(vector)

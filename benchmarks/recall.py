@@ -27,7 +27,7 @@ from dinah.llm.caller import Caller
 from dinah.llm.meter import Meter
 from dinah.llm.spending import Spending
 from dinah.memory.archive.archive import Archive
-from dinah.memory.archive.lines import Line, Shelf
+from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.storage.sqlite import SqliteStore
 from tests.support.served_models import ServedEmbeddings
 
@@ -55,16 +55,22 @@ def fresh_store() -> Iterator[Store]:
 
 
 def _ours(values: dict[str, str], conversation: Conversation, *, as_on_lambda: bool = False) -> Answers:
-    shelf = Shelf("context", "dm:context", "context")
-    lines = [Line(scope=shelf.scope, author=shelf.author, is_reply=False, **vars(each)) for each in conversation.turns]
+    partition = ArchivePartition("context", "dm:context", "context")
+    lines = [
+        Line(scope=partition.scope, author=partition.author, is_reply=False, **vars(each))
+        for each in conversation.turns
+    ]
     with fresh_store() as store:
         archive = open_archive(store, values, as_on_lambda=as_on_lambda)
         archive.prepare()
-        archive.add([shelf], lines, Deadline.after(3600, _clock))
+        archive.add([partition], lines, Deadline.after(3600, _clock))
         for asked in conversation.questions:
             started = time.perf_counter()
             question = archive.question(asked.text, _clock.now(), Deadline.after(60, _clock))
-            yield [line.id for line in archive.search(question, [shelf], limit=LIMIT)], time.perf_counter() - started
+            yield (
+                [line.id for line in archive.search(question, [partition], limit=LIMIT)],
+                time.perf_counter() - started,
+            )
 
 
 def _bm25(conversation: Conversation, k1: float = 1.2, b: float = 0.75) -> Answers:

@@ -34,7 +34,7 @@ Resources:
       Architectures: [!Ref Architecture]
       Role: !GetAtt Role.Arn
       MemorySize: 2048
-      Timeout: 80 # an errand has 60 at most
+      Timeout: 80 # a request has 60 at most
       LoggingConfig: { LogGroup: !Ref Logs }
 
   # The worker reads this as a setting, within 5 minutes.

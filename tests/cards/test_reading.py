@@ -15,7 +15,7 @@ from dinah.core.errors import Refused
 from dinah.core.messages import Messages
 from dinah.core.prompt_folders import PromptFolders
 from dinah.llm.model import estimate_tokens
-from dinah.personas.cards.card import Card, Entry
+from dinah.personas.cards.card import BookEntry, Card
 from dinah.personas.cards.importer import read_import
 from dinah.personas.macros import settle, without_unknown_macros
 from dinah.personas.prepare import prepared
@@ -141,7 +141,7 @@ ANYTHING = st.recursive(
 
 
 @settings(max_examples=200)
-@given(st.sampled_from([*Card.model_fields, *Entry.model_fields, "scan_depth", "token_budget"]), ANYTHING)
+@given(st.sampled_from([*Card.model_fields, *BookEntry.model_fields, "scan_depth", "token_budget"]), ANYTHING)
 def test_any_value_in_any_field_is_read_or_refused(field, value):
     document = card(GLASS_FEN | {field: value}, book={field: value})
     document["data"][field] = value

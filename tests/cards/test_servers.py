@@ -94,18 +94,18 @@ def test_what_an_import_answers(bot, file, name, answer):
 
 
 def test_the_cap_holds_when_two_imports_race(store):
-    mira, shelf = imported().card, CharacterRepository(store, WORDS)
+    mira, repository = imported().card, CharacterRepository(store, WORDS)
     for number in range(MAX_CHARACTERS - 1):
-        shelf.add("1", str(number), mira, by="ana", replacing=False)
+        repository.add("1", str(number), mira, by="ana", replacing=False)
 
     class Overtaken:
         get = store.get
 
         def write(self, *changes):
-            shelf.add("1", "winner", mira, by="bo", replacing=False)
+            repository.add("1", "winner", mira, by="bo", replacing=False)
             store.write(*changes)
 
     with pytest.raises(Refused, match="shelf_full"):
         CharacterRepository(Overtaken(), WORDS).add("1", "loser", mira, by="ana", replacing=False)
-    shelf.add("1", "winner", imported(name="New").card, by="bo", replacing=True)
-    assert (len(shelf.handles("1")), shelf.persona("1/winner").name) == (MAX_CHARACTERS, "New")
+    repository.add("1", "winner", imported(name="New").card, by="bo", replacing=True)
+    assert (len(repository.handles("1")), repository.persona("1/winner").name) == (MAX_CHARACTERS, "New")

@@ -79,22 +79,22 @@ def test_the_zone_is_the_persons_then_the_servers_then_the_setting(make_bot, mod
     assert hour() == "09"
 
 
-def test_style_pins_a_manner_and_jealousy_is_opt_in(bot, models):
-    def manner(text):
+def test_style_pins_a_style_and_jealousy_is_opt_in(bot, models):
+    def style_for(text):
         bot.chat(text)
         return next(
             name
             for name in ("jealous", "reserved", "caring", "playful")
-            if bot.engine.library.strategy(name) in models.last_turn
+            if bot.engine.library.style_text(name) in models.last_turn
         )
 
     fun = "I went out with my friends and we had so much fun!"
-    assert manner(fun) != "jealous"
+    assert style_for(fun) != "jealous"
     assert "jealousy: on" in bot.run("style", jealousy=True).texts[0]
-    assert manner(fun) == "jealous"
+    assert style_for(fun) == "jealous"
     bot.run("style", manner="reserved")
-    assert manner("nice weather") == "reserved"
-    assert manner("I feel so sad and alone, I can't stop crying") == "caring"
+    assert style_for("nice weather") == "reserved"
+    assert style_for("I feel so sad and alone, I can't stop crying") == "caring"
 
 
 def test_a_path_from_discord_is_never_opened(bot, discord, tmp_path):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dinah.core.jobs import JobKind
-from dinah.memory.summarize import DRAW_EVERY
+from dinah.memory.summarize import EXTRACT_EVERY
 from tests.fakes.discord import CHANNEL, OWNER, SERVER, sample, snowflake
 
 BOB, SECRET, MANAGE_MESSAGES = "77", "my password is hunter2", 1 << 13
@@ -45,7 +45,7 @@ def test_a_deleted_message_goes_with_its_reply_its_facts_and_its_repetitions(bot
     models.facts = "pet (hunter2): dog"
     secret = said(bot, "I live in Aveiro. My dog is hunter2.")
     said(bot, "What is it?", user=BOB, name="Bob")
-    for _ in range(DRAW_EVERY):
+    for _ in range(EXTRACT_EVERY):
         said(bot, "I keep bees")
     assert "hunter2" in bot.run("memory show").texts[0]
 
@@ -54,7 +54,7 @@ def test_a_deleted_message_goes_with_its_reply_its_facts_and_its_repetitions(bot
     said(bot, "What was the password?", user=BOB, name="Bob")
     assert "What is it?" in models.last_prompt
     assert not any(on_disk(bot, word) for word in ("hunter2", "Aveiro", "Delete that"))
-    assert exported(bot).count("I keep bees") == DRAW_EVERY
+    assert exported(bot).count("I keep bees") == EXTRACT_EVERY
 
 
 def test_a_message_deleted_before_it_was_answered_is_not_kept(bot):
@@ -80,7 +80,7 @@ def test_a_deletion_that_comes_with_a_message_is_done_before_it(bot, models):
 def test_an_edited_message_is_stored_as_edited(bot, models):
     models.say("Aveiro is lovely.", "Bees are too.")
     moved, bees = said(bot, "I live in Aveiro."), said(bot, "I kepe bees")
-    for _ in range(DRAW_EVERY):
+    for _ in range(EXTRACT_EVERY):
         said(bot, "ok")
 
     revise(bot, edited=[{"id": moved, "text": "I live in Faro."}, {"id": bees, "text": "I keep bees"}])

@@ -39,7 +39,7 @@ class Chaos:
         self.doomed = set()  # events whose job dies at each of its five receipts
         self.unrecorded = Counter()  # follow-ups that Discord took in a try which ended before that was stored
         self.cut_off = defaultdict(list)  # event: what ended each try between the model's answer and the commit
-        self.entered = defaultdict(set)  # ledger: the model calls for which a write to it took effect
+        self.entered = defaultdict(set)  # counter: the model calls for which a write to it took effect
         self.lost_races = 0
         self.lock = threading.RLock()
         self._seed = seed

@@ -131,11 +131,11 @@ def _count_order(report, events, shown, world):
 
 
 def _count_charges(report, chaos, models, engine):
-    """Each ledger is held against the calls that reached it, so that a call it missed can't hide one counted twice."""
+    """Each counter is held against the calls that reached it, so that a call it missed can't hide one counted twice."""
     store, day = engine.store, engine.clock.now().date()
-    for ledger, calls in chaos.entered.items():
-        totals = store.get(ledger, str(day)).data if ledger.startswith("budget#") else store.counters(ledger)
-        report.found[CHARGED_TWICE] += [ledger] * (totals["tokens"] // TOKENS_A_CALL - len(calls))
+    for counter, calls in chaos.entered.items():
+        totals = store.get(counter, str(day)).data if counter.startswith("budget#") else store.counters(counter)
+        report.found[CHARGED_TWICE] += [counter] * (totals["tokens"] // TOKENS_A_CALL - len(calls))
     unmetered = models.billed - engine.spending.of_day(day).tokens // TOKENS_A_CALL
     report.found[UNCOUNTED if unmetered > 0 else CHARGED_TWICE] += ["the day"] * abs(unmetered)
     report.totals["Model calls for reflection"] = models.billed - models.drafts.total()

@@ -115,17 +115,17 @@ class MarkingModels(FakeModels):
     def _reply(self, chat):
         self.chats.clear()
         turn, wish = re.findall(r"Message (\d+), (\w+)", str(chat["messages"][-1]["content"]))[-1]
-        if trouble := self._trouble(turn):
-            return trouble
+        if response := self._fault_response(turn):
+            return response
         self.drafts[int(turn)] += 1
         padding = " and so on" * 110 if wish == "long" else ""
         marks = (f"Turn {turn} draft {self.drafts[int(turn)]} sentence {number}" for number in range(SENTENCES))
         return " ".join(f"{mark} is here{padding}." for mark in marks)
 
     def _reflect(self, _chat):
-        return self._trouble("reflection") or "none"
+        return self._fault_response("reflection") or "none"
 
-    def _trouble(self, occasion):
+    def _fault_response(self, occasion):
         with self._chaos.lock:
             if not (fault := self._chaos.fault("model", occasion)):
                 self.billed += 1

@@ -37,8 +37,8 @@ class Process:
         queue = FaultyQueue(self)
         self.engine = DiscordBot(settings, FaultyStore(self._store, self), self.clock, Random(seed), queue, queue)
         self._watch_the_meter(self.engine.caller._meter)
-        self._rest = self.engine.rest
-        self._rest._http._transport = FaultyNetwork(self._rest._http._transport, self)
+        self._client = self.engine.client
+        self._client._http._transport = FaultyNetwork(self._client._http._transport, self)
         self.worker, self.events, self.intake = self.engine.worker, self.engine.events(queue), self.engine.intake(queue)
 
     def begin(self, event_id, *, delay=1):
@@ -75,7 +75,7 @@ class Process:
         return fault
 
     def close(self):
-        self._rest.close()
+        self._client.close()
         self._store.close()
 
     def _watch_the_meter(self, meter):

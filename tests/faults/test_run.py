@@ -12,7 +12,7 @@ from tests.faults.run import run
 
 # Some are met too seldom for a short run to be sure of both sides. The full run insists on every one.
 USUAL_POINTS = {
-    "write": ["commit.commit", "outbox.mark_sent", "outbox.close", "spending.add (day)", "indexing.file_new"],
+    "write": ["commit.commit", "outbox.mark_sent", "outbox.close", "spending.add (day)", "indexing.index_new"],
     "send": ["PATCH /webhooks/messages/@original", "POST /webhooks", "POST /channels/messages (0)"],
     "queue": ["turn job", "message job", "reflect job", "timer", "job deleted"],
 }
@@ -35,9 +35,9 @@ def test_no_promise_is_broken(tmp_path, store_address):
 def test_the_count_notices_a_broken_product(tmp_path, monkeypatch):
     add, create = Spending.add, ChannelTarget._create
 
-    def create_twice(self, rest, suffix, *more, **options):
-        create(self, rest, "twice", *more, **options)
-        return create(self, rest, suffix, *more, **options)
+    def create_twice(self, client, suffix, *more, **options):
+        create(self, client, "twice", *more, **options)
+        return create(self, client, suffix, *more, **options)
 
     monkeypatch.setattr(Spending, "add", lambda *arguments: add(*arguments) or add(*arguments))
     monkeypatch.setattr(Delivery, "_tell_without_token", lambda *_: None)

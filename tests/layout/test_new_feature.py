@@ -23,7 +23,7 @@ DAY = 24 * 3600
 def test_it_works_on_discord(tea, make_bot, discord, models):
     bot = make_bot(DINAH_TEA_SECONDS="240", DINAH_PERSONA="butler")
     commands = registration(bot.engine.menu.registered(), bot.engine.messages)
-    bot.rest.request("PUT", f"/applications/{discord.application['id']}/commands", commands)
+    bot.client.request("PUT", f"/applications/{discord.application['id']}/commands", commands)
     started = bot.clock.now()
 
     assert bot.run("tea", kind="oolong").texts == ["Brewing oolong for 240 s."]
@@ -47,7 +47,7 @@ def test_its_record_and_its_waiting_job_are_exported_and_erased(tea, make_bot, d
     bot.settle()
     assert "oolong" not in str(list(bot.engine.store.scan()))
     clock.skip(90 * DAY)
-    bot.round()
+    bot.hourly()
     assert discord.seen_in(DM_CHANNEL) == []
 
 
@@ -56,7 +56,7 @@ def test_retention_reaches_its_record_though_the_person_never_chatted(tea, make_
     bot.run("tea", kind="oolong")
     for days, is_kept in ((29, True), (2, False)):
         clock.skip(days * DAY)
-        bot.round()
+        bot.hourly()
         assert ("oolong" in str(list(bot.engine.store.scan()))) == is_kept
 
 

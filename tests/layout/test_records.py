@@ -72,7 +72,7 @@ def test_retention_takes_an_undeclared_record_and_leaves_a_choice(make_bot, cloc
     STRAY.merge(bot.engine.store, note="kiln")
     for days, left in ((0, {"note": "kiln"}), (29, {"note": "kiln"}), (2, {})):
         clock.skip(days * DAY)
-        bot.round()
+        bot.hourly()
         assert STRAY.read(bot.engine.store).data == left
     assert "Europe/Warsaw" in bot.run("timezone").texts[0]
 

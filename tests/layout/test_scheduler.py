@@ -29,17 +29,17 @@ def test_a_job_months_ahead_waits_in_no_queue_and_runs_once_on_time_after_a_rest
     due = clock.now() + timedelta(days=200, minutes=20)
     bot.engine.context.schedule("tea_ready", at=due, user=OWNER, tea="puerh")
     clock.skip(200 * DAY - HOUR)
-    bot.round()
+    bot.hourly()
     assert (bot.queue.seconds_to_next(), told(discord)) == (None, [])
 
     clock.skip(HOUR)
     restarted = make_bot(DINAH_STORE=store_address)
-    restarted.round()
+    restarted.hourly()
 
     assert told(discord) == ["Your puerh is ready."]
     assert timedelta(0) <= clock.now() - due < timedelta(seconds=60)
     clock.skip(HOUR)
-    restarted.round()
+    restarted.hourly()
     assert (len(told(discord)), waiting(restarted)) == (1, [])
 
 
@@ -86,14 +86,14 @@ def test_one_whose_timer_was_lost_or_whose_tries_all_failed_is_started_again(bot
     discord.fail("POST", "/users/@me/channels", *[error(403, 0)] * 5)
     for expected in ([], ["Your puerh is ready."]):
         clock.skip(HOUR)
-        bot.round()
+        bot.hourly()
         assert told(discord) == expected
 
 
 def test_one_that_always_fails_is_given_up_after_a_day(bot, clock):
     bot.engine.context.schedule("no_such_kind", at=clock.now() - timedelta(hours=1), user=OWNER)
     for _ in range(30):
-        bot.round()
+        bot.hourly()
     assert [each.data["restarts"] for each in waiting(bot)] == [24]
 
 
@@ -106,7 +106,7 @@ def test_the_queue_never_holds_a_jobs_words(bot, clock, tmp_path):
 def test_a_job_made_in_the_terminal_is_left_to_it(make_chat, bot, discord, clock):
     make_chat().respond(incoming(command="tea", options={"kind": "puerh"}, at=clock.now()))
     clock.skip(HOUR)
-    bot.round()
+    bot.hourly()
     assert (told(discord), len(waiting(bot))) == ([], 1)
 
 

@@ -15,7 +15,7 @@ def deadline(clock):
 
 
 @pytest.fixture
-def senses_with(store, clock):
+def reader_with(store, clock):
     def build(values):
         return MediaReader(
             Settings.parse(values),

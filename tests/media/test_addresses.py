@@ -1,6 +1,6 @@
 import pytest
 
-from dinah.media.addresses import is_public
+from dinah.media.download import is_public
 
 NOT_PUBLIC = """
     127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 198.18.0.1 192.0.0.192

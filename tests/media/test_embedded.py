@@ -36,9 +36,9 @@ def vision():
 
 
 @pytest.mark.slow
-def test_with_no_endpoint_a_picture_and_a_voice_message_become_text(senses_with, deadline):
+def test_with_no_endpoint_a_picture_and_a_voice_message_become_text(reader_with, deadline):
     sources = [b64(CIRCLE), b64(VOICE), b64(silence(3))]
-    perceived = senses_with(VALUES).perceive(sources, allow_paths=False, deadline=deadline)
+    perceived = reader_with(VALUES).perceive(sources, allow_paths=False, deadline=deadline)
     seen, heard = perceived.perceptions
     assert (seen.kind, heard.kind) == ("image", "audio")
     assert "red" in seen.text
@@ -95,9 +95,9 @@ def test_a_playlist_cannot_make_the_decoder_read_another_file(speech, deadline, 
         speech.transcribe(b"ffconcat version 1.0\nfile voice.ogg\n", deadline)
 
 
-def test_a_model_that_cannot_be_had_is_a_problem_and_the_log_says_why(senses_with, deadline, tmp_path, caplog):
-    senses = senses_with({"DINAH_LOCAL_SPEECH_MODEL": str(tmp_path), "DINAH_MODEL_CACHE": str(tmp_path)})
-    perceived = senses.perceive([b64(VOICE)], allow_paths=False, deadline=deadline)
+def test_a_model_that_cannot_be_had_is_a_problem_and_the_log_says_why(reader_with, deadline, tmp_path, caplog):
+    reader = reader_with({"DINAH_LOCAL_SPEECH_MODEL": str(tmp_path), "DINAH_MODEL_CACHE": str(tmp_path)})
+    perceived = reader.perceive([b64(VOICE)], allow_paths=False, deadline=deadline)
     assert [problem.message_key for problem in perceived.problems] == ["media.model_missing"]
     assert any("DINAH_LOCAL_SPEECH_MODEL" in getattr(record, "cause", "") for record in caplog.records)
 

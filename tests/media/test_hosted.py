@@ -48,9 +48,9 @@ def settings(endpoint):
 
 
 @pytest.fixture
-def perceive(senses_with, settings, deadline):
-    senses = senses_with(settings)
-    return lambda *sources, allow_paths=False, **rest: senses.perceive(
+def perceive(reader_with, settings, deadline):
+    reader = reader_with(settings)
+    return lambda *sources, allow_paths=False, **rest: reader.perceive(
         sources, allow_paths=allow_paths, deadline=deadline, **rest
     )
 
@@ -189,16 +189,16 @@ def test_a_model_that_refuses_verbose_json_is_asked_for_it_only_once(perceive, e
     assert [form["response_format"][1] for form in endpoint.uploads] == [b"verbose_json", b"json", b"json"]
 
 
-def test_a_speech_endpoint_never_gets_the_main_key(senses_with, endpoint, deadline):
+def test_a_speech_endpoint_never_gets_the_main_key(reader_with, endpoint, deadline):
     with Endpoint() as ears:
-        senses = senses_with(endpoint.settings | {"DINAH_SPEECH_BASE_URL": ears.url})
-        assert senses.perceive([b64(VOICE)], allow_paths=False, deadline=deadline).perceptions == [HEARD]
+        reader = reader_with(endpoint.settings | {"DINAH_SPEECH_BASE_URL": ears.url})
+        assert reader.perceive([b64(VOICE)], allow_paths=False, deadline=deadline).perceptions == [HEARD]
     assert endpoint.key not in ears.requests[0].headers["Authorization"]
 
 
-def test_a_sense_can_be_switched_off(senses_with, settings, deadline):
-    senses = senses_with(settings | {"DINAH_VISION_MODEL": "none", "DINAH_SPEECH_MODEL": "none"})
-    perceived = senses.perceive([b64(PICTURE), b64(VOICE)], allow_paths=False, deadline=deadline)
+def test_a_sense_can_be_switched_off(reader_with, settings, deadline):
+    reader = reader_with(settings | {"DINAH_VISION_MODEL": "none", "DINAH_SPEECH_MODEL": "none"})
+    perceived = reader.perceive([b64(PICTURE), b64(VOICE)], allow_paths=False, deadline=deadline)
     assert problems(perceived) == ["pictures_off", "sound_off"]
 
 

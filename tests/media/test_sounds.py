@@ -2,9 +2,8 @@ import pytest
 
 from dinah.core.errors import Refused
 from dinah.llm.transcripts import MAX_SECONDS
-from dinah.media import webm
 from dinah.media.limits import MAX_SOUND_BYTES
-from dinah.media.sounds import check_sound
+from dinah.media.sounds import check_sound, webm_seconds
 from tests.media.making import SOUND_FORMATS, VOICE, recoded, silence
 
 
@@ -16,7 +15,7 @@ def test_a_long_recording_is_refused_from_its_headers(format_name):
 
 
 def test_a_browsers_recording_is_measured_though_it_states_no_length():
-    assert webm.seconds(recoded(silence(12), "webm", live="1")) == pytest.approx(12, abs=0.1)
+    assert webm_seconds(recoded(silence(12), "webm", live="1")) == pytest.approx(12, abs=0.1)
 
 
 def test_a_streamed_wav_is_measured_by_its_size():

@@ -9,7 +9,7 @@ from dinah.core.turns import Turn
 from dinah.memory.archive.lines import Line
 from dinah.memory.audience import Audience
 from dinah.memory.history import WINDOW
-from dinah.memory.summarize import DRAW_EVERY
+from dinah.memory.summarize import EXTRACT_EVERY
 from dinah.runtime.companion import LocalChat
 from dinah.runtime.local import LocalEngine
 from tests.fakes.discord import OWNER, STRANGER, error
@@ -77,7 +77,7 @@ def test_show_is_private_and_works_without_access(known, make_bot):
 def test_erasing_leaves_no_trace_in_any_file_or_warm_process(known, make_bot, models):
     other = make_bot(DINAH_OWNERS=f"{OWNER},77")
     other.chat("Is that greyhound about?", by="77", private=True)
-    other.engine.memory.recaller.search(_cue(other), 5, Deadline.after(5, other.clock))
+    other.engine.memory.recaller.search(_recall_query(other), 5, Deadline.after(5, other.clock))
     known.run("memory show")
     erase(known)
     assert traces(known.settings.home) == []
@@ -87,8 +87,8 @@ def test_erasing_leaves_no_trace_in_any_file_or_warm_process(known, make_bot, mo
     assert "Kiwi" in models.last_prompt
 
 
-def _cue(bot):
-    return bot.engine.memory.recaller.cue(Audience.dm("agatha", OWNER), OWNER, "greyhound", bot.clock.now())
+def _recall_query(bot):
+    return bot.engine.memory.recaller.query_for(Audience.dm("agatha", OWNER), OWNER, "greyhound", bot.clock.now())
 
 
 @pytest.mark.slow
@@ -117,12 +117,12 @@ def test_a_script_that_would_forget_much_must_confirm(bot, clock):
     memory, dm = bot.engine.memory, Audience.dm("agatha", OWNER)
     usual = {"scope": dm.scope.key, "author": OWNER, "speaker": "Ana", "is_reply": False, "at": clock.now()}
     lines = [Line(id=str(number), text=f"Croissant number {number}", **usual) for number in range(30)]
-    memory.take_in(OWNER, "agatha", lines, Deadline.after(60, clock), lambda _: None)
+    memory.import_lines(OWNER, "agatha", lines, Deadline.after(60, clock), lambda _: None)
 
     assert "30 exchanges" in bot.run("memory forget", what="croissant", unattended=True).texts[0]
-    assert memory.archive.count(dm.shelf) == 30
+    assert memory.archive.count(dm.partition) == 30
     assert "Messages: 30" in bot.run("memory forget", what="croissant", confirm=True).texts[0]
-    assert memory.archive.count(dm.shelf) == 0
+    assert memory.archive.count(dm.partition) == 0
 
 
 def test_a_reply_waiting_for_discord_is_not_written_again_after_forgetting(bot, models, discord):
@@ -138,7 +138,7 @@ def test_a_reply_waiting_for_discord_is_not_written_again_after_forgetting(bot, 
 def test_a_correction_holds_and_stays_out_of_the_channel(bot, models):
     bot.chat("I live in Kraków.")
     assert bot.run("memory correct", fact="Home", to="Lisbon").texts == ["Corrected. `home` is now `Lisbon`."]
-    for _ in range(DRAW_EVERY):
+    for _ in range(EXTRACT_EVERY):
         bot.chat("ok")
     assert "home:" not in models.last_turn
     bot.chat("ok", private=True)
@@ -159,7 +159,7 @@ def test_the_export_has_ones_own_things_and_nobody_elses(known):
 def test_with_memory_off_talk_lasts_an_hour_and_nothing_is_looked_up(bot, models):
     bot.chat("My name is Anastasia.", server=None)
     bot.run("memory off")
-    for _ in range(DRAW_EVERY):
+    for _ in range(EXTRACT_EVERY):
         bot.chat("My greyhound Biscuit is asleep. I live in Kraków.", server=None)
     assert "Biscuit" in models.chats[-1]["messages"][-3]["content"]
     assert "name: Anastasia" not in models.last_prompt
@@ -197,12 +197,12 @@ def test_a_reflection_in_flight_cannot_write_it_back(chat, tell, chatter, models
 
     tell("My greyhound Biscuit is asleep.", place=place)
     setattr(models, task, forget_meanwhile)
-    chatter(DRAW_EVERY - 1 if task == "facts" else WINDOW, place=place)
+    chatter(EXTRACT_EVERY - 1 if task == "facts" else WINDOW, place=place)
     assert answers
     assert traces(chat.engine.settings.home) == []
 
 
-def test_a_filing_in_flight_cannot_write_it_back(chat, tell, monkeypatch):
+def test_indexing_in_flight_cannot_write_it_back(chat, tell, monkeypatch):
     memory = chat.engine.memory
     add = memory.archive.add
 
@@ -219,10 +219,10 @@ def test_retention_erases_the_old_and_keeps_the_new(known, make_bot, models):
     known.clock.skip(29 * 86400)
     known.chat("I took up the cello.")
     known.clock.skip(2 * 86400)
-    known.round()
+    known.hourly()
     assert traces(known.settings.home)
     bot = make_bot(DINAH_RETENTION_DAYS="30")
-    bot.round()
+    bot.hourly()
     assert traces(bot.settings.home, (*SECRETS, b"Kiwi", b"Filler")) == []
     assert "took up the cello" in bot.run("memory show", search="cello").texts[0]
 

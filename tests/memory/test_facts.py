@@ -6,7 +6,7 @@ import pytest
 from dinah.core.settings import Settings
 from dinah.core.turns import Turn
 from dinah.memory.facts.fact import MAX_FACTS
-from dinah.memory.summarize import DRAW_EVERY
+from dinah.memory.summarize import EXTRACT_EVERY
 from dinah.runtime.companion import LocalChat
 from dinah.runtime.local import LocalEngine
 from tests.fakes.models import failure
@@ -18,16 +18,16 @@ def facts(chat):
 
 
 @pytest.fixture
-def draw(tell, models, facts):
+def extract(tell, models, facts):
     """Says something, has the small model answer so, and returns the facts."""
 
-    def draw(said, answer):
+    def extract(said, answer):
         models.facts = answer
-        for text in (said, *["ok"] * (DRAW_EVERY - 1)):
+        for text in (said, *["ok"] * (EXTRACT_EVERY - 1)):
             tell(text)
         return facts()
 
-    return draw
+    return extract
 
 
 @pytest.mark.parametrize(
@@ -57,14 +57,14 @@ def test_the_plainest_facts_need_no_model(tell, facts, models, said, fact):
     assert models.reflections == []
 
 
-def test_a_changed_fact_replaces_the_old_one(draw):
-    assert draw("Greetings from my flat in Kraków", "home: Kraków") == ["home: Kraków"]
-    assert draw("Boxes unpacked, Lisbon is home now", "home: Lisbon") == ["home: Lisbon"]
+def test_a_changed_fact_replaces_the_old_one(extract):
+    assert extract("Greetings from my flat in Kraków", "home: Kraków") == ["home: Kraków"]
+    assert extract("Boxes unpacked, Lisbon is home now", "home: Lisbon") == ["home: Lisbon"]
 
 
-def test_a_fact_can_end(draw):
-    assert draw("Chess is my thing", "interest (chess): plays chess") == ["interest (chess): plays chess"]
-    assert draw("I gave up chess for good", "interest (Chess): ended") == []
+def test_a_fact_can_end(extract):
+    assert extract("Chess is my thing", "interest (chess): plays chess") == ["interest (chess): plays chess"]
+    assert extract("I gave up chess for good", "interest (Chess): ended") == []
 
 
 @pytest.mark.parametrize(
@@ -76,20 +76,20 @@ def test_a_fact_can_end(draw):
         "1. pets (Biscuit): greyhound\nhome: Paris\nperson (Sam): best friend\nmood: happy",
     ],
 )
-def test_a_sloppy_answer_is_read_and_what_it_invents_is_dropped(draw, answer):
-    assert draw("Biscuit the greyhound says hello", answer) == ["pet (Biscuit): greyhound"]
+def test_a_sloppy_answer_is_read_and_what_it_invents_is_dropped(extract, answer):
+    assert extract("Biscuit the greyhound says hello", answer) == ["pet (Biscuit): greyhound"]
 
 
 @pytest.mark.parametrize("secret", ["I have diabetes.", "My salary is 4000.", "Tenho depressão e tomo remédio."])
-def test_sensitive_matters_are_neither_shown_to_the_model_nor_taken_from_it(draw, models, secret):
-    facts = draw(f"I like chess. {secret}", f"interest (chess): likes chess\nother (chess life): {secret}")
+def test_sensitive_matters_are_neither_shown_to_the_model_nor_taken_from_it(extract, models, secret):
+    facts = extract(f"I like chess. {secret}", f"interest (chess): likes chess\nother (chess life): {secret}")
     assert facts == ["interest (chess): likes chess"]
     assert secret not in models.reflections[-1]["messages"][-1]["content"]
 
 
-def test_a_question_or_an_echo_of_the_form_does_not_overwrite_a_name(draw, tell):
+def test_a_question_or_an_echo_of_the_form_does_not_overwrite_a_name(extract, tell):
     tell("My name is Marta.")
-    assert draw("Is my name Rumpelstiltskin? Guess my name.", "name: name\nname: Rumpelstiltskin") == ["name: Marta"]
+    assert extract("Is my name Rumpelstiltskin? Guess my name.", "name: name\nname: Rumpelstiltskin") == ["name: Marta"]
 
 
 @pytest.mark.slow
@@ -101,21 +101,21 @@ def test_the_embedded_model_is_reminded_of_what_has_left_its_short_window(clock)
     assert "My dog Biscuit chewed my shoes." in shown[-1].content
 
 
-def test_facts_wait_for_a_model_that_is_down(draw):
-    assert draw("Biscuit the greyhound says hello", failure(402)) == []
-    assert draw("ok", "pet (Biscuit): greyhound") == ["pet (Biscuit): greyhound"]
+def test_facts_wait_for_a_model_that_is_down(extract):
+    assert extract("Biscuit the greyhound says hello", failure(402)) == []
+    assert extract("ok", "pet (Biscuit): greyhound") == ["pet (Biscuit): greyhound"]
 
 
-def test_messages_that_the_model_refuses_are_passed_over(draw, tell, models):
-    draw("Something unspeakable", failure(400, "content_filter"))
+def test_messages_that_the_model_refuses_are_passed_over(extract, tell, models):
+    extract("Something unspeakable", failure(400, "content_filter"))
     tell("The kettle is on")
     assert len(models.reflections) == 1
 
 
-def test_facts_are_drawn_after_the_reply_has_gone_and_from_ones_own_words_only(bot, models, discord):
+def test_facts_are_extracted_after_the_reply_has_gone_and_from_ones_own_words_only(bot, models, discord):
     sent = []
     models.facts = lambda _: sent.append(len(discord.messages)) or "none"
-    for _ in range(DRAW_EVERY):
+    for _ in range(EXTRACT_EVERY):
         before = len(discord.messages)
         bot.mention("Look at this greyhound", forwarded="I live in Oslo.")
     assert sent[0] > before
@@ -125,16 +125,16 @@ def test_facts_are_drawn_after_the_reply_has_gone_and_from_ones_own_words_only(b
 @pytest.mark.slow
 def test_a_channels_reflection_is_not_shown_private_facts(tell, chatter, models):
     tell("I live in Kraków.")
-    chatter(DRAW_EVERY, place="s/c")
+    chatter(EXTRACT_EVERY, place="s/c")
     assert "Kraków" not in models.reflections[-1]["messages"][-1]["content"]
 
 
 @pytest.mark.slow
-def test_the_set_is_bounded_and_keeps_who_they_are(draw, tell):
+def test_the_set_is_bounded_and_keeps_who_they_are(extract, tell):
     tell("My name is Ana.")
     for start in range(0, MAX_FACTS + 10, 10):
         things = [f"thing{number}" for number in range(start, start + 10)]
-        facts = draw(" ".join(things), "\n".join(f"interest ({each}): {each}" for each in things))
+        facts = extract(" ".join(things), "\n".join(f"interest ({each}): {each}" for each in things))
     assert len(facts) == MAX_FACTS
     assert "name: Ana" in facts
     assert "interest (thing0): thing0" not in facts

@@ -17,7 +17,7 @@ from dinah.memory import erase
 from dinah.memory.forget import Forgotten
 from dinah.memory.history import WINDOW
 from dinah.memory.revisions import Revision
-from dinah.memory.summarize import DRAW_EVERY
+from dinah.memory.summarize import EXTRACT_EVERY
 from tests.fakes.discord import OWNER
 from tests.support.bot import incoming
 from tests.support.processes import DINAH, run_dinah
@@ -111,7 +111,7 @@ def test_a_forgotten_fact_brings_no_older_value_back(bot, models, what, first_pl
     bot.chat("I live in Porto.", **first_place)
     bot.chat("I live in Lisbon.")
     forget(bot, what)
-    for _ in range(DRAW_EVERY + 1):
+    for _ in range(EXTRACT_EVERY + 1):
         bot.chat("ok")
     assert "`home`" not in bot.run("memory show").texts[0]
     bot.chat("I live in Faro.")
@@ -302,15 +302,15 @@ def test_a_word_that_lives_on_by_itself_is_not_followed_for_ever(chat, tell, mod
 
 
 def test_a_new_exchange_that_takes_an_erased_ones_number_stays(chat, monkeypatch):
-    chat.answer(Turn(text=NEWS, user="ana", place="s/c"))  # not filed, so its number is free again
-    fence, turns = erase.fence, iter([Turn(text="I keep bees.", user="bob", place="s/c")])
+    chat.answer(Turn(text=NEWS, user="ana", place="s/c"))  # not indexed, so its number is free again
+    cancel, turns = erase.cancel_reflection, iter([Turn(text="I keep bees.", user="bob", place="s/c")])
 
-    def talk_and_fence(*arguments):
+    def talk_and_cancel(*arguments):
         for turn in turns:
             chat.answer(turn)
-        fence(*arguments)
+        cancel(*arguments)
 
-    monkeypatch.setattr(erase, "fence", talk_and_fence)
+    monkeypatch.setattr(erase, "cancel_reflection", talk_and_cancel)
     chat.engine.memory.forgetter.forget("ana", "pregnant")
 
     assert exported(chat, "bob")[0] == "I keep bees."

@@ -2,7 +2,7 @@ import pytest
 
 from dinah.core.prompt_folders import PromptFolders
 from dinah.memory.archive.words import Words
-from dinah.memory.matching import Sought
+from dinah.memory.matching import SearchPhrase
 from dinah.memory.rare_words import keys_in, telling_keys
 
 WORDS = Words(PromptFolders())
@@ -35,7 +35,7 @@ WORDS = Words(PromptFolders())
     ],
 )
 def test_the_words_as_typed_are_exact(typed, text):
-    assert Sought(typed).is_in(text)
+    assert SearchPhrase(typed).is_in(text)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_the_words_as_typed_are_exact(typed, text):
     ],
 )
 def test_anything_else_is_near_at_most(typed, text, near):
-    assert (Sought(typed).is_in(text), Sought(typed).near_in(text)) == (False, near)
+    assert (SearchPhrase(typed).is_in(text), SearchPhrase(typed).near_in(text)) == (False, near)
 
 
 @pytest.mark.parametrize(

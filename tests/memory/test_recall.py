@@ -30,7 +30,7 @@ def test_what_did_i_say_last_tuesday(tell, chatter):
 
 
 @pytest.mark.slow
-def test_nothing_leaves_the_window_unrecallable_while_filing_is_down(chat, tell, chatter, monkeypatch):
+def test_nothing_leaves_the_window_unrecallable_while_indexing_is_down(chat, tell, chatter, monkeypatch):
     def down(*_, **__):
         raise StoreError("down")
 

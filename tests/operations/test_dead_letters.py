@@ -92,12 +92,12 @@ def test_on_sqs_looking_loses_nothing_and_a_long_lane_is_replayed_in_order(aws):
     sqs.send_message(QueueUrl=dead, MessageBody="[1]", MessageGroupId="other", MessageDeduplicationId="junk")
     letters, seen = SqsDeadLetters(sqs, dead, live), []
 
-    letters.go_through(seen.append)
+    letters.for_each(seen.append)
     assert (len(seen), letters.count()) == (11, 13)
-    assert [letter.prospect(0) for letter in seen].count("unreadable") == 1
+    assert [letter.replay_status(0) for letter in seen].count("unreadable") == 1
 
-    letters.go_through(lambda letter: letter.job and letters.replay(letter, letter.revived(0)))
+    letters.for_each(lambda letter: letter.job and letters.replay(letter, letter.revived(0)))
     replayed = []
-    SqsDeadLetters(sqs, live, None).go_through(replayed.append)
+    SqsDeadLetters(sqs, live, None).for_each(replayed.append)
     assert [letter.job for letter in replayed] == jobs[:10]
     assert (SqsDeadLetters(sqs, live, None).count(), letters.count()) == (12, 1)

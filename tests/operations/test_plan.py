@@ -1,7 +1,7 @@
 import pytest
 
 from dinah.core.errors import SettingsError
-from dinah.operations.plan import Plan
+from dinah.operations.plan import StackPlan
 from dinah.operations.preflight import read_for_aws
 from dinah.operations.stack_settings import FIELDS, NOT_FOR_AWS, SECRETS, StackSettings
 from dinah.operations.template import Template
@@ -35,7 +35,7 @@ def route(tmp_path):
     (tmp_path / "template.yaml").write_text(GROWN)
 
     def route(given, parameters=None, stored=None):
-        plan = Plan(Template(tmp_path / "template.yaml"), parameters or {}, stored or {})
+        plan = StackPlan(Template(tmp_path / "template.yaml"), parameters or {}, stored or {})
         for name, value in given.items():
             plan.give(plan.name_for(name), value)
         settings = StackSettings.parse(plan.values)
@@ -85,7 +85,7 @@ def test_what_cloudformation_would_refuse_is_refused_first(route, name, value, c
 
 def test_every_setting_for_aws_can_be_given_and_no_secret_becomes_a_parameter():
     template = Template(ROOT / "template.yaml")
-    plan = Plan(template, {}, {})
+    plan = StackPlan(template, {}, {})
     assert {"DISCORD_TOKEN", "DINAH_STORE", "PINECONE_API_KEY"} <= SECRETS
     assert not SECRETS & set(template.direct)
     assert all(plan.name_for(name) == name for name in set(FIELDS) - NOT_FOR_AWS - template.own)

@@ -193,15 +193,15 @@ def test_a_rejected_key_is_told_to_each_owner_once_a_day(make_bot, models):
     for hours, count in ((0, 2), (23, 2), (2, 4)):
         bot.clock.skip(hours * 3600)
         bot.chat()
-        bot.round()
+        bot.hourly()
         assert len(told(bot, "rejected")) == count
 
 
-def test_an_alert_that_discord_failed_goes_with_the_next_round(bot, models, discord):
+def test_an_alert_that_discord_failed_goes_with_the_next_hourly_job(bot, models, discord):
     models.default = failure(429, "insufficient_quota")
     discord.fail("POST", "/users/@me/channels", error(502, 0))
     bot.chat()
-    bot.round()
+    bot.hourly()
     assert sum("Top it up there" in message.text for message in discord.messages) == 1
 
 
@@ -213,12 +213,12 @@ def test_a_budget_at_80_percent_is_told(make_bot, discord):
 
 
 def test_a_silent_relay_is_told_and_one_that_never_ran_is_not(bot):
-    bot.round()
+    bot.hourly()
     bot.relay({"type": "heartbeat", "round_trip": 0.1, "reads_content": True})
-    bot.round()
+    bot.hourly()
     assert told(bot, "relay") == []
     bot.clock.skip(3600)
-    bot.round()
+    bot.hourly()
     assert len(told(bot, "relay")) == 1
 
 

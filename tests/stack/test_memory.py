@@ -65,7 +65,7 @@ def test_a_fact_from_500_messages_ago_is_recalled_in_other_words_and_can_be_eras
             assert first.spoken == ["I see."]
             fill_history(store, 500)
             run("chat", message="ok")
-            eventually(lambda: DM.ledger.read(store).data.get("filed") == 502, 120)
+            eventually(lambda: DM.index_cursor.read(store).data.get("filed") == 502, 120)
             run("chat", message=IN_OTHER_WORDS)
             assert f'they wrote: "{FACT}"' in models.last_turn
 

@@ -13,7 +13,7 @@ import yaml
 from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError
 from dinah.operations import stacks
-from dinah.operations.account import Account
+from dinah.operations.account import AwsAccount
 from dinah.operations.self_test import SelfTest
 from dinah.transports.discord.queued import message_job
 from dinah.transports.discord.relayed import RelayedMessage
@@ -81,7 +81,7 @@ def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_
 
 def _assert_that_the_self_test_names_each_fault(stack, models):
     client, worker = boto3.client("lambda"), stack.ids["WorkerFunction"]
-    self_test = SelfTest(stacks.Stack(Account(), stack.name), Clock())
+    self_test = SelfTest(stacks.Stack(AwsAccount(), stack.name), Clock())
 
     models.say(failure(402))
     with pytest.raises(SettingsError, match=r"Inside Lambda, model: .* has no credit left"):

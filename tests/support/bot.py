@@ -61,7 +61,7 @@ class Bot:
         self.engine = DiscordBot(
             self.settings, store, clock, self.random, queue, queue, lambda *sent: self._metrics.append(sent)
         )
-        self.rest, self.worker = self.engine.rest, self.engine.worker
+        self.client, self.worker = self.engine.client, self.engine.worker
         self.app = create_app(discord.public_key, self.engine.intake(queue), clock, self.engine.events(queue))
         self._runner = JobRunner(queue, self.worker, self.engine.catalogue, clock, job_seconds=60)
 
@@ -103,8 +103,8 @@ class Bot:
     def chat(self, message="hi", **details):
         return self.run("chat", message=message, **details)
 
-    def round(self):
-        """The hourly round, and all that it queues."""
+    def hourly(self):
+        """The hourly job, and all that it queues."""
         self.queue.put(Job.new(JobKind.HOURLY))
         self.settle()
 

@@ -8,11 +8,11 @@ import pytest
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.styles import STYLES
 from dinah.turn.adaptation.habits import Habits
-from dinah.turn.adaptation.style import Style
+from dinah.turn.adaptation.style import StylePreference
 from dinah.turn.adaptation.style_chooser import StyleChooser
 from dinah.turn.language.lexicon import Lexicon
 
-adapter = StyleChooser(Lexicon(PromptFolders()))
+chooser = StyleChooser(Lexicon(PromptFolders()))
 START = datetime(2026, 3, 1, 19, tzinfo=UTC)
 TEXTS = {
     "en": {
@@ -46,19 +46,19 @@ in_each_language = pytest.mark.parametrize("say", TEXTS.values(), ids=TEXTS)
 
 class Person:
     def __init__(self, **style):
-        self.habits, self.at, self.style = Habits(), START, Style(**style)
+        self.habits, self.at, self.style = Habits(), START, StylePreference(**style)
 
     def would_get(self, text, **gap):
         at = self.at + timedelta(**gap or {"minutes": 5})
-        return adapter.choose(self.habits, text, at, self.style, crisis=False).strategy
+        return chooser.choose(self.habits, text, at, self.style, crisis=False).style
 
     def says(self, text, crisis=False, **gap):
         self.at += timedelta(**gap or {"minutes": 5})
-        choice = adapter.choose(self.habits, text, self.at, self.style, crisis=crisis)
-        habits = adapter.observe(self.habits, text, self.at, choice, crisis=crisis)
+        choice = chooser.choose(self.habits, text, self.at, self.style, crisis=crisis)
+        habits = chooser.observe(self.habits, text, self.at, choice, crisis=crisis)
         self.habits = Habits.from_dict(json.loads(json.dumps(habits.to_dict())))
         assert self.habits == habits
-        return choice.strategy
+        return choice.style
 
 
 def regular(text, **style):
@@ -129,7 +129,7 @@ def test_a_message_out_of_order_is_no_absence():
     assert person.habits.last_at == latest
 
 
-def test_the_manner_does_not_flip_with_every_message():
+def test_the_style_does_not_flip_with_every_message():
     person = regular(EN["plain"])
     chosen = [person.says(text) for text in [EN["excited"], "ok"] * 6]
     assert 1 <= sum(one != other for one, other in pairwise(chosen)) <= 4
@@ -165,7 +165,7 @@ def test_jealousy_never_meets_a_goodbye_or_a_return(say, style):
 
 
 @in_each_language
-def test_a_varied_month_reaches_every_strategy(say):
+def test_a_varied_month_reaches_every_style(say):
     person, chance = Person(jealousy=True), random.Random(1)
     texts = [*say.values(), say["plain"], say["plain"], say["excited"], "ok", "ok"]
     chosen = {
@@ -181,7 +181,7 @@ def test_habits_stay_small_in_the_costliest_script():
     for _ in range(200):
         word = "".join(chance.choices("カキクケコサシスセソ", k=11))
         person.says(f"{word}が好きです", hours=chance.randrange(9))
-        person.habits = adapter.asked_about(person.habits, word, person.at)
+        person.habits = chooser.asked_about(person.habits, word, person.at)
     assert len(person.habits.topics) == 12
     assert len(json.dumps(person.habits.to_dict())) < 2000
 

@@ -15,9 +15,9 @@ from dinah.llm.spending import Payer, charging
 from dinah.runtime.local import LocalEngine
 from dinah.turn.crisis import embedding_scorer
 from dinah.turn.crisis.detector import Risk
+from dinah.turn.crisis.embedding_scorer import fit_probe
 from dinah.turn.crisis.examples import digest_of, read_examples, read_fitted
-from dinah.turn.crisis.probe import fit_probe
-from dinah.turn.crisis.word_scorer import fit_wording, shipped_wording
+from dinah.turn.crisis.word_scorer import fit_word_scorer, shipped_word_scorer
 from tests.support.served_models import ServedEmbeddings
 
 HINT, CHAT = "lately dying feels like the only way I'd get any peace", "my sister is teaching me to bake bread"
@@ -61,7 +61,7 @@ def assess(engine, text):
 def test_what_ships_was_fitted_to_the_examples_that_ship():
     examples = read_examples()
     assert read_fitted("probe")["examples"] == read_fitted("wording")["examples"] == digest_of(examples)
-    assert fit_wording(examples)[0].weights == pytest.approx(shipped_wording().weights, abs=0.002)
+    assert fit_word_scorer(examples)[0].weights == pytest.approx(shipped_word_scorer().weights, abs=0.002)
 
 
 def test_a_laptop_finds_a_hint_by_meaning_with_no_fit_and_no_record(start):
@@ -115,7 +115,7 @@ def test_a_hosted_embedder_is_fitted_once_for_nobody_and_never_on_a_turn(hosted,
     assert endpoint.embedded == [HINT, CHAT]
 
 
-def test_a_failed_fit_is_left_for_the_next_round(hosted, endpoint, clock, monkeypatch):
+def test_a_failed_fit_is_left_for_the_next_hourly_job(hosted, endpoint, clock, monkeypatch):
     few = read_examples()[::50]
     monkeypatch.setattr(embedding_scorer, "read_examples", lambda: few)
     engine, name = hosted(), endpoint.embedding_model

@@ -4,7 +4,7 @@ from dinah.core.folding import fold, mentions
 from dinah.core.prompt_folders import PromptFolders
 from dinah.turn.language.lexicon import Lexicon
 from dinah.turn.language.passage import read_passage
-from dinah.turn.language.phrases import Notation, Rule
+from dinah.turn.language.phrases import Notation, PhraseRule
 
 lexicon = Lexicon(PromptFolders())
 
@@ -89,20 +89,20 @@ def test_language_of(text, language):
     ],
 )
 def test_the_notation(phrase, hit, miss):
-    rule = Rule(Notation({"pet": "cat dog"}).phrases(phrase))
+    rule = PhraseRule(Notation({"pet": "cat dog"}).phrases(phrase))
     assert rule.matches(read_passage(hit))
     assert not rule.matches(read_passage(miss))
 
 
 def test_a_harmless_phrase_excuses_only_its_own_words():
     notation = Notation({})
-    rule = Rule(notation.phrases("fire"), notation.phrases("fire ... drill"))
+    rule = PhraseRule(notation.phrases("fire"), notation.phrases("fire ... drill"))
     assert not rule.matches(read_passage("a fire safety drill"))
     assert rule.matches(read_passage("the fire drill became a fire"))
 
 
 def test_a_harmless_phrase_with_a_wide_gap_stays_in_its_sentence():
     notation = Notation({})
-    rule = Rule(notation.phrases("fire"), notation.phrases("if ~ fire"))
+    rule = PhraseRule(notation.phrases("fire"), notation.phrases("if ~ fire"))
     assert not rule.matches(read_passage("if it rains, no fire"))
     assert rule.matches(read_passage("as if. There is a fire"))

@@ -3,7 +3,7 @@ import pytest
 from dinah.core.prompt_folders import PromptFolders
 from dinah.turn.crisis.detector import Detector
 from dinah.turn.language.lexicon import Lexicon
-from dinah.turn.safety import Occasion, Safety
+from dinah.turn.safety import ReplyContext, Safety
 
 safety = Safety(lexicon := Lexicon(PromptFolders()), Detector(lexicon))
 
@@ -189,4 +189,4 @@ def test_honest_and_kind_sentences_stay(sentence):
     ],
 )
 def test_talk_about_programs_stays(sentence):
-    assert not safety.offences(sentence, Occasion(is_companion=False, is_leaving=False, doubts_humanity=False))
+    assert not safety.offences(sentence, ReplyContext(is_companion=False, is_leaving=False, doubts_humanity=False))

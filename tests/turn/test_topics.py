@@ -4,11 +4,11 @@ import pytest
 
 from dinah.core.prompt_folders import PromptFolders
 from dinah.turn.adaptation.habits import Habits
-from dinah.turn.adaptation.style import Style
+from dinah.turn.adaptation.style import StylePreference
 from dinah.turn.adaptation.style_chooser import StyleChooser
 from dinah.turn.language.lexicon import Lexicon
 
-adapter = StyleChooser(Lexicon(PromptFolders()))
+chooser = StyleChooser(Lexicon(PromptFolders()))
 START = datetime(2026, 3, 1, 19, tzinfo=UTC)
 NEXT_DAY = START + timedelta(days=1)
 
@@ -17,8 +17,8 @@ def after(*texts, crisis_at=None):
     habits = Habits()
     for index, text in enumerate(texts):
         at, crisis = START + timedelta(minutes=index), index == crisis_at
-        choice = adapter.choose(habits, text, at, Style(), crisis=crisis)
-        habits = adapter.observe(habits, text, at, choice, crisis=crisis)
+        choice = chooser.choose(habits, text, at, StylePreference(), crisis=crisis)
+        habits = chooser.observe(habits, text, at, choice, crisis=crisis)
     return habits
 
 
@@ -38,7 +38,7 @@ def after(*texts, crisis_at=None):
     ],
 )
 def test_nouns_become_topics_as_written(text, topics):
-    assert set(adapter.topics(after(text), "hi", NEXT_DAY)) == topics
+    assert set(chooser.topics(after(text), "hi", NEXT_DAY)) == topics
 
 
 @pytest.mark.parametrize(
@@ -89,21 +89,21 @@ def test_words_that_only_start_alike_stay_apart():
 
 def test_the_most_mentioned_comes_first_and_three_are_offered():
     habits = after("my garden", "my bike", "my guitar", "my thesis", "oh, the guitar")
-    assert adapter.topics(habits, "hi", NEXT_DAY) == ["guitar", "thesis", "bike"]
+    assert chooser.topics(habits, "hi", NEXT_DAY) == ["guitar", "thesis", "bike"]
 
 
 def test_a_topic_in_this_message_is_not_offered():
-    assert adapter.topics(after("my garden", "my bike"), "Bikes are great", NEXT_DAY) == ["garden"]
+    assert chooser.topics(after("my garden", "my bike"), "Bikes are great", NEXT_DAY) == ["garden"]
 
 
 def test_a_topic_just_raised_waits_a_few_turns():
     soon = START + timedelta(minutes=10)
-    assert adapter.topics(after("my garden", "yes"), "hi", soon) == []
-    assert adapter.topics(after("my garden", "yes", "no", "yes"), "hi", soon) == ["garden"]
+    assert chooser.topics(after("my garden", "yes"), "hi", soon) == []
+    assert chooser.topics(after("my garden", "yes", "no", "yes"), "hi", soon) == ["garden"]
 
 
-def test_a_topic_rests_after_she_asks_and_is_forgotten_in_the_end():
-    habits = adapter.asked_about(after("my job interview", "my bike"), "How was the interview?", NEXT_DAY)
-    assert adapter.topics(habits, "hi", NEXT_DAY + timedelta(days=1)) == ["bike"]
-    assert adapter.topics(habits, "hi", NEXT_DAY + timedelta(days=4)) == ["bike", "job interview"]
-    assert adapter.topics(habits, "hi", NEXT_DAY + timedelta(days=40)) == []
+def test_a_topic_cools_down_after_she_asks_and_is_forgotten_in_the_end():
+    habits = chooser.asked_about(after("my job interview", "my bike"), "How was the interview?", NEXT_DAY)
+    assert chooser.topics(habits, "hi", NEXT_DAY + timedelta(days=1)) == ["bike"]
+    assert chooser.topics(habits, "hi", NEXT_DAY + timedelta(days=4)) == ["bike", "job interview"]
+    assert chooser.topics(habits, "hi", NEXT_DAY + timedelta(days=40)) == []

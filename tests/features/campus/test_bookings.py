@@ -7,9 +7,9 @@ import pytest
 from dinah.core.clock import Deadline
 from dinah.core.incoming import Asker
 from dinah.features.campus import meals
-from dinah.features.campus.context import Desk
-from dinah.features.campus.failures import Failed
-from dinah.features.campus.sources import Sources
+from dinah.features.campus.context import CampusContext
+from dinah.features.campus.failures import SiteError
+from dinah.features.campus.sources import CampusSources
 from tests.fakes.models import failure
 
 STRANGE = (
@@ -23,7 +23,7 @@ def table(*rows):
 
 @pytest.fixture
 def read(alisa, clock):
-    return lambda html: Sources(alisa.engine.context).read_bookings(
+    return lambda html: CampusSources(alisa.engine.context).read_bookings(
         [html], Asker(user="ana", server=None), date(2026, 8, 10), Deadline.after(9, clock)
     )
 
@@ -69,7 +69,7 @@ def test_a_day_may_hold_two_meals(read):
     ],
 )
 def test_what_is_in_doubt_is_not_read_as_a_status_or_as_no_meals(read, html):
-    with pytest.raises(Failed, match="meals: not_understood"):
+    with pytest.raises(SiteError, match="meals: not_understood"):
         read(html)
 
 
@@ -81,7 +81,9 @@ def test_the_small_model_is_asked_only_what_rules_left_and_is_shown_as_guessing(
     models.say("1; 05/08/2026; lunch; catraca girada; used")
     bookings = read(f"<p>Olá, Ana Exemplo</p>{STRANGE}")
     assert models.last_turn == "1. 05/08/2026 Almoço: catraca girada\n2. 06/08/2026 Almoço: não debitado"
-    (text,) = meals.bookings(Desk(alisa.engine.context, Asker(user="ana", server=None)), bookings).reply.messages
+    (text,) = meals.bookings(
+        CampusContext(alisa.engine.context, Asker(user="ana", server=None)), bookings
+    ).reply.messages
     assert text.splitlines()[-2:] == [
         "- Wednesday 05/08/2026, lunch: `catraca girada` (probably eaten)",
         "Entries on the page that I couldn't read: 1.",

@@ -12,8 +12,8 @@ import pytest
 
 from dinah.features.campus import browser_function as browser_function
 from dinah.features.campus.browser_process import run
-from dinah.features.campus.browser_protocol import Errand
-from dinah.features.campus.failures import Site, Step, Trouble
+from dinah.features.campus.browser_protocol import BrowserRequest
+from dinah.features.campus.failures import FailureReason, Site, Step
 from tests.fakes import sigaa as portal
 from tests.fakes.booking import PASSWORD, USERNAME, FakeBooking
 from tests.fakes.server import FakeServer, Response
@@ -105,10 +105,10 @@ def test_a_help_link_is_not_the_login_button_and_a_refusal_is_one_whatever_its_s
 def test_a_cookie_that_chromium_refuses_is_left_out_and_a_bare_404_is_a_missing_page(chromium):
     with FakeBooking(None) as site:
         cookie = {"name": "__Host-id", "value": "1", "domain": "127.0.0.1", "path": "/"}
-        errand = Errand(
+        request = BrowserRequest(
             site=Site.BOOKING, addresses=[f"{site.origin}/gone"], username="", password="", cookies=[cookie], seconds=60
         )
-        assert run(errand, chromium).failure == (Trouble.NOT_FOUND, Step.FORM)
+        assert run(request, chromium).failure == (FailureReason.NOT_FOUND, Step.FORM)
 
 
 def test_a_form_whose_only_button_books_is_not_sent(student):

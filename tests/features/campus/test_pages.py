@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings
-from dinah.features.campus.failures import Failed
+from dinah.features.campus.failures import SiteError
 from dinah.features.campus.markup import decode_page, parse
 from dinah.features.campus.meals import menu_data
 from dinah.features.campus.menu import read_menu
@@ -119,7 +119,7 @@ def test_other_pages_are_not_a_portal(name):
 
 @pytest.mark.parametrize("html", [b"x" * 5_000_001, b"<div>" * 2000, b"<table>" + b"<tr><td>x" * 501], ids=range(3))
 def test_a_page_past_the_limits_is_refused(html):
-    with pytest.raises(Failed, match="too_large"):
+    with pytest.raises(SiteError, match="too_large"):
         portal(decode_page(html))
 
 
@@ -210,7 +210,7 @@ def test_the_menu_is_read_by_date(html):
 def test_a_week_whose_dates_cannot_be_right_is_not_guessed():
     menu = read_menu(parse(MENU_HTML.replace("07/09/26 a 11/09/26", "07/09/26 a 11/10/26")))
     assert (max(menu.days), menu.undated) == (date(2026, 9, 4), 1)
-    with pytest.raises(Failed, match="not_understood"):
+    with pytest.raises(SiteError, match="not_understood"):
         read_menu(parse(PORTAL_HTML))
 
 

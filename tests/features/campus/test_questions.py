@@ -9,12 +9,12 @@ import pytest
 from dinah.core.incoming import Asker
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.campus.days import read_span
-from dinah.features.campus.failures import Site, Step, Trouble
+from dinah.features.campus.failures import FailureReason, Site, Step
 from dinah.features.campus.questions import PRIVATE_TOOLS, normalised
-from dinah.features.campus.vocabulary import Vocabulary
+from dinah.features.campus.vocabulary import CampusVocabulary
 from tests.support.bot import incoming
 
-VOCABULARY = Vocabulary(PromptFolders())
+VOCABULARY = CampusVocabulary(PromptFolders())
 MESSAGES = tomllib.loads(Path(__file__).with_name("messages.toml").read_text("utf-8"))
 
 
@@ -82,6 +82,7 @@ def test_only_a_question_that_needs_a_login_gets_a_lane(alisa):
     assert lanes == ["campus-7", None, None, None]
 
 
-def test_every_step_and_trouble_has_its_words():
-    keys = {f"campus.{kind.__name__.lower()}.{member}" for kind in (Site, Step, Trouble) for member in kind}
+def test_every_step_and_failure_reason_has_its_words():
+    tables = {"site": Site, "step": Step, "trouble": FailureReason}
+    keys = {f"campus.{table}.{member}" for table, kind in tables.items() for member in kind}
     assert keys - set(PromptFolders().messages("en")) == set()

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dinah.memory.summarize import DRAW_EVERY
+from dinah.memory.summarize import EXTRACT_EVERY
 from tests.fakes.discord import OWNER, STRANGER, error
 from tests.fakes.models import failure
 
@@ -27,13 +27,13 @@ def hours_pass(bot, hours):
     for _ in range(hours):
         bot.clock.skip(3600)
         before = len(bot.discord.messages)
-        bot.round()
+        bot.hourly()
         times += [bot.clock.now().astimezone(ZoneInfo(ZONE))] * (len(bot.discord.messages) - before)
     return times
 
 
 def test_they_are_off_until_asked_for_and_need_a_zone(bot):
-    for _ in range(DRAW_EVERY):
+    for _ in range(EXTRACT_EVERY):
         bot.chat("I work as a potter.", server=None)
     assert "are off" in bot.run("checkins").texts[0]
     assert "/timezone" in bot.run("checkins", on=True).texts[0]

@@ -175,7 +175,7 @@ def test_a_chat_that_finds_no_data_fetches_it(club, models):
 )
 def test_only_the_features_in_use_are_registered(make_bot, discord, settings, present, absent):
     bot = make_bot(**settings)
-    bot.rest.request(
+    bot.client.request(
         "PUT",
         f"/applications/{discord.application['id']}/commands",
         registration(bot.engine.menu.registered(), bot.engine.messages),
@@ -188,17 +188,17 @@ def test_only_the_features_in_use_are_registered(make_bot, discord, settings, pr
 def test_a_club_is_stale_from_its_third_missed_refresh_until_the_next_good_one(make_bot, club, clock):
     bot = make_bot(**club)
     sent = bot.watch_metrics()
-    bot.round()  # not tried yet
+    bot.hourly()  # not tried yet
     refresh_all(bot.engine.context, Deadline.after(100, clock))
     clock.skip(2.5 * HOUR)
-    bot.round()
+    bot.hourly()
     assert sent("StaleClubs") == []
 
     clock.skip(HOUR)
-    bot.round()
+    bot.hourly()
     assert sent("StaleClubs") == [1]
 
     refresh_all(bot.engine.context, Deadline.after(100, clock))
     clock.skip(HOUR)
-    bot.round()
+    bot.hourly()
     assert sent("StaleClubs") == [1]

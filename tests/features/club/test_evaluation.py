@@ -8,7 +8,7 @@ from dinah.cli.main import app
 from dinah.core.errors import SettingsError
 from dinah.core.incoming import Asker
 from dinah.core.prompt_folders import PromptFolders
-from dinah.features.club.cli.evaluation import NO_TOOL, Choice, has_passed
+from dinah.features.club.cli.evaluation import NO_TOOL, ToolChoice, has_passed
 from dinah.turn.toolkit import Toolkit
 from tests.fakes.models import failure, tool_calls
 from tests.support.processes import ROOT
@@ -128,7 +128,7 @@ def test_a_label_that_is_no_tool_is_named(evaluate):
     [(13, 2, 0, True), (14, 2, 0, False), (0, 3, 0, False), (0, 0, 1, False)],
 )
 def test_each_bar_fails_a_run_by_itself(missed, sent, unanswered, passes):
-    questions = [Choice("", "club_top", NO_TOOL if each < missed else "club_top") for each in range(60)]
-    talk = [Choice("", NO_TOOL, "club_top" if each < sent else NO_TOOL) for each in range(40)]
+    questions = [ToolChoice("", "club_top", NO_TOOL if each < missed else "club_top") for each in range(60)]
+    talk = [ToolChoice("", NO_TOOL, "club_top" if each < sent else NO_TOOL) for each in range(40)]
 
-    assert has_passed([*questions, *talk, *[Choice("", NO_TOOL, None, error="down")] * unanswered]) is passes
+    assert has_passed([*questions, *talk, *[ToolChoice("", NO_TOOL, None, error="down")] * unanswered]) is passes

@@ -3,9 +3,9 @@ from typer.testing import CliRunner
 
 from dinah.cli.main import app
 from dinah.core.prompt_folders import PromptFolders
-from dinah.features.culture.cli.evaluation import read_examination
+from dinah.features.culture.cli.evaluation import read_evaluation
 
-EXAMINATION = read_examination(PromptFolders())
+EVALUATION = read_evaluation(PromptFolders())
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_the_evaluation_fails_when_a_rule_does_not_do_its_work(dinah, write_rule
     ],
 )
 def test_the_judge_catches_what_mending_could_get_wrong(answer, check):
-    assert EXAMINATION.judge.verdicts(answer, "", "en")[check] is False
+    assert EVALUATION.judge.verdicts(answer, "", "en")[check] is False
 
 
 @pytest.mark.parametrize(
@@ -100,4 +100,4 @@ def test_the_judge_catches_what_mending_could_get_wrong(answer, check):
     ["Aisha (May Allah be pleased with her).", "Uthman Ibn-Affan (radiyallahu anhu).", "**Umar** (r.a) said so."],
 )
 def test_the_judge_takes_a_right_honorific_however_the_words_are_cased(answer):
-    assert EXAMINATION.judge.verdicts(answer, "", "en")["follows"] is True
+    assert EVALUATION.judge.verdicts(answer, "", "en")["follows"] is True

@@ -3,10 +3,10 @@
 import pytest
 
 from dinah.core.prompt_folders import PromptFolders
-from dinah.features.culture.cli.evaluation import read_examination
-from dinah.features.culture.enforcement.reply_text import Reading
+from dinah.features.culture.cli.evaluation import read_evaluation
+from dinah.features.culture.enforcement.reply_text import ReplyText
 
-JUDGE = read_examination(PromptFolders()).judge
+JUDGE = read_evaluation(PromptFolders()).judge
 
 
 @pytest.mark.parametrize(
@@ -25,9 +25,9 @@ JUDGE = read_examination(PromptFolders()).judge
     ],
 )
 def test_a_stray_mark_hides_nothing_and_a_quotation_cut_short_is_still_one(text, is_checked):
-    assert ("Prophet" in Reading(text).plain) is is_checked
+    assert ("Prophet" in ReplyText(text).plain) is is_checked
     assert ("follows" in JUDGE.verdicts(text, "Who?", "en")) is is_checked
 
 
 def test_a_quotation_inside_another_does_not_end_it():
-    assert "Prophet" not in Reading("It says «he said «go» to the Prophet» there.").plain
+    assert "Prophet" not in ReplyText("It says «he said «go» to the Prophet» there.").plain

@@ -10,7 +10,7 @@ from dinah.core.errors import Refused
 from dinah.core.incoming import Asker
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.maths.calculator import calculator_for
-from dinah.features.maths.request_parser import Finder
+from dinah.features.maths.request_parser import RequestParser
 
 SAMPLE = Path(__file__).parents[2] / "samples/maths_requests.jsonl"
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 def test_each_request_gets_its_own_answer_or_none_and_every_plain_one_is_answered():
     requests = [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
-    finder, answers = Finder(PromptFolders().table("skills", "maths.toml")), {}
+    finder, answers = RequestParser(PromptFolders().table("skills", "maths.toml")), {}
     for request in requests:
         with suppress(Refused):
             if problem := finder.find(request["text"]):

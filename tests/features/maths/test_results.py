@@ -10,11 +10,11 @@ from dinah.core.messages import Messages
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.maths.engine import derivatives, plots
 from dinah.features.maths.engine.operations import work_out
-from dinah.features.maths.engine.time_limit import OutOfTime
-from dinah.features.maths.formatter import Wording
+from dinah.features.maths.engine.time_limit import TimeLimitReached
+from dinah.features.maths.formatter import MathsFormatter
 from dinah.features.maths.protocol import Problem
 
-WORDING = Wording(Messages(PromptFolders()))
+WORDING = MathsFormatter(Messages(PromptFolders()))
 
 
 def between(lower, upper):
@@ -224,7 +224,7 @@ def test_a_result_that_may_not_always_hold_says_so(problem, note):
 
 
 def out_of_time(*_, **__):
-    raise OutOfTime
+    raise TimeLimitReached
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from dinah.features.maths.engine import time_limit
-from dinah.features.maths.engine.time_limit import OutOfTime, at_most, attempt
+from dinah.features.maths.engine.time_limit import TimeLimitReached, at_most, attempt
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_a_share_of_a_share_counts_work_too(taking, working, waiting, result):
 
 
 def test_the_whole_time_is_counted_on_the_clock(taking):
-    with pytest.raises(OutOfTime), at_most(12):
+    with pytest.raises(TimeLimitReached), at_most(12):
         attempt(taking(0, 12))
 
 

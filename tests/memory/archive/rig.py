@@ -12,9 +12,9 @@ from dinah.llm.caller import Caller
 from dinah.llm.meter import Meter
 from dinah.llm.spending import Spending
 from dinah.memory.archive.archive import Archive
-from dinah.memory.archive.lines import Line, Shelf
+from dinah.memory.archive.lines import ArchivePartition, Line
 
-SHELF = Shelf("ana", "dm:ana", "ana")
+PARTITION = ArchivePartition("ana", "dm:ana", "ana")
 NOW = datetime(2026, 3, 12, 15, tzinfo=UTC)  # a Thursday
 LONG_AGO = NOW - timedelta(days=300)
 
@@ -25,7 +25,7 @@ _WHAT = ["fence", "kettle", "ladder", "carpet", "parcel", "window", "bucket", "m
 
 
 def line(text, at=LONG_AGO, **fields):
-    usual = {"id": f"line-{next(_ids)}", "scope": SHELF.scope, "author": "ana", "speaker": "Ana", "is_reply": False}
+    usual = {"id": f"line-{next(_ids)}", "scope": PARTITION.scope, "author": "ana", "speaker": "Ana", "is_reply": False}
     return Line(text=text, at=at, **usual | fields)
 
 
@@ -46,21 +46,21 @@ class Rig:
     def deadline(self):
         return Deadline.after(120, self.clock)
 
-    def add(self, *lines, shelves=(SHELF,), **options):
+    def add(self, *lines, partitions=(PARTITION,), **options):
         lines = [line(each) if isinstance(each, str) else each for each in lines]
-        return self.archive.add(shelves, lines, self.deadline, **options)
+        return self.archive.add(partitions, lines, self.deadline, **options)
 
     def ask(self, text, now=NOW):
         return self.archive.question(text, now, self.deadline)
 
-    def find(self, text, *, now=NOW, shelves=(SHELF,), limit=10, **options):
-        return [each.text for each in self.archive.search(self.ask(text, now), shelves, limit=limit, **options)]
+    def find(self, text, *, now=NOW, partitions=(PARTITION,), limit=10, **options):
+        return [each.text for each in self.archive.search(self.ask(text, now), partitions, limit=limit, **options)]
 
     def remove(self, word):
-        return self.archive.remove(SHELF, lambda each: word in each.text)
+        return self.archive.remove(PARTITION, lambda each: word in each.text)
 
     def records(self):
-        return list(every_record(self.store, f"archive#{SHELF.name}"))
+        return list(every_record(self.store, f"archive#{PARTITION.name}"))
 
     def holds(self, word):
         return any(word in json.dumps(record.data, ensure_ascii=False).lower() for record in self.records())
@@ -102,18 +102,18 @@ class ListIndex:
 
     def put(self, space, vectors):
         self.before("put")
-        self.vectors |= {(space.shelf, name): vector for name, vector in vectors.items()}
+        self.vectors |= {(space.partition, name): vector for name, vector in vectors.items()}
 
     def nearest(self, space, vector, limit):
         self.before("nearest")
         cosines = {name: sum(map(float.__mul__, vector, each)) for (_, name), each in self.vectors.items()}
         return sorted(cosines.items(), key=lambda each: -each[1])[:limit]
 
-    def remove(self, shelf, ids):
+    def remove(self, partition, ids):
         self.before("remove")
         self.vectors = {key: each for key, each in self.vectors.items() if key[1] not in ids}
 
-    def drop(self, shelf):
+    def drop(self, partition):
         self.before("drop")
         self.vectors = {}
 

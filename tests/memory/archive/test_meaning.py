@@ -9,7 +9,7 @@ from dinah.core.errors import SettingsError, StoreError
 from dinah.llm.embedded.reranker import EmbeddedReranker
 from tests.fakes.models import failure
 from tests.fakes.server import Response
-from tests.memory.archive.rig import SHELF, ListIndex, Watched, chatter, down
+from tests.memory.archive.rig import PARTITION, ListIndex, Watched, chatter, down
 
 FACT, REWORDED = "I play the cello on Sundays.", "Which musical instrument is mine?"
 LAPTOP = {"DINAH_EMBEDDING_MODEL": ""}
@@ -53,11 +53,11 @@ def test_only_english_is_reranked(make_rig, monkeypatch):
 def test_each_text_is_embedded_once_and_metered(on_lambda, endpoint, store, clock):
     rig = on_lambda(DINAH_EMBEDDING_MODEL=endpoint.embedding_model)
     lines = chatter(2)
-    rig.add(*lines, shelves=[SHELF, type(SHELF)("other", "dm:ana", "ana")])
+    rig.add(*lines, partitions=[PARTITION, type(PARTITION)("other", "dm:ana", "ana")])
     rig.add(*lines)
     question = rig.ask(REWORDED)
     for _ in range(2):
-        rig.archive.search(question, [SHELF], limit=3)
+        rig.archive.search(question, [PARTITION], limit=3)
     rig.find("ok")
 
     assert endpoint.embedded == [*(each.text for each in lines), REWORDED]
@@ -67,12 +67,12 @@ def test_each_text_is_embedded_once_and_metered(on_lambda, endpoint, store, cloc
 def test_closeness_goes_by_meaning_and_by_words_without_it(on_lambda, rig):
     texts = [FACT, "My aunt lives in Peru."]
     served = on_lambda()
-    sketches = json.loads(json.dumps(served.archive.sketches(texts, served.deadline)))
-    near, far = map(served.ask(REWORDED).closeness, texts, sketches)
+    quantized_vectors = json.loads(json.dumps(served.archive.quantized_vectors(texts, served.deadline)))
+    near, far = map(served.ask(REWORDED).closeness, texts, quantized_vectors)
 
     assert 1 >= near > far + 0.15 >= 0.15
-    assert rig.archive.sketches(texts, rig.deadline) == [None, None]
-    assert [each > 0 for each in map(rig.ask("my aunts").closeness, texts, sketches)] == [False, True]
+    assert rig.archive.quantized_vectors(texts, rig.deadline) == [None, None]
+    assert [each > 0 for each in map(rig.ask("my aunts").closeness, texts, quantized_vectors)] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_a_model_that_cannot_be_meant_is_refused_by_name(on_lambda, make_rig):
 
 
 @pytest.mark.usefixtures("short_reach")
-def test_an_index_reaches_lines_out_of_view_and_forgets_with_the_shelf(on_lambda):
+def test_an_index_reaches_lines_out_of_view_and_forgets_with_the_partition(on_lambda):
     index = ListIndex()
     rig = on_lambda(index=index)
     rig.add(FACT, *chatter(200))
@@ -167,7 +167,7 @@ def test_an_index_reaches_lines_out_of_view_and_forgets_with_the_shelf(on_lambda
     assert FACT not in rig.find(REWORDED)
     rig.remove("cello")
     assert len(index.vectors) == 200
-    rig.archive.drop(SHELF)
+    rig.archive.drop(PARTITION)
     assert index.vectors == {}
 
 
@@ -183,7 +183,7 @@ def test_what_an_index_missed_while_down_it_gets_later_or_by_a_reindex(on_lambda
     rig.add("I keep bees")
     assert len(index.vectors) == 2
     index.vectors.clear()
-    rig.archive.reindex(SHELF, lambda _: None)
+    rig.archive.reindex(PARTITION, lambda _: None)
     assert len(index.vectors) == 2
 
 
@@ -194,4 +194,4 @@ def test_a_vector_on_its_way_to_the_index_does_not_outlive_its_line(on_lambda):
 
     on_lambda(index=index).add(FACT, "I keep bees")
 
-    assert list(index.vectors) == [(SHELF.name, "1")]
+    assert list(index.vectors) == [(PARTITION.name, "1")]

@@ -48,8 +48,8 @@ def test_what_was_never_written_is_empty_and_can_be_removed(index):
     assert ids(index) == []
 
 
-def test_spaces_stay_apart_and_forgetting_reaches_each_of_one_shelf(index, make_index, index_settings):
-    spaces = [SPACE, replace(SPACE, model="other"), replace(SPACE, dimensions=4), replace(SPACE, shelf="ana2")]
+def test_spaces_stay_apart_and_forgetting_reaches_each_of_one_partition(index, make_index, index_settings):
+    spaces = [SPACE, replace(SPACE, model="other"), replace(SPACE, dimensions=4), replace(SPACE, partition="ana2")]
 
     def padded(vector, space):
         return vector + [0.0] * (space.dimensions - 3)
@@ -77,7 +77,7 @@ def test_names_are_any_text(index):
     names = ["😀" * 512, "a", "A", "é", "e\u0301", "'\"\\%_ \n", "nul\0one", "nul\0two", "../x"]
     index.put(space, dict.fromkeys(names, X))
     assert sorted(ids(index, space)) == sorted(names)
-    index.remove(space.shelf, names[:2])
+    index.remove(space.partition, names[:2])
     assert sorted(ids(index, space)) == sorted(names[2:])
 
 

@@ -6,7 +6,7 @@ import pytest
 from dinah.core.clock import Deadline
 from dinah.core.errors import StoreError
 from dinah.llm.retrieval import Embedding
-from dinah.memory.archive.vector_index import OutsideIndex
+from dinah.memory.archive.vector_index import GuardedVectorIndex
 from dinah.memory.indexes.index import Space
 from tests.fakes.pinecone import Index
 
@@ -31,7 +31,7 @@ def test_only_a_write_creates_the_index_and_it_waits_until_that_is_ready(index, 
 def test_another_dimension_gets_its_own_index_and_other_indexes_are_left_alone(index, pinecone):
     pinecone.indexes = {"dinah": Index(1536), "dinah-2": Index(2)}
     index.put(SPACE, {"x": X})
-    index.remove(SPACE.shelf, ["other"])
+    index.remove(SPACE.partition, ["other"])
     assert [name for name, each in pinecone.indexes.items() if each.namespaces] == ["dinah-2d"]
     assert not any("/dinah-2/" in request.path for request in pinecone.requests)
 
@@ -76,24 +76,24 @@ def test_a_document_index_is_refused_by_name_and_does_not_stop_erasing(index, pi
     pinecone.indexes["dinah"] = Index(2, field_name="embedding")
     with pytest.raises(StoreError, match="dinah is a document index"):
         index.put(SPACE, {"x": X})
-    index.drop(SPACE.shelf)
+    index.drop(SPACE.partition)
     assert list(pinecone.indexes) == ["dinah"]
 
 
-def test_one_audience_past_the_namespace_quota_rests_nobody_else(index, pinecone, clock):
-    outside, deadline = OutsideIndex(index, clock), Deadline.after(60, clock)
+def test_one_audience_past_the_namespace_quota_pauses_nobody_else(index, pinecone, clock):
+    guarded, deadline = GuardedVectorIndex(index, clock), Deadline.after(60, clock)
     embedding = Embedding("small", X)
 
-    def put(shelf):
-        records = SimpleNamespace(shelf=shelf, head=lambda: SimpleNamespace(edition=0))
-        return outside.put(records, records.head(), {1: embedding}, deadline)
+    def put(partition):
+        records = SimpleNamespace(partition=partition, head=lambda: SimpleNamespace(edition=0))
+        return guarded.put(records, records.head(), {1: embedding}, deadline)
 
     ana, bia = SimpleNamespace(name="dm:ana"), SimpleNamespace(name="dm:bia")
     pinecone.max_namespaces = 1
 
     assert [put(ana), put(bia), put(ana)] == [True, False, True]
-    assert (outside.takes_writes(ana), outside.takes_writes(bia)) == (True, False)
-    assert outside.nearest(ana, embedding, 1, deadline) == {1: 1.0}
+    assert (guarded.takes_writes(ana), guarded.takes_writes(bia)) == (True, False)
+    assert guarded.nearest(ana, embedding, 1, deadline) == {1: 1.0}
     pinecone.max_namespaces = 2
     clock.skip(31)
     assert put(bia)

@@ -12,16 +12,16 @@ from dinah.core.clock import Clock
 from dinah.core.messages import Messages
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import local_values
-from dinah.operations.dead_letters import DeadLetters, Letter
+from dinah.operations.dead_letters import DeadLetter, DeadLetters
 from dinah.operations.dead_queues import open_dead_letters
 from dinah.operations.deployment import Deployment
 
 
 def show_letters(*, as_json: bool) -> None:
     clock = Clock()
-    found: list[Letter] = []
+    found: list[DeadLetter] = []
     with _opened(clock) as letters:
-        letters.go_through(found.append)
+        letters.for_each(found.append)
         unseen = max(letters.count() - len(found), 0)
     rows = [_row(letter, clock.now().timestamp()) for letter in sorted(found, key=lambda letter: letter.died_at)]
     if as_json:
@@ -41,7 +41,7 @@ def settle_letters(ids: set[str] | None, *, replay: bool) -> bool:
     clock, done, left = Clock(), set(), set()
     with _opened(clock) as letters:
 
-        def settle(letter: Letter) -> None:
+        def settle(letter: DeadLetter) -> None:
             now = clock.now().timestamp()
             if ids is not None and letter.id not in ids:
                 return
@@ -51,12 +51,12 @@ def settle_letters(ids: set[str] | None, *, replay: bool) -> bool:
                 letters.replay(letter, job)
             else:
                 left.add(letter.id)
-                typer.echo(_text(letter.prospect(now), id=letter.id), err=True)
+                typer.echo(_text(letter.replay_status(now), id=letter.id), err=True)
                 return
             done.add(letter.id)
 
         before = letters.count()
-        letters.go_through(settle)
+        letters.for_each(settle)
     missing = (ids or set()) - done - left
     unseen = 0 if ids else max(before - len(done) - len(left), 0)
     for each in sorted(missing):
@@ -73,7 +73,7 @@ def _opened(clock: Clock) -> AbstractContextManager[DeadLetters]:
     return open_dead_letters(read_settings() if stack is None else Deployment(stack, local_values()), clock)
 
 
-def _row(letter: Letter, now: float) -> dict[str, str | None]:
+def _row(letter: DeadLetter, now: float) -> dict[str, str | None]:
     incoming = letter.incoming
     return {
         "id": letter.id,
@@ -82,7 +82,7 @@ def _row(letter: Letter, now: float) -> dict[str, str | None]:
         "command": letter.job.body.get("command") if letter.job else None,
         "user": incoming.user if incoming else None,
         "place": incoming.place if incoming else None,
-        "state": letter.prospect(now).value,
+        "state": letter.replay_status(now).value,
     }
 
 

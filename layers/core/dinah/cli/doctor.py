@@ -9,7 +9,7 @@ from dinah.core.clock import Clock
 from dinah.core.feature import Verdict
 from dinah.core.settings import local_values
 from dinah.operations.checks import CHECKS
-from dinah.operations.doctor import CheckContext, examine
+from dinah.operations.doctor import CheckContext, run_checks
 
 _COLOURS = {Verdict.OK: "green", Verdict.NOTE: "yellow", Verdict.FAULT: "red"}
 _VERDICT_WIDTH = 9
@@ -19,7 +19,7 @@ def show_findings(*, as_json: bool) -> bool:
     """Whether no check found a fault."""
     rows, width = [], max(len(check.name) for check in CHECKS) + 2
     with CheckContext(chosen_stack.get(), local_values, Clock()) as context:
-        for name, finding in examine(context, CHECKS):
+        for name, finding in run_checks(context, CHECKS):
             rows.append({"check": name, "verdict": finding.verdict, "text": finding.text})
             if not as_json:
                 verdict = typer.style(finding.verdict.ljust(_VERDICT_WIDTH), _COLOURS.get(finding.verdict))

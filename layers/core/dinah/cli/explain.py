@@ -23,12 +23,12 @@ def explanation(explained: Explained, messages: Messages) -> str:
         tokens=fitted.tokens,
         form=messages.text(f"terminal.{fitted.prompt.form}_form"),
     )
-    manner = messages.text(
+    style_line = messages.text(
         "terminal.manner",
         day=explained.outgoing.reply.day,
-        strategy=plan.choice.strategy,
+        strategy=plan.choice.style,
         reason=plan.choice.reason,
         parts=plan.parts,
         question=messages.text("terminal.question_allowed" if plan.may_ask else "terminal.question_barred"),
     )
-    return f"{tree}{turns}{summary}\n" + (f"{manner}\n" if explained.outgoing.reply.strategy else "")
+    return f"{tree}{turns}{summary}\n" + (f"{style_line}\n" if explained.outgoing.reply.strategy else "")

@@ -14,11 +14,11 @@ from dinah.transports.discord.rest import DiscordClient, DiscordError
 
 def register_commands(engine: Engine[Any]) -> None:
     settings = engine.settings
-    rest = DiscordClient(settings.discord_api, require_token(settings.discord_token), engine.clock)
-    application = Application(settings, rest)
+    client = DiscordClient(settings.discord_api, require_token(settings.discord_token), engine.clock)
+    application = Application(settings, client)
     commands = registration(engine.menu.registered(), engine.messages)
     try:
-        rest.request("PUT", f"/applications/{application.id}/commands", commands)
+        client.request("PUT", f"/applications/{application.id}/commands", commands)
     except DiscordError as error:
         if error.retry_after is not None:
             raise

@@ -8,17 +8,15 @@ from pathlib import Path
 import typer
 
 from dinah.cli.register import register_commands
-from dinah.cli.setup_questions import Questions
+from dinah.cli.setup_questions import SetupQuestions
 from dinah.core.clock import Clock
 from dinah.core.errors import DinahError, SettingsError
 from dinah.core.settings import Settings, local_values
-from dinah.operations.bill_alert import set_bill_alert
 from dinah.operations.bundle_prompts import shipped_files
-from dinah.operations.deploying import deploy
-from dinah.operations.deployment import Deployment
-from dinah.operations.discord_app import Portal
+from dinah.operations.deployment import Deployment, deploy, set_bill_alert
+from dinah.operations.discord_app import DiscordApp
 from dinah.operations.fargate import Fargate, relay_stack, remove_relay
-from dinah.operations.plan import Plan
+from dinah.operations.plan import StackPlan
 from dinah.operations.preflight import read_for_aws, try_out
 from dinah.operations.programs import Sam, find_checkout
 from dinah.operations.quotas import SMALL_MEMORY, concurrency_quota, memory_cap, most_workers
@@ -53,8 +51,8 @@ class _Setup:
         if deployment.stack.is_changing:
             raise SettingsError(f"The stack {stack} is {deployment.stack.status}. Wait for that to end, and run again.")
         parameters = deployment.stack.parameters if deployment.stack.exists else {}
-        self._plan = Plan(Template(self._checkout / "template.yaml"), parameters, deployment.stored())
-        self._questions = Questions(self._plan, self._here, may_ask=may_ask)
+        self._plan = StackPlan(Template(self._checkout / "template.yaml"), parameters, deployment.stored())
+        self._questions = SetupQuestions(self._plan, self._here, may_ask=may_ask)
 
     def run(self, flags: Sequence[str], relay: Relay | None, bill_alert: int | None, *, from_env: bool) -> None:
         deployment, account = self._deployment, self._deployment.account
@@ -151,7 +149,7 @@ class _Setup:
             if name == STORE and stack.exists:
                 yield text("change.store")
 
-    def _side_effects(self, relay: Relay | None, portal: Portal) -> Iterator[str]:
+    def _side_effects(self, relay: Relay | None, portal: DiscordApp) -> Iterator[str]:
         text = self._questions.text
         if (address := portal.address()) and address != self._deployment.stack.outputs.get("InteractionsUrl"):
             yield text("change.address", address=address)
@@ -178,7 +176,7 @@ class _Setup:
     def _read_again(self) -> None:
         self._deployment = Deployment(self._deployment.name, self._here, self._deployment.account)
 
-    def _connect(self, portal: Portal, settings: Settings) -> None:
+    def _connect(self, portal: DiscordApp, settings: Settings) -> None:
         address = self._deployment.stack.outputs["InteractionsUrl"]
         if portal.address() != address:
             portal.set_address(address)

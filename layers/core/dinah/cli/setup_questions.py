@@ -14,8 +14,8 @@ from dinah.core.messages import Messages
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import Settings
 from dinah.llm.providers import OPENAI_URL
-from dinah.operations.discord_app import Portal
-from dinah.operations.plan import Plan
+from dinah.operations.discord_app import DiscordApp
+from dinah.operations.plan import StackPlan
 from dinah.operations.relay_choice import Relay
 from dinah.operations.stack_settings import BASE_URL, FIELDS, KEY, KEYS, MODEL, PROMPTS, SECRETS, TOKEN
 from dinah.personas.library import Library
@@ -24,8 +24,8 @@ _DISCORD_API, _PERSONA, _PUBLIC_KEY = "DINAH_DISCORD_API", "DINAH_PERSONA", "DIS
 _EMAIL = "AlarmEmail"
 
 
-class Questions:
-    def __init__(self, plan: Plan, here: Mapping[str, str], *, may_ask: bool) -> None:
+class SetupQuestions:
+    def __init__(self, plan: StackPlan, here: Mapping[str, str], *, may_ask: bool) -> None:
         self._plan, self._may_ask = plan, may_ask
         self._here = {name: value.strip() for name, value in here.items() if name in FIELDS and value.strip()}
         self._messages = Messages(PromptFolders())
@@ -65,13 +65,13 @@ class Questions:
                 self._given.add(name)
                 self._reset |= set() if value.strip() else {name}
 
-    def find_application(self, clock: Clock) -> Portal:
+    def find_application(self, clock: Clock) -> DiscordApp:
         """Of the stack's token, or else of this machine's, or else of one that is asked for."""
         values = self._plan.values
         self._borrow(TOKEN, _DISCORD_API)
 
-        def look_up(token: str) -> Portal:
-            return Portal(Settings.parse({TOKEN: token, _DISCORD_API: values.get(_DISCORD_API, "")}), clock)
+        def look_up(token: str) -> DiscordApp:
+            return DiscordApp(Settings.parse({TOKEN: token, _DISCORD_API: values.get(_DISCORD_API, "")}), clock)
 
         if not values.get(TOKEN):
             self._plan.give(TOKEN, self._ask(TOKEN, self._messages.text("asking.token"), check=look_up))

@@ -28,12 +28,12 @@ _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _NAME = re.compile(r"[a-z]+")
 
 
-class Word(NamedTuple):
+class KnownWord(NamedTuple):
     meaning: str
     value: str = ""
 
 
-Namer = Callable[[Sequence[str]], Word | None]
+Namer = Callable[[Sequence[str]], KnownWord | None]
 """Gives a meaning to words that no list can hold, such as a member's name."""
 
 
@@ -68,11 +68,11 @@ class Reader:
             typed.append('"')  # the question is about that word, which no tool answers
         return [word for each in typed for word in self._in_full.get(each.lower(), each).split()]
 
-    def words(self, tokens: Sequence[str], name: Namer) -> list[Word]:
+    def words(self, tokens: Sequence[str], name: Namer) -> list[KnownWord]:
         """Without filler. They start with `asked` if they ask, and there are none if they only state something."""
         keys = [_STRETCHED.sub(r"\1", folded(token)).replace("-", "_") for token in tokens]
         language = max(_LANGUAGES, key=lambda each: sum(key in self._small_words[each] for key in keys))
-        words: list[Word] = []
+        words: list[KnownWord] = []
         while tokens:
             length, found = self._first(tokens, keys, self._meanings[language], name)
             for each in found:
@@ -80,10 +80,10 @@ class Reader:
             tokens, keys = tokens[length:], keys[length:]
         meanings = [word.meaning for word in words]
         if self._any_is("asking", meanings) or self._any_is("opening", meanings[:1]):
-            return [Word(_ASKED), *words]
+            return [KnownWord(_ASKED), *words]
         return [] if self._any_is("stating", meanings) else words
 
-    def fits(self, tool: str, words: Sequence[Word], forms: str = "forms") -> bool:
+    def fits(self, tool: str, words: Sequence[KnownWord], forms: str = "forms") -> bool:
         if len(words) > _MOST_WORDS:
             return False
         said = "".join(self._letters.get(word.meaning, "!") for word in words)
@@ -93,16 +93,16 @@ class Reader:
 
     def _first(
         self, tokens: Sequence[str], keys: list[str], meanings: dict[str, str], name: Namer
-    ) -> tuple[int, list[Word]]:
+    ) -> tuple[int, list[KnownWord]]:
         """The longest phrase wins. Listed words are never a name, so that a member called Top spoils no question."""
         for length in range(min(_LONGEST_PHRASE, len(keys)), 0, -1):
             if listed := meanings.get("_".join(keys[:length])):
-                return length, [Word(*each.split(".", 1)) for each in listed.split()]
+                return length, [KnownWord(*each.split(".", 1)) for each in listed.split()]
             if not all(key in meanings for key in keys[:length]) and (named := name(tokens[:length])):
                 return length, [named]
         if meant := self._misspelt.get(keys[0]):
             return self._first([meant], [meant], meanings, name)
-        return 1, [Word(OTHER, tokens[0])]
+        return 1, [KnownWord(OTHER, tokens[0])]
 
     def _any_is(self, kind: str, meanings: list[str]) -> bool:
         return not set(self._texts[f"sentences.{kind}"].split()).isdisjoint(meanings)

@@ -12,7 +12,7 @@ from dinah.personas.persona import Persona
 
 
 @dataclass
-class Report:
+class SimulationReport:
     persona: Persona
     replies: list[Reply] = field(default_factory=list)
     failures: int = 0
@@ -52,7 +52,7 @@ class Report:
 
     def table(self) -> str:
         parts = Counter(len(reply.messages) for reply in self.replies)
-        strategies = Counter(reply.strategy for reply in self.replies)
+        styles = Counter(reply.strategy for reply in self.replies)
         rows: list[tuple[str, object]] = [
             ("Model", ", ".join(sorted(self.models))),
             ("Days", len({reply.day for reply in self.replies})),
@@ -61,7 +61,7 @@ class Report:
             *((f"Replies in {count} part{'s' * (count > 1)}", self._share(parts[count])) for count in (1, 2, 3)),
             ("Replies that ask", self._share(sum(reply.asked_question for reply in self.replies))),
             ("Replies that ask about an earlier topic", self._share(self.topic_questions)),
-            *((f"Strategy: {name}", self._share(count)) for name, count in strategies.most_common()),
+            *((f"Strategy: {name}", self._share(count)) for name, count in styles.most_common()),
             ("Replies from one model call", self._share(self.model_calls[1])),
             ("Replies that needed shortening", self._share(self.shortened)),
             ("Different system messages", len(self.system_messages)),

@@ -11,8 +11,8 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, wait_chain, w
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.answers import usable
-from dinah.llm.capabilities import Losses, Lost
-from dinah.llm.failures import FitAgain, NotSent, billed
+from dinah.llm.capabilities import Capability, MissingCapabilities
+from dinah.llm.failures import NotSent, RefitPrompt, billed
 from dinah.llm.meter import Meter
 from dinah.llm.model import ChatModel, Completion, Model, ToolCall, Usage
 from dinah.llm.prompt import FittedPrompt, Prompt, fit
@@ -50,7 +50,7 @@ class Caller:
         self._meter = meter
         self._clock = clock
         self._timeout = timeout
-        self.losses = Losses(clock, meter.record_loss)
+        self.missing_capabilities = MissingCapabilities(clock, meter.record_missing)
 
     def chat(
         self,
@@ -89,10 +89,10 @@ class Caller:
             except ModelError as error:
                 if fitted.prompt.tools and error.failure in _PERHAPS_THE_TOOLS and fittings_left:
                     tools_failed = error
-                elif not (isinstance(error, FitAgain) and fittings_left):
+                elif not (isinstance(error, RefitPrompt) and fittings_left):
                     raise
         if tools_failed:
-            self.losses.note(Lost.TOOL_CALL, model.name, tools_failed.summary)
+            self.missing_capabilities.note(Capability.TOOL_CALL, model.name, tools_failed.summary)
         return Answer(f"{done.text}\n\n{fitted.prompt.closing}".strip(), model.name, fitted, done.tool_calls, done.wire)
 
     def compute(

@@ -1,4 +1,4 @@
-"""What a model has turned out not to do. Each loss is logged, told to the owners, and forgotten after a while."""
+"""What a model has turned out not to do. Each is logged, told to the owners, and forgotten after a while."""
 
 import logging
 from collections.abc import Callable
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 TRIED_AGAIN_SECONDS = 600
 
 
-class Lost(StrEnum):
+class Capability(StrEnum):
     """Each has its text under `[alerts]` in the message files."""
 
     TOOLS = "no_tools"
@@ -25,29 +25,29 @@ class Lost(StrEnum):
 
 
 @dataclass(frozen=True)
-class Loss:
-    what: Lost
+class MissingCapability:
+    what: Capability
     model: str
     detail: str = ""
     """A size, or the name of a failure."""
 
 
-class Losses:
-    def __init__(self, clock: Clock, tell: Callable[[Loss], None]) -> None:
+class MissingCapabilities:
+    def __init__(self, clock: Clock, tell: Callable[[MissingCapability], None]) -> None:
         self.clock = clock
         self._tell = tell
-        self._noted: dict[tuple[Lost, str], tuple[Loss, float]] = {}
+        self._noted: dict[tuple[Capability, str], tuple[MissingCapability, float]] = {}
 
-    def note(self, what: Lost, model: str, detail: object = "") -> None:
-        loss = Loss(what, model, str(detail))
-        if loss not in self.current():
-            self._noted[what, model] = (loss, self.clock.monotonic())
-            log.warning("capability lost", extra={"lost": what, "model": model, "detail": loss.detail})
-            self._tell(loss)
+    def note(self, what: Capability, model: str, detail: object = "") -> None:
+        missing = MissingCapability(what, model, str(detail))
+        if missing not in self.current():
+            self._noted[what, model] = (missing, self.clock.monotonic())
+            log.warning("capability lost", extra={"lost": what, "model": model, "detail": missing.detail})
+            self._tell(missing)
 
-    def holds(self, what: Lost, model: str) -> bool:
+    def holds(self, what: Capability, model: str) -> bool:
         return any((each.what, each.model) == (what, model) for each in self.current())
 
-    def current(self) -> list[Loss]:
+    def current(self) -> list[MissingCapability]:
         since = self.clock.monotonic() - TRIED_AGAIN_SECONDS
-        return [loss for loss, at in list(self._noted.values()) if at > since]
+        return [missing for missing, at in list(self._noted.values()) if at > since]

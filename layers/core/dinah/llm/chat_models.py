@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from dinah.core.errors import SettingsError
 from dinah.core.settings import EMBEDDED, ModelOptions, Settings
-from dinah.llm.capabilities import Losses
+from dinah.llm.capabilities import MissingCapabilities
 from dinah.llm.model import ChatModel
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class ChatModels:
     small: Sequence[ChatModel]
 
 
-def choose_chat_models(settings: Settings, losses: Losses) -> ChatModels:
+def choose_chat_models(settings: Settings, missing_capabilities: MissingCapabilities) -> ChatModels:
     @cache
     def model(name: str, *, own_endpoint: bool = False) -> ChatModel:
         if name == EMBEDDED:
@@ -34,7 +34,7 @@ def choose_chat_models(settings: Settings, losses: Losses) -> ChatModels:
         endpoint = (
             Endpoint(settings.fallback_base_url, settings.fallback_api_key) if own_endpoint else main_endpoint(settings)
         )
-        return EndpointChat(endpoint, name, options_for(name, settings), losses)
+        return EndpointChat(endpoint, name, options_for(name, settings), missing_capabilities)
 
     reply = (settings.has_endpoint and settings.model) or EMBEDDED
     small = (settings.has_endpoint and settings.small_model) or reply

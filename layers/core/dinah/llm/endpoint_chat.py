@@ -12,15 +12,15 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, ModelFailure, loggable
 from dinah.core.settings import ModelOptions
 from dinah.llm import chat_api, responses_api
-from dinah.llm.capabilities import TRIED_AGAIN_SECONDS, Losses, Lost
+from dinah.llm.capabilities import TRIED_AGAIN_SECONDS, Capability, MissingCapabilities
 from dinah.llm.chat_api import Json
 from dinah.llm.context_size import ContextSize
 from dinah.llm.endpoint import Endpoint
-from dinah.llm.failures import EndpointError, FitAgain, NotSent
+from dinah.llm.failures import EndpointError, NotSent, RefitPrompt
 from dinah.llm.model import Completion, Message, Steering, estimate_tokens
 from dinah.llm.own_servers import Abilities, ask_abilities
 from dinah.llm.prompt import TOKENS_PER_MESSAGE
-from dinah.llm.providers import BREAKPOINT, OLLAMA_FINGERPRINT, Objection, cache_mark
+from dinah.llm.providers import BREAKPOINT, OLLAMA_FINGERPRINT, RejectedPart, cache_mark
 
 log = logging.getLogger(__name__)
 
@@ -42,10 +42,14 @@ class _Dialect:
 class EndpointChat:
     follows_notes = True
 
-    def __init__(self, endpoint: Endpoint, name: str, options: ModelOptions, losses: Losses) -> None:
+    def __init__(
+        self, endpoint: Endpoint, name: str, options: ModelOptions, missing_capabilities: MissingCapabilities
+    ) -> None:
         self.name = name
-        self._endpoint, self._options, self._losses = endpoint, options, losses
-        self._size = ContextSize(options.context_tokens or DEFAULT_CONTEXT_TOKENS, options.output_tokens, losses.clock)
+        self._endpoint, self._options, self._missing = endpoint, options, missing_capabilities
+        self._size = ContextSize(
+            options.context_tokens or DEFAULT_CONTEXT_TOKENS, options.output_tokens, missing_capabilities.clock
+        )
         provider = endpoint.provider
         usual_mark = cache_mark(name) if provider.takes_cache_marks else None
         mark = {None: usual_mark, True: usual_mark or BREAKPOINT, False: None}[options.cache_breakpoints]
@@ -60,7 +64,7 @@ class EndpointChat:
 
     @property
     def calls_tools(self) -> bool:
-        return self._options.tools and not self._losses.holds(Lost.TOOLS, self.name)
+        return self._options.tools and not self._missing.holds(Capability.TOOLS, self.name)
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)
@@ -71,7 +75,7 @@ class EndpointChat:
         estimate += estimate_tokens(json.dumps(tools)) if tools else 0
         self._ask_server(deadline)
         if tools and not self._abilities.tools:
-            self._losses.note(Lost.TOOLS, self.name)
+            self._missing.note(Capability.TOOLS, self.name)
             raise NotSent(ModelError(ModelFailure.UNSUPPORTED))
         if estimate > self._size.budget * 1.02:  # it was fitted before the server was asked
             raise NotSent(ModelError(ModelFailure.TOO_LONG))
@@ -82,11 +86,11 @@ class EndpointChat:
             if error.failure is ModelFailure.TOO_LONG:
                 self._size.overflowed(estimate, error.context_tokens)
                 self._note_size()
-            elif tools and error.objection is Objection.TOOLS:
-                self._losses.note(Lost.TOOLS, self.name)
+            elif tools and error.objection is RejectedPart.TOOLS:
+                self._missing.note(Capability.TOOLS, self.name)
             else:
                 raise
-            raise FitAgain(error) from None
+            raise RefitPrompt(error) from None
         return completion
 
     def look(self, question: str, picture_url: str, deadline: Deadline) -> Completion:
@@ -98,7 +102,7 @@ class EndpointChat:
         return self._send([{"role": "user", "content": content}], (), self._size.budget, deadline)[0]
 
     def _ask_server(self, deadline: Deadline) -> None:
-        now = self._losses.clock.monotonic()
+        now = self._missing.clock.monotonic()
         if now < self._ask_server_at or not self._asking_server.acquire(timeout=deadline.remaining):
             return
         try:
@@ -116,7 +120,7 @@ class EndpointChat:
     def _note_size(self) -> None:
         size = self._size.tokens or self._size.budget
         if size < self._size.configured:
-            self._losses.note(Lost.CONTEXT, self.name, f"{size:,}")
+            self._missing.note(Capability.CONTEXT, self.name, f"{size:,}")
 
     def _check_count(self, messages: Sequence[Message], estimate: int, answer: Completion, *, is_ollama: bool) -> None:
         """An answer to a prompt that the server has cut is paid for, and not used."""
@@ -134,7 +138,7 @@ class EndpointChat:
     ) -> tuple[Completion, object]:
         """Puts the request another way for as long as the endpoint objects. What worked is kept."""
         usual = self._dialect
-        first = replace(usual, cache_mark=None) if self._losses.holds(Lost.CACHE, self.name) else usual
+        first = replace(usual, cache_mark=None) if self._missing.holds(Capability.CACHE, self.name) else usual
         tried = [first]
         while True:
             try:
@@ -146,7 +150,7 @@ class EndpointChat:
                 log.info("request put another way", extra={"model": self.name} | loggable(error))
                 tried.append(other)
         if first.cache_mark and not tried[-1].cache_mark:
-            self._losses.note(Lost.CACHE, self.name)
+            self._missing.note(Capability.CACHE, self.name)
         # A model that bills for writing to its cache reads it only at marks.
         needs_marks = completion.usage.cache_write_tokens and self._options.cache_breakpoints is None
         mark = usual.cache_mark or (BREAKPOINT if needs_marks else None)
@@ -197,7 +201,7 @@ class EndpointChat:
             if error.status not in (404, 405) or error.code == "model_not_found" or dialect.responses_only:
                 raise
         no_way = EndpointError(ModelFailure.UNSUPPORTED)  # a gateway that has no such API
-        no_way.objection = Objection.TOOLS
+        no_way.objection = RejectedPart.TOOLS
         raise no_way
 
 
@@ -205,16 +209,16 @@ def _after(error: EndpointError, dialect: _Dialect, *, has_tools: bool) -> _Dial
     """The next way to put a request that met this error, or the same way if no other would help."""
     is_unexplained = error.failure is ModelFailure.BAD_REQUEST and error.objection is None
     match error.objection:
-        case Objection.CAP_FIELD:
+        case RejectedPart.CAP_FIELD:
             return replace(dialect, cap_field=_OTHER_CAP_FIELD[dialect.cap_field])
-        case Objection.MISSING_REASONING:
+        case RejectedPart.MISSING_REASONING:
             return replace(dialect, sends_reasoning_back=True)
-        case Objection.EFFORT if has_tools:
+        case RejectedPart.EFFORT if has_tools:
             return replace(dialect, tools_by="no_effort" if dialect.tools_by == "chat" else "responses")
-        case Objection.CHAT_API:
+        case RejectedPart.CHAT_API:
             return replace(dialect, tools_by="responses") if has_tools else replace(dialect, responses_only=True)
-        case Objection.TOOLS if dialect.tools_by == "no_effort":
+        case RejectedPart.TOOLS if dialect.tools_by == "no_effort":
             return replace(dialect, tools_by="responses")
-    if error.objection is Objection.CACHE_MARK or (is_unexplained and dialect.cache_mark):
+    if error.objection is RejectedPart.CACHE_MARK or (is_unexplained and dialect.cache_mark):
         return replace(dialect, cache_mark=None)
     return dialect

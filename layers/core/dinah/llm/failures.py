@@ -7,7 +7,7 @@ from typing import Any
 
 from dinah.core.errors import ModelError, ModelFailure
 from dinah.llm.model import Usage
-from dinah.llm.providers import BY_STATUS, CONTEXT_IN_ERROR, SIGNS, Objection
+from dinah.llm.providers import BY_STATUS, CONTEXT_IN_ERROR, SIGNS, RejectedPart
 
 _READ_CHARACTERS = 400  # further on, an error may quote what the person wrote
 _PLAIN_CODE = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)*")  # which no key is
@@ -16,14 +16,14 @@ _PLAIN_CODE = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)*")  # which no key is
 class EndpointError(ModelError):
     def __init__(self, failure: ModelFailure, *, status: int = 0, code: str = "", retry_after: float = 0.0) -> None:
         super().__init__(failure, status=status, code=code, retry_after=retry_after)
-        self.objection: Objection | None = None
+        self.objection: RejectedPart | None = None
         self.context_tokens: int | None = None
         """The size of the model's context, if the error gave it."""
         self.usage = Usage()
         """What was billed all the same."""
 
 
-class FitAgain(EndpointError):
+class RefitPrompt(EndpointError):
     """Something was learnt of the model's limits, so the prompt is worth fitting and sending again at once."""
 
     def __init__(self, cause: ModelError) -> None:
@@ -31,7 +31,7 @@ class FitAgain(EndpointError):
         self.usage = billed(cause)
 
 
-class NotSent(FitAgain):
+class NotSent(RefitPrompt):
     """It was learnt without a call."""
 
 
@@ -50,15 +50,15 @@ def named_failure(status: int, body: object, headers: Mapping[str, str]) -> Endp
     if status in (401, 402, 429) and sign is not ModelFailure.NO_CREDIT:  # whatever else their text mentions
         sign = sign if status == 429 and "request too large" in said else None
 
-    if sign in (Objection.TOOLS, Objection.PICTURES):
+    if sign in (RejectedPart.TOOLS, RejectedPart.PICTURES):
         failure = ModelFailure.UNSUPPORTED
-    elif isinstance(sign, Objection):
+    elif isinstance(sign, RejectedPart):
         failure = ModelFailure.BAD_REQUEST
     else:
         failure = sign or BY_STATUS.get(status, ModelFailure.UNAVAILABLE if status >= 500 else ModelFailure.BAD_REQUEST)
     code = next((each for each in labels[:3] if len(each) <= 48 and _PLAIN_CODE.fullmatch(each)), "")
     error = EndpointError(failure, status=status, code=code, retry_after=_retry_after(headers))
-    error.objection = sign if isinstance(sign, Objection) else None
+    error.objection = sign if isinstance(sign, RejectedPart) else None
     if isinstance(stated := details.get("n_ctx"), int):
         error.context_tokens = stated
     elif found := CONTEXT_IN_ERROR.search(said):

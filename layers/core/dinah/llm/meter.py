@@ -6,7 +6,7 @@ from typing import Protocol
 
 from dinah.core.errors import ModelError, StoreError, loggable
 from dinah.core.metrics import Measure, Metric, unmeasured
-from dinah.llm.capabilities import Loss
+from dinah.llm.capabilities import MissingCapability
 from dinah.llm.model import Usage
 from dinah.llm.spending import Spending
 
@@ -18,11 +18,11 @@ _UNREPORTED = Usage(input_tokens=1000)  # for an answer that came with no count,
 class Owners(Protocol):
     def on_model_failure(self, purpose: str, model: str, error: ModelError) -> None: ...
 
-    def on_loss(self, loss: Loss) -> None: ...
+    def on_missing_capability(self, missing: MissingCapability) -> None: ...
 
 
 class Meter:
-    """Logs each attempt, counts it for whoever is being charged, and passes trouble on to the owners."""
+    """Logs each attempt, counts it for whoever is being charged, and passes failures on to the owners."""
 
     def __init__(self, spending: Spending, measure: Measure = unmeasured, owners: Owners | None = None) -> None:
         self._spending = spending
@@ -42,9 +42,9 @@ class Meter:
         except StoreError as failed:  # the answer is paid for: don't lose it over its receipt
             log.warning("usage not counted", extra=loggable(failed))
 
-    def record_loss(self, loss: Loss) -> None:
+    def record_missing(self, missing: MissingCapability) -> None:
         try:
             if self._owners:
-                self._owners.on_loss(loss)
+                self._owners.on_missing_capability(missing)
         except StoreError as error:
             log.warning("alert not raised", extra=loggable(error))

@@ -59,7 +59,7 @@ def cache_mark(model: str) -> dict[str, Any] | None:
     return next((mark for names, mark in _CACHE_MARKS if names.search(model)), None)
 
 
-class Objection(StrEnum):
+class RejectedPart(StrEnum):
     """The part of a request that an endpoint would not take."""
 
     CAP_FIELD = "cap_field"
@@ -73,7 +73,7 @@ class Objection(StrEnum):
 
 # An error's `code`, `type`, `param` and `message` are searched as one lower-case text. The first sign found counts.
 _NOT = r"(?:not support|n't support|unsupported|not (?:enabled|available|allowed)|only supported)"
-SIGNS: tuple[tuple[ModelFailure | Objection, str], ...] = (
+SIGNS: tuple[tuple[ModelFailure | RejectedPart, str], ...] = (
     (ModelFailure.BAD_TOOL_CALL, r"tool_use_failed|output_parse_failed|(?:error parsing|failed to parse) tool call"),
     (
         ModelFailure.NO_CREDIT,
@@ -93,18 +93,18 @@ SIGNS: tuple[tuple[ModelFailure | Objection, str], ...] = (
         r"context[_ ](?:length|size|window|limit)|(?:prompt|input) (?:is )?too long|maximum prompt length"
         r"|maximum number of tokens allowed|reduce the length of the messages|request too large",
     ),
-    (Objection.CAP_FIELD, r"unsupported_parameter.*max_(?:completion_)?tokens"),
-    (Objection.MISSING_REASONING, r"reasoning_content.*passed back|missing.*reasoning_content"),
-    (Objection.EFFORT, r"reasoning_effort"),
-    (Objection.CHAT_API, r"v1/responses|responses api"),
-    (Objection.CACHE_MARK, r"prompt_cache_breakpoint|cache_control"),
+    (RejectedPart.CAP_FIELD, r"unsupported_parameter.*max_(?:completion_)?tokens"),
+    (RejectedPart.MISSING_REASONING, r"reasoning_content.*passed back|missing.*reasoning_content"),
+    (RejectedPart.EFFORT, r"reasoning_effort"),
+    (RejectedPart.CHAT_API, r"v1/responses|responses api"),
+    (RejectedPart.CACHE_MARK, r"prompt_cache_breakpoint|cache_control"),
     (
-        Objection.PICTURES,
+        RejectedPart.PICTURES,
         rf"(?:image|vision|multi-?modal).*{_NOT}|{_NOT}.*(?:image|vision)|(?:support|required for) image input"
         r"|unknown variant .image_url|not a multimodal model",
     ),
     (
-        Objection.TOOLS,
+        RejectedPart.TOOLS,
         rf"{_NOT} (?:tools|(?:tool|function)[ -](?:use|call))"
         rf"|\b(?:tools|(?:tool|function)[ -](?:use|call\w*))\W+(?:is |are )?{_NOT}"
         r"|support tool use|enable-auto-tool-choice|tools param requires|unsupported_parameter.*\btools\b",

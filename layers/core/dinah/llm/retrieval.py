@@ -13,7 +13,7 @@ from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import ModelError, SettingsError, loggable
 from dinah.core.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
-from dinah.llm.capabilities import Lost
+from dinah.llm.capabilities import Capability
 from dinah.llm.chat_models import main_endpoint
 from dinah.llm.model import Usage
 from dinah.llm.providers import provider_at
@@ -28,7 +28,7 @@ _SECONDS = 3.0
 _SECONDS_A_TEXT = 0.25
 _LOADING_SECONDS = 600.0
 _MAX_CHARACTERS = 2000
-_SHORTEST_REST, _LONGEST_REST = 30.0, 900.0
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 30.0, 900.0
 _TEXTS_IN_MIND = 16
 
 
@@ -57,11 +57,11 @@ class CircuitBreaker:
         self._until = -math.inf
 
     @property
-    def is_over(self) -> bool:
+    def is_closed(self) -> bool:
         return self._clock.monotonic() >= self._until
 
     def failed(self, error: Exception) -> None:
-        self._seconds = min(max(_SHORTEST_REST, 2 * self._seconds), _LONGEST_REST)
+        self._seconds = min(max(_SHORTEST_PAUSE, 2 * self._seconds), _LONGEST_PAUSE)
         self._until = self._clock.monotonic() + self._seconds
         log.warning(f"searching without the {self._what}", extra=loggable(error) | {"seconds": self._seconds})
 
@@ -71,7 +71,7 @@ class CircuitBreaker:
 
 class _Lazy(Generic[Loaded]):
     def __init__(self, what: str, load: Callable[[Deadline], Loaded] | None, clock: Clock) -> None:
-        self.rest = CircuitBreaker(what, clock)
+        self.breaker = CircuitBreaker(what, clock)
         self._load = load
         self._loaded: Loaded | None = None
         self._lock = threading.Lock()
@@ -80,11 +80,11 @@ class _Lazy(Generic[Loaded]):
         if not self._load or not deadline.remaining or not self._lock.acquire(timeout=deadline.remaining):
             return None
         try:
-            if not self.rest.is_over:
+            if not self.breaker.is_closed:
                 return None
             self._loaded = self._loaded or self._load(deadline)
         except Exception as error:  # a damaged file raises whatever its library likes
-            self.rest.failed(error)
+            self.breaker.failed(error)
         finally:
             self._lock.release()
         return self._loaded
@@ -100,7 +100,7 @@ class RetrievalModels:
         self._clock = clock
         runs_here = not settings.of_a_stack and find_spec("ctranslate2") is not None
         self._name = _embedding_model(settings, runs_here=runs_here)
-        # That a guess at a name is not served is no loss.
+        # That a guess at a name is not served is no missing capability.
         self._providers_own, self._has_embedded = provider_at(settings.openai_base_url).embedder, False
         reranks = runs_here and OFF not in (self._name, settings.local_rerank_model.lower())
         self._embedder = _Lazy("embedder", None if self._name == OFF else self._load_embedder, clock)
@@ -128,26 +128,26 @@ class RetrievalModels:
         if model is None or not deadline.remaining:
             return None
         if len(texts) > 1:
-            return self._embed_or_rest(model, texts, deadline)
+            return self._try_embed(model, texts, deadline)
         key = model.name, hashlib.sha256(texts[0][:_MAX_CHARACTERS].strip().encode(errors="replace")).digest()
         if known := self._in_mind.get(key):
             return [known]
-        if found := self._embed_or_rest(model, texts, deadline):
+        if found := self._try_embed(model, texts, deadline):
             # Replaced and never changed, so that threads need no lock.
             self._in_mind = dict([*self._in_mind.items(), (key, found[0])][-_TEXTS_IN_MIND:])
         return found
 
-    def _embed_or_rest(self, model: Embedder, texts: Sequence[str], deadline: Deadline) -> list[Embedding] | None:
+    def _try_embed(self, model: Embedder, texts: Sequence[str], deadline: Deadline) -> list[Embedding] | None:
         try:
             vectors = self._embed(model, texts, deadline.within(_SECONDS + _SECONDS_A_TEXT * (len(texts) - 1)))
         except ModelError as error:
-            self._embedder.rest.failed(error)
+            self._embedder.breaker.failed(error)
             if error.failure.is_lasting and (self._name or self._has_embedded or model.name == self._providers_own):
-                self._caller.losses.note(Lost.EMBEDDINGS, model.name, error.summary)
+                self._caller.missing_capabilities.note(Capability.EMBEDDINGS, model.name, error.summary)
             if self._name is None:  # it was a guess, and the endpoint may offer another by then
                 self._embedder.unload()
             return None
-        self._embedder.rest.worked()
+        self._embedder.breaker.worked()
         self._has_embedded = True
         return [Embedding(model.name, unit(vector)) for vector in vectors]
 
@@ -164,9 +164,9 @@ class RetrievalModels:
                 "rerank", model, lambda within: model.score(question, passages, within), deadline.within(_SECONDS)
             )
         except ModelError as error:
-            self._reranker.rest.failed(error)
+            self._reranker.breaker.failed(error)
             return None
-        self._reranker.rest.worked()
+        self._reranker.breaker.worked()
         return scores
 
     def _embed(self, model: Embedder, texts: Sequence[str], deadline: Deadline) -> list[list[float]]:

@@ -55,7 +55,7 @@ class Spent:
         return cls(counts.get(f"{prefix}tokens", 0), counts.get(f"{prefix}cost", 0))
 
 
-# Not an argument: it would have to pass through every skill, sense and index on the way to a model.
+# Not an argument: it would have to pass through every skill, media reader and index on the way to a model.
 _payer: ContextVar[Payer | None] = ContextVar("payer", default=None)
 
 

@@ -10,7 +10,7 @@ from dinah.core.messages import fill
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
-from dinah.llm.capabilities import Lost
+from dinah.llm.capabilities import Capability
 from dinah.llm.chat_models import main_endpoint, options_for
 from dinah.media.limits import MAX_ABOUT_CHARACTERS
 from dinah.media.loader import Loader
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from dinah.llm.endpoint_chat import EndpointChat
 
 
-class Sight:
+class ImageDescriber:
     def __init__(self, settings: Settings, caller: Caller, folders: PromptFolders) -> None:
         self._settings = settings
         self._caller = caller
@@ -61,7 +61,7 @@ class Sight:
             is_blind = error.failure in (ModelFailure.UNSUPPORTED, ModelFailure.BAD_REQUEST)
             if not (is_blind or error.failure.is_lasting):
                 raise
-            self._caller.losses.note(Lost.PICTURES, self._name, error.summary)
+            self._caller.missing_capabilities.note(Capability.PICTURES, self._name, error.summary)
             raise Refused("media.cannot_see" if is_blind else "media.sight_broken") from None
 
     @cached_property
@@ -69,7 +69,7 @@ class Sight:
         from dinah.llm.endpoint_chat import EndpointChat
 
         options = options_for(self._name, self._settings)
-        return EndpointChat(main_endpoint(self._settings), self._name, options, self._caller.losses)
+        return EndpointChat(main_endpoint(self._settings), self._name, options, self._caller.missing_capabilities)
 
     def _load_embedded(self) -> "EmbeddedVision":
         from dinah.llm.embedded.vision import EmbeddedVision

@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 
 import httpx2
@@ -13,7 +14,6 @@ from dinah import __version__
 from dinah.core.background import in_background
 from dinah.core.clock import Deadline
 from dinah.core.errors import Refused
-from dinah.media.addresses import is_public
 from dinah.media.limits import MAX_DOWNLOAD_SECONDS, MAX_REDIRECTS, check_size
 
 Resolver = Callable[[str], Sequence[str]]
@@ -26,6 +26,34 @@ _HEADERS = {
 }
 
 logging.getLogger("httpcore2").setLevel(logging.INFO)  # its debug lines quote a redirect's URL
+_GLOBAL_UNICAST = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
+# Python's own tables differ between versions on these.
+_SPECIAL = [
+    ip_network(network)
+    for network in (
+        "192.0.0.0/24",  # protocol assignments
+        "192.88.99.0/24",  # 6to4 relays
+        "168.63.129.16/32",  # Azure's host services
+        "2001::/23",  # protocol assignments, Teredo among them
+        "2002::/16",  # 6to4
+        "3fff::/20",  # documentation
+    )
+]
+
+
+def is_public(text: str) -> bool:
+    """Whether a numeric address belongs to the open internet. What is not an address does not."""
+    try:
+        address = ip_address(text)
+    except ValueError:
+        return False
+    if isinstance(address, IPv6Address):
+        if address.ipv4_mapped or address in _NAT64:
+            address = IPv4Address(address.packed[-4:])
+        elif address not in _GLOBAL_UNICAST or address.scope_id:
+            return False
+    return address.is_global and not address.is_multicast and not any(address in net for net in _SPECIAL)
 
 
 def look_up(host: str) -> list[str]:

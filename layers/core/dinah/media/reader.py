@@ -10,12 +10,12 @@ from dinah.core.errors import ModelError, ModelFailure, Refused, loggable
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import Settings
 from dinah.llm.caller import Caller
-from dinah.media.describe_image import Sight
+from dinah.media.describe_image import ImageDescriber
 from dinah.media.formats import Format, sniff
 from dinah.media.limits import MAX_DESCRIPTION_CHARACTERS, MAX_SOURCES, MAX_TRANSCRIPT_CHARACTERS
 from dinah.media.long_messages import words_in
-from dinah.media.sources import Sources
-from dinah.media.transcribe import Hearing
+from dinah.media.sources import MediaSources
+from dinah.media.transcribe import Transcriber
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,9 @@ class Perceived:
 class MediaReader:
     def __init__(self, settings: Settings, caller: Caller, folders: PromptFolders) -> None:
         """Loads no model and no decoder. Raises SettingsError for a named model that cannot run here."""
-        self._sources = Sources(trusted=settings.discord_api)
-        self._sight = Sight(settings, caller, folders)
-        self._hearing = Hearing(settings, caller)
+        self._sources = MediaSources(trusted=settings.discord_api)
+        self._describer = ImageDescriber(settings, caller, folders)
+        self._transcriber = Transcriber(settings, caller)
 
     def perceive(self, sources: Sequence[str], *, allow_paths: bool, deadline: Deadline, about: str = "") -> Perceived:
         """A source is a URL, a data: URL, base64 or a path. `about` is the text that was sent beside them."""
@@ -81,8 +81,8 @@ class MediaReader:
 
     def _text(self, data: bytes, found: Format, about: str, deadline: Deadline) -> str:
         if found.kind == "image":
-            return _clip(self._sight.describe(data, found.name, about, deadline), MAX_DESCRIPTION_CHARACTERS)
-        return _clip(self._hearing.transcribe(data, found.name, deadline), MAX_TRANSCRIPT_CHARACTERS)
+            return _clip(self._describer.describe(data, found.name, about, deadline), MAX_DESCRIPTION_CHARACTERS)
+        return _clip(self._transcriber.transcribe(data, found.name, deadline), MAX_TRANSCRIPT_CHARACTERS)
 
 
 def _clip(text: str, limit: int) -> str:

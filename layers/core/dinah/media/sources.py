@@ -19,7 +19,7 @@ _LONGEST_PATH = 4096
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
-class Sources:
+class MediaSources:
     def __init__(self, trusted: str) -> None:
         self._trusted = trusted
 

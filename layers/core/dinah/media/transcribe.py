@@ -8,7 +8,7 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, ModelFailure, Refused
 from dinah.core.settings import EMBEDDED, OFF, Settings
 from dinah.llm.caller import Caller
-from dinah.llm.capabilities import Lost
+from dinah.llm.capabilities import Capability
 from dinah.llm.chat_models import main_endpoint
 from dinah.llm.model import Completion
 from dinah.llm.transcripts import has_speech
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dinah.llm.endpoint_speech import EndpointSpeech
 
 
-class Hearing:
+class Transcriber:
     def __init__(self, settings: Settings, caller: Caller) -> None:
         self._settings = settings
         self._caller = caller
@@ -65,7 +65,7 @@ class Hearing:
                 return text
         if not errors[-1].failure.is_lasting:
             raise errors[-1]
-        self._caller.losses.note(Lost.SPEECH, tried[0].name, errors[-1].summary)
+        self._caller.missing_capabilities.note(Capability.SPEECH, tried[0].name, errors[-1].summary)
         raise Refused("media.hearing_broken")
 
     @cached_property

@@ -8,7 +8,7 @@ from dinah.core.records import Document
 from dinah.core.store import DEPLOYMENT, LAST_CHARACTER, Store, every_record, joined, parts_of
 from dinah.core.turns import DM, Scope
 from dinah.memory import keys
-from dinah.memory.archive.lines import Shelf
+from dinah.memory.archive.lines import ArchivePartition
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class Audience:
         return self.scope.server
 
     @property
-    def ledger(self) -> Document:
-        """`filed`: the first exchange that is not in the archive. Forgetting rewrites it, to stop any filing."""
-        return self._document(keys.LEDGER)
+    def index_cursor(self) -> Document:
+        """`filed`: the first exchange that is not in the archive. Forgetting rewrites it, to stop any indexing."""
+        return self._document(keys.INDEX_CURSOR)
 
     @property
     def digest(self) -> Document:
@@ -49,37 +49,37 @@ class Audience:
         return self._document(keys.ERASURES)
 
     @property
-    def shelf(self) -> Shelf:
+    def partition(self) -> ArchivePartition:
         """All that this audience may see. A DM's also holds the person's own exchanges in channels."""
-        return Shelf(self.key, self.scope.key, self.ledger.author)
+        return ArchivePartition(self.key, self.scope.key, self.index_cursor.author)
 
-    def shared_shelf(self, user: str) -> Shelf:
+    def shared_partition(self, user: str) -> ArchivePartition:
         """One person's own words in those channels of this server that share them."""
-        return Shelf(joined(self.persona, f"server:{self.server}", user), f"server:{self.server}", user)
+        return ArchivePartition(joined(self.persona, f"server:{self.server}", user), f"server:{self.server}", user)
 
-    def shelves_of(self, user: str) -> list[Shelf]:
-        """Every shelf that can hold what this person said here."""
+    def partitions_of(self, user: str) -> list[ArchivePartition]:
+        """Every partition that can hold what this person said here."""
         if self.scope.is_private:
-            return [self.shelf]
-        return [self.shelf, Audience.dm(self.persona, user).shelf, self.shared_shelf(user)]
+            return [self.partition]
+        return [self.partition, Audience.dm(self.persona, user).partition, self.shared_partition(user)]
 
     def _document(self, kind: RecordKind) -> Document:
         return kind.document(persona=self.persona, scope=self.scope.key, by=self.owner or DEPLOYMENT)
 
 
 def all_audiences(store: Store, after: str = "") -> Iterator[Audience]:
-    for record in every_record(store, keys.LEDGER.partition, after=after):
+    for record in every_record(store, keys.INDEX_CURSOR.partition, after=after):
         persona, scope = parts_of(record.key)
         yield Audience(persona, Scope(scope))
 
 
 def audiences_in(store: Store, scope: Scope) -> Iterator[Audience]:
-    """One for each persona that has ever spoken there. It reads one ledger of each persona to learn its name."""
+    """One for each persona that has ever spoken there. It reads one index cursor of each persona to learn its name."""
     own_cards, after = f"{scope.server}/", ""
-    while page := store.query(keys.LEDGER.partition, after=after, limit=1):
+    while page := store.query(keys.INDEX_CURSOR.partition, after=after, limit=1):
         persona = parts_of(page[0].key)[0]
         after = joined(persona, "") + LAST_CHARACTER
         if "/" in persona and not persona.startswith(own_cards) and not scope.is_private:
             after = f"{persona.partition('/')[0]}/{LAST_CHARACTER}"  # past all of another server's characters
-        elif (audience := Audience(persona, scope)).ledger.read(store).version:
+        elif (audience := Audience(persona, scope)).index_cursor.read(store).version:
             yield audience

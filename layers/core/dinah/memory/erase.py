@@ -1,8 +1,8 @@
-"""Carries out cuts: in the history, the archive, facts, topics and summaries.
+"""Carries out redactions: in the history, the archive, facts, topics and summaries.
 
 Any step can be repeated, and the exchanges that were asked for change last, so a retry finishes a run that died.
-Work in flight may have read the old words. So after one pass each audience is fenced, which fails that work, and a
-second pass takes what got in before the fence.
+Work in flight may have read the old words. So after one pass that work is cancelled in each audience, and a second
+pass takes what got in before that.
 """
 
 from collections import defaultdict
@@ -18,15 +18,15 @@ from dinah.core.clock import Clock, Deadline
 from dinah.core.store import Store
 from dinah.memory import keys
 from dinah.memory.archive.archive import MAX_LINE_CHARACTERS, Archive
-from dinah.memory.archive.lines import Line, Shelf
+from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.audience import Audience
 from dinah.memory.facts.extract import sentences_of
 from dinah.memory.facts.fact import SINGLE_KINDS, Fact, facts_document, facts_in, holding
 from dinah.memory.history import History
-from dinah.memory.indexing import file_again
-from dinah.memory.matching import Sought
+from dinah.memory.indexing import index_again
+from dinah.memory.matching import SearchPhrase
 from dinah.memory.rare_words import Keys, keys_in
-from dinah.memory.repetitions import Cut, Repetitions
+from dinah.memory.repetitions import Redaction, Repetitions
 
 TICK = timedelta(milliseconds=1)
 _SUMMARY_FIELDS = ("summary", "summary_from", "summarised")
@@ -43,92 +43,116 @@ class Eraser:
         self._archive = archive
         self._clock = clock
 
-    def carry_out(self, asked: Sequence[Cut], imported: Imported = ()) -> None:
-        repetitions, first = Repetitions(self._store, asked, imported), {_place(cut) for cut in asked}
+    def carry_out(self, asked: Sequence[Redaction], imported: Imported = ()) -> None:
+        repetitions, first = Repetitions(self._store, asked, imported), {_place(redaction) for redaction in asked}
         done: set[tuple[Audience, int]] = set()
         for is_first_pass in (True, False):
-            cuts = repetitions.find()
-            self._refile(cuts, imported)
+            redactions = repetitions.find()
+            self._reindex(redactions, imported)
             if is_first_pass:
                 self._drop_topics(asked)
-            for audience, own in _by_audience(cuts).items():
+            for audience, own in _by_audience(redactions).items():
                 _revise_digest(self._store, audience, partial(_pruned, own))
             # The latest first, since each is found through an earlier one.
-            left = [cut for cut in reversed(cuts) if _place(cut) not in done]
-            self._rewrite(cut for cut in left if _place(cut) not in first)
-            self._rewrite(cut for cut in left if _place(cut) in first)
-            done = {_place(cut) for cut in cuts if cut.after is None}  # a new exchange may take such a number
-            for audience in _by_audience(cuts) if is_first_pass else ():
-                fence(self._store, audience)
+            left = [redaction for redaction in reversed(redactions) if _place(redaction) not in done]
+            self._rewrite(redaction for redaction in left if _place(redaction) not in first)
+            self._rewrite(redaction for redaction in left if _place(redaction) in first)
+            done = {
+                _place(redaction) for redaction in redactions if redaction.after is None
+            }  # a new exchange may take such a number
+            for audience in _by_audience(redactions) if is_first_pass else ():
+                cancel_reflection(self._store, audience)
                 audience.erasures.update(self._store, lambda data: data)
 
-    def _refile(self, cuts: Sequence[Cut], imported: Imported) -> None:
-        """For each shelf, the lines that change, and the texts that each may still have."""
-        kept: dict[Shelf, dict[str, set[str]]] = defaultdict(dict)
+    def _reindex(self, redactions: Sequence[Redaction], imported: Imported) -> None:
+        """For each partition, the lines that change, and the texts that each may still have."""
+        kept: dict[ArchivePartition, dict[str, set[str]]] = defaultdict(dict)
         for audience, line, _ in imported:
-            kept[audience.shelf][line.id] = set()
-        for cut in cuts:
-            texts = {line.id: line.text for line in cut.after.lines(cut.audience.scope)} if cut.after else {}
-            for line in cut.before.lines(cut.audience.scope):
-                own = [cut.after.own_words] if cut.after and not line.is_reply else []
-                for shelf in cut.audience.shelves_of(line.author) if texts.get(line.id) != line.text else ():
-                    kept[shelf][line.id] = {text[:MAX_LINE_CHARACTERS] for text in (texts.get(line.id), *own) if text}
-        for shelf, lines in kept.items():
-            self._archive.remove(shelf, partial(_is_stale, lines))
-        for audience, own_cuts in _by_audience(cuts).items():
-            changed = [cut.after for cut in own_cuts if cut.after and cut.after.text != cut.before.text]
-            file_again(self._archive, audience, changed, Deadline.after(_EMBEDDING_SECONDS, self._clock))
+            kept[audience.partition][line.id] = set()
+        for redaction in redactions:
+            texts = (
+                {line.id: line.text for line in redaction.after.lines(redaction.audience.scope)}
+                if redaction.after
+                else {}
+            )
+            for line in redaction.before.lines(redaction.audience.scope):
+                own = [redaction.after.own_words] if redaction.after and not line.is_reply else []
+                for partition in (
+                    redaction.audience.partitions_of(line.author) if texts.get(line.id) != line.text else ()
+                ):
+                    kept[partition][line.id] = {
+                        text[:MAX_LINE_CHARACTERS] for text in (texts.get(line.id), *own) if text
+                    }
+        for partition, lines in kept.items():
+            self._archive.remove(partition, partial(_is_stale, lines))
+        for audience, own_redactions in _by_audience(redactions).items():
+            changed = [
+                redaction.after
+                for redaction in own_redactions
+                if redaction.after and redaction.after.text != redaction.before.text
+            ]
+            index_again(self._archive, audience, changed, Deadline.after(_EMBEDDING_SECONDS, self._clock))
 
-    def _rewrite(self, cuts: Iterable[Cut]) -> None:
-        for audience, own in _by_audience(cuts).items():
+    def _rewrite(self, redactions: Iterable[Redaction]) -> None:
+        for audience, own in _by_audience(redactions).items():
             history, now = History(self._store, audience.persona, audience.scope), self._clock.now()
             history.drop_passing_replies()
-            for cut in own:
-                if cut.after:
-                    history.rewrite(cut.before, cut.after, now)
-            history.delete([cut.before for cut in own if cut.after is None], now)
+            for redaction in own:
+                if redaction.after:
+                    history.rewrite(redaction.before, redaction.after, now)
+            history.delete([redaction.before for redaction in own if redaction.after is None], now)
 
-    def _drop_topics(self, cuts: Sequence[Cut]) -> None:
+    def _drop_topics(self, redactions: Sequence[Redaction]) -> None:
         by_place = defaultdict(list)
-        for cut in cuts:
-            if not cut.after or cut.after.own_words != cut.before.own_words:
-                author = cut.before.author
-                for audience in {cut.audience, Audience.dm(cut.audience.persona, author)}:  # a DM learns from channels
-                    by_place[author, audience].append(cut)
+        for redaction in redactions:
+            if not redaction.after or redaction.after.own_words != redaction.before.own_words:
+                author = redaction.before.author
+                for audience in {
+                    redaction.audience,
+                    Audience.dm(redaction.audience.persona, author),
+                }:  # a DM learns from channels
+                    by_place[author, audience].append(redaction)
         for (author, audience), own in by_place.items():
             drop_topics(self._store, author, audience, partial(_came_of, own))
 
 
-def _came_of(cuts: Sequence[Cut], topic: str, _said_at: int) -> bool:
-    is_in = Sought(topic).is_in
-    return any(is_in(cut.before.own_words) and not (cut.after and is_in(cut.after.own_words)) for cut in cuts)
+def _came_of(redactions: Sequence[Redaction], topic: str, _said_at: int) -> bool:
+    is_in = SearchPhrase(topic).is_in
+    return any(
+        is_in(redaction.before.own_words) and not (redaction.after and is_in(redaction.after.own_words))
+        for redaction in redactions
+    )
 
 
 def _is_stale(kept: dict[str, set[str]], line: Line) -> bool:
     return line.id in kept and line.text not in kept[line.id]
 
 
-def _place(cut: Cut) -> tuple[Audience, int]:
-    return cut.audience, cut.before.number
+def _place(redaction: Redaction) -> tuple[Audience, int]:
+    return redaction.audience, redaction.before.number
 
 
-def _by_audience(cuts: Iterable[Cut]) -> dict[Audience, list[Cut]]:
+def _by_audience(redactions: Iterable[Redaction]) -> dict[Audience, list[Redaction]]:
     found = defaultdict(list)
-    for cut in cuts:
-        found[cut.audience].append(cut)
+    for redaction in redactions:
+        found[redaction.audience].append(redaction)
     return found
 
 
-def _pruned(own: Sequence[Cut], digest: dict[str, Any]) -> dict[str, Any]:
+def _pruned(own: Sequence[Redaction], digest: dict[str, Any]) -> dict[str, Any]:
     """A summary can say it in other words. A DM's is written anew. A channel's loses what is said of that person."""
-    read = [cut for cut in own if cut.before.number < digest.get("summarised", 0) and not cut.before.fleeting]
+    read = [
+        redaction
+        for redaction in own
+        if redaction.before.number < digest.get("summarised", 0) and not redaction.before.fleeting
+    ]
     if not read:
         return digest
     if read[0].audience.owner:
         return without_summary(digest)
-    keys = frozenset().union(*(cut.keys | cut.speaker for cut in read))
+    keys = frozenset().union(*(redaction.keys | redaction.speaker for redaction in read))
     # The end of the id tells apart two people with one name.
-    keys |= {cut.before.author[-4:] for cut in read if cut.speaker}
+    keys |= {redaction.before.author[-4:] for redaction in read if redaction.speaker}
     kept, is_dropping = [], False
     for sentence in sentences_of(digest.get("summary", "")):
         is_dropping = bool(keys & keys_in(sentence) or (is_dropping and _GOES_ON.match(sentence)))
@@ -145,9 +169,11 @@ def _revise_digest(store: Store, audience: Audience, change: Callable[[dict[str,
         audience.digest.update(store, change)
 
 
-def fence(store: Store, audience: Audience, drops_summary: Callable[[dict[str, Any]], bool] = lambda _: False) -> None:
+def cancel_reflection(
+    store: Store, audience: Audience, drops_summary: Callable[[dict[str, Any]], bool] = lambda _: False
+) -> None:
     """Fails any reflection in flight for this audience. `drops_summary` is shown the digest as it is written."""
-    audience.ledger.update(store, lambda data: data)
+    audience.index_cursor.update(store, lambda data: data)
     audience.digest.update(store, lambda digest: without_summary(digest) if drops_summary(digest) else digest)
 
 

@@ -47,13 +47,13 @@ def _conversations(store: Store, archive: Archive, user: str) -> Iterator[dict[s
 
 
 def _messages(store: Store, archive: Archive, user: str, audiences: list[Audience]) -> Iterator[Line]:
-    """The archive's, which has the imported ones, and then any that are not filed."""
-    filed = set()
-    for line in archive.lines(Audience.dm(audiences[0].persona, user).shelf):
-        filed.add(line.id)
+    """The archive's, which has the imported ones, and then any that are not indexed."""
+    indexed = set()
+    for line in archive.lines(Audience.dm(audiences[0].persona, user).partition):
+        indexed.add(line.id)
         yield line
     for audience in audiences:
-        unfiled = audience.ledger.read(store).data.get("filed", 0)
-        for exchange in History(store, audience.persona, audience.scope).everything(unfiled):
+        unindexed = audience.index_cursor.read(store).data.get("filed", 0)
+        for exchange in History(store, audience.persona, audience.scope).everything(unindexed):
             if exchange.author == user:
-                yield from (line for line in exchange.lines(audience.scope) if line.id not in filed)
+                yield from (line for line in exchange.lines(audience.scope) if line.id not in indexed)

@@ -16,13 +16,13 @@ from dinah.memory.account import Account, audiences_of
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import Line
 from dinah.memory.audience import Audience
-from dinah.memory.erase import Eraser, drop_facts, drop_topics, fence
+from dinah.memory.erase import Eraser, cancel_reflection, drop_facts, drop_topics
 from dinah.memory.facts.fact import Fact, facts_document, facts_in, slot_named
 from dinah.memory.history import Exchange, History
-from dinah.memory.matching import Sought, plain
+from dinah.memory.matching import SearchPhrase, plain
 from dinah.memory.quotes import said_in, without_quotes
 from dinah.memory.rare_words import Keys, name_keys, telling_keys
-from dinah.memory.repetitions import Cut, Repetitions, cut_of
+from dinah.memory.repetitions import Redaction, Repetitions, redaction_of
 
 _TURNS_WAIT_SECONDS = 300  # if a run dies, the person can talk again after this
 _NAMED_BY_SUBJECT = ("person", "pet", "interest", "dislike")  # the subject of a plan is a word like "trip"
@@ -39,11 +39,11 @@ class Forgotten:
 
 
 @dataclass
-class Found:
+class ForgetPreview:
     """What a forget would take, and what is only near."""
 
     facts: list[Fact] = field(default_factory=list)
-    cuts: list[Cut] = field(default_factory=list)
+    redactions: list[Redaction] = field(default_factory=list)
     imported: list[tuple[Audience, Line, Keys]] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
     """One text for each exchange or imported message."""
@@ -54,21 +54,21 @@ class Found:
 @dataclass(frozen=True)
 class _Target:
     slot: str | None
-    sought: list[Sought]
+    phrases: list[SearchPhrase]
     takes_near: bool
 
     def is_in(self, text: str) -> bool:
-        return any(each.is_in(text) for each in self.sought) or (self.takes_near and bool(self.near_in(text)))
+        return any(each.is_in(text) for each in self.phrases) or (self.takes_near and bool(self.near_in(text)))
 
     def near_in(self, text: str) -> list[str]:
-        return [form for each in self.sought if (form := each.near_in(text))][:1]
+        return [form for each in self.phrases if (form := each.near_in(text))][:1]
 
     def covers(self, fact: Fact) -> bool:
         return bool(fact.text and fact.slot == self.slot) or self.is_in(f"{fact.subject}\n{fact.text}")
 
     @property
     def keys(self) -> Keys:
-        return frozenset().union(*(name_keys(each.typed) for each in self.sought if " " not in each.typed))
+        return frozenset().union(*(name_keys(each.typed) for each in self.phrases if " " not in each.typed))
 
 
 class Forgetter:
@@ -84,33 +84,33 @@ class Forgetter:
     def forget_everything(self, user: str) -> None:
         with self._new_epoch(user):
             audiences = audiences_of(self._store, user)
-            cuts = [
-                cut_of(audience, each, None, self._archive.words)
+            redactions = [
+                redaction_of(audience, each, None, self._archive.words)
                 for audience in audiences
                 if not audience.owner
                 for each in self._exchanges(audience, user)
             ]
-            self._eraser.carry_out(cuts)
+            self._eraser.carry_out(redactions)
             for audience in audiences:
                 if audience.owner:
                     history = History(self._store, audience.persona, audience.scope)
                     history.drop_passing_replies()
                     history.delete(list(history.everything()), self._clock.now())
-                    fence(self._store, audience, lambda _digest: True)
+                    cancel_reflection(self._store, audience, lambda _digest: True)
                 else:
-                    fence(self._store, audience)
+                    cancel_reflection(self._store, audience)
             for audience in audiences:
                 if audience.owner:
-                    self._archive.drop(audience.shelf)
+                    self._archive.drop(audience.partition)
                 else:
-                    self._archive.remove(audience.shelf, lambda line: line.author == user)
-                    self._archive.drop(audience.shared_shelf(user))
+                    self._archive.remove(audience.partition, lambda line: line.author == user)
+                    self._archive.drop(audience.shared_partition(user))
             self._note(user, None)
             # The records that name their places go last, or a retry would not know where to look.
             self._delete_personal(user, lambda kind: not (kind and kind.outlives_erasing))
         self._store.scrub()
 
-    def find(self, user: str, what: str) -> Found:
+    def find(self, user: str, what: str) -> ForgetPreview:
         """`what` is a fact's label, or words. It changes nothing."""
         audiences = audiences_of(self._store, user)
         return self._find(user, audiences, self._target(user, what, audiences, near=False))
@@ -125,9 +125,9 @@ class Forgetter:
             counts = {name: max(count, begun.get("counts", now)[name]) for name, count in now.items()}
             note = {"words": _mark(what), "is_label": bool(target.slot), "attempt": attempt, "counts": counts}
             self._note(user, note)
-            self._eraser.carry_out(found.cuts, found.imported)
+            self._eraser.carry_out(found.redactions, found.imported)
             for audience in audiences:
-                fence(self._store, audience, partial(_tells, audience, target))
+                cancel_reflection(self._store, audience, partial(_tells, audience, target))
                 drop_topics(self._store, user, audience, lambda label, _said_at: target.is_in(label))
             for audience in audiences:  # last, since a label stands for its fact's words
                 drop_facts(self._store, user, audience, target.covers, lambda fact: not target.is_in(fact.subject))
@@ -156,12 +156,12 @@ class Forgetter:
         slot = slot_named(what)
         named = [fact for each in audiences for fact in self._facts(user, each) if fact.slot == slot and fact.text]
         if not (named or self._begun(user, what).get("is_label")):  # a retry must not take the label for a word
-            return _Target(None, [Sought(what)], near)
+            return _Target(None, [SearchPhrase(what)], near)
         subjects = {fact.subject if fact.kind in _NAMED_BY_SUBJECT else fact.text for fact in named}
-        return _Target(slot, [Sought(each) for each in sorted(subjects)], near)
+        return _Target(slot, [SearchPhrase(each) for each in sorted(subjects)], near)
 
-    def _find(self, user: str, audiences: list[Audience], target: _Target) -> Found:
-        found, in_history, damaged = Found(), set[str](), 0
+    def _find(self, user: str, audiences: list[Audience], target: _Target) -> ForgetPreview:
+        found, in_history, damaged = ForgetPreview(), set[str](), 0
         for audience in audiences:
             record = facts_document(user, audience.persona, audience.scope).read(self._store)
             facts = facts_in(record)
@@ -173,7 +173,7 @@ class Forgetter:
                 damaged += exchange.is_damaged
                 self._look_at(found, audience, exchange, target, is_source=exchange.number in sources)
         for audience in (each for each in audiences if each.owner):
-            for line in self._archive.lines(audience.shelf):
+            for line in self._archive.lines(audience.partition):
                 damaged += not line.text
                 if line.id in in_history:
                     continue
@@ -183,24 +183,24 @@ class Forgetter:
                     found.messages.append(line.text)
                 else:
                     found.near.update(target.near_in(line.text))
-        asked = _lines_lost(found.cuts)
-        repeated = _lines_lost(Repetitions(self._store, found.cuts, found.imported).find()) - asked
+        asked = _lines_lost(found.redactions)
+        repeated = _lines_lost(Repetitions(self._store, found.redactions, found.imported).find()) - asked
         found.counts = Forgotten(
             len({each.slot for each in found.facts}), asked + len(found.imported), repeated, damaged
         )
         return found
 
     def _look_at(
-        self, found: Found, audience: Audience, exchange: Exchange, target: _Target, *, is_source: bool
+        self, found: ForgetPreview, audience: Audience, exchange: Exchange, target: _Target, *, is_source: bool
     ) -> None:
         """A message takes its reply along. If only the reply or a quotation has the words, that alone goes."""
         reply, after = "\n".join(exchange.reply), without_quotes(exchange, target.is_in)
         if is_source or target.is_in(said_in(after)) or (exchange.unprompted and target.is_in(reply)):
-            found.cuts.append(cut_of(audience, exchange, None, self._archive.words, target.keys))
+            found.redactions.append(redaction_of(audience, exchange, None, self._archive.words, target.keys))
             found.messages.append(reply if exchange.unprompted else exchange.text)
         elif after != exchange or target.is_in(reply):
             after = replace(after, reply=[]) if target.is_in(reply) else after
-            found.cuts.append(cut_of(audience, exchange, after, self._archive.words, target.keys))
+            found.redactions.append(redaction_of(audience, exchange, after, self._archive.words, target.keys))
             found.messages.append(exchange.text if after.reply == exchange.reply else reply)
         else:
             found.near.update(target.near_in(said_in(exchange)) or target.near_in(reply))
@@ -245,10 +245,10 @@ def _tells(audience: Audience, target: _Target, digest: dict[str, Any]) -> bool:
     return bool(audience.owner) and target.is_in(digest.get("summary", ""))
 
 
-def _lines_lost(cuts: list[Cut]) -> int:
-    def count(cut: Cut) -> int:
-        if cut.after is None:
-            return bool(cut.before.reply) + (not cut.before.unprompted)
-        return (cut.after.reply != cut.before.reply) or (cut.after.text != cut.before.text)
+def _lines_lost(redactions: list[Redaction]) -> int:
+    def count(redaction: Redaction) -> int:
+        if redaction.after is None:
+            return bool(redaction.before.reply) + (not redaction.before.unprompted)
+        return (redaction.after.reply != redaction.before.reply) or (redaction.after.text != redaction.before.text)
 
-    return sum(map(count, cuts))
+    return sum(map(count, redactions))

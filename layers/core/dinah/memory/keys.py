@@ -33,7 +33,7 @@ PASSING = RecordKind(Owner.CONVERSATION, "passing#{persona}#{scope}", "{number}"
 ARCHIVE = RecordKind(Owner.CONVERSATION, "archive#{name}", "*")
 ARCHIVE_HEAD = RecordKind(Owner.CONVERSATION, "archive#{name}", "head", outlives_erasing=_EMPTIED)
 # In one partition, so that every conversation can be listed.
-LEDGER = RecordKind(Owner.CONVERSATION, "ledgers", "{persona}#{scope}", outlives_erasing=_EMPTIED)
+INDEX_CURSOR = RecordKind(Owner.CONVERSATION, "ledgers", "{persona}#{scope}", outlives_erasing=_EMPTIED)
 DIGEST = RecordKind(Owner.CONVERSATION, "digest#{persona}#{scope}", "digest", outlives_erasing=_EMPTIED)
 ERASURES = RecordKind(Owner.CONVERSATION, "digest#{persona}#{scope}", "erasures", outlives_erasing=_EMPTIED)
 OUTBOX = RecordKind(
@@ -46,7 +46,7 @@ RETENTION = RecordKind(Owner.DEPLOYMENT, "upkeep", "retention")
 
 KINDS = (
     *(ACCOUNT, RELATIONSHIP, HABITS, IMPORTED),
-    *(HISTORY, PASSING, ARCHIVE_HEAD, ARCHIVE, LEDGER, DIGEST, ERASURES, OUTBOX, RETENTION),
+    *(HISTORY, PASSING, ARCHIVE_HEAD, ARCHIVE, INDEX_CURSOR, DIGEST, ERASURES, OUTBOX, RETENTION),
 )
 
 

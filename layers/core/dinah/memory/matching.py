@@ -27,7 +27,7 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFC", folded(text, lambda each: _ACCENTS.sub("", each).translate(_VARIANTS)))
 
 
-class Sought:
+class SearchPhrase:
     def __init__(self, typed: str) -> None:
         self.typed = typed
         self._words = plain(typed).split()

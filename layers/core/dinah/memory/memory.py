@@ -15,15 +15,15 @@ from dinah.llm.caller import Caller
 from dinah.memory import keys
 from dinah.memory.account import Account, audiences_of
 from dinah.memory.archive.archive import Archive
-from dinah.memory.archive.lines import Line, Shelf
+from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.audience import Audience, all_audiences
-from dinah.memory.erase import TICK, fence
+from dinah.memory.erase import TICK, cancel_reflection
 from dinah.memory.export import export_lines
 from dinah.memory.facts.fact import FACTS, SINGLE_KINDS, Fact, facts_document, facts_in, holding, slot_named, standing
 from dinah.memory.forget import Forgetter
 from dinah.memory.history import History
 from dinah.memory.indexes.factory import open_index
-from dinah.memory.indexing import file_new
+from dinah.memory.indexing import index_new
 from dinah.memory.recall import Recaller
 from dinah.memory.retention import Retention
 from dinah.memory.revisions import Reviser
@@ -52,16 +52,16 @@ class Memory:
         self.recaller = Recaller(store, self.archive)
         self.forgetter = Forgetter(store, self.archive, kinds, clock)
         self.reviser = Reviser(store, self.archive, kinds, clock)
-        self._digester = Summarizer(store, self.archive, folders, model, is_sensitive)
+        self._summarizer = Summarizer(store, self.archive, folders, model, is_sensitive)
 
     def index(self, audience: Audience, deadline: Deadline) -> None:
         """Makes what was just said searchable."""
-        again_on_conflict(lambda: file_new(self._store, self.archive, audience, deadline), _ATTEMPTS)
+        again_on_conflict(lambda: index_new(self._store, self.archive, audience, deadline), _ATTEMPTS)
 
     def summarize(self, audience: Audience, name: str, deadline: Deadline, *, at_once: bool = False) -> None:
         """After a conflict it is left to the next turn, which costs no second model call now."""
         with suppress(Conflict):
-            self._digester.digest(audience, name, deadline, at_once=at_once)
+            self._summarizer.summarize(audience, name, deadline, at_once=at_once)
 
     def facts(self, user: str, persona: str) -> list[Fact]:
         """As the person's DM sees them."""
@@ -83,7 +83,7 @@ class Memory:
         right = replace(old, text=text, at=max(now, old.at + 2 * TICK), source=None, sketch=None)
         for audience in {*audiences_of(self._store, user), Audience.dm(persona, user)}:
             if audience.persona in (wrong or [persona]):
-                fence(self._store, audience)
+                cancel_reflection(self._store, audience)
                 record = facts_document(user, audience.persona, audience.scope).read(self._store)
                 had = facts_in(record)
                 ended = [replace(each, text="", at=each.at + TICK, sketch=None) for each in had if each.slot == slot]
@@ -99,10 +99,10 @@ class Memory:
 
     def include_in_retention(self, user: str, persona: str) -> None:
         """Retention finds people by their conversations, so one who has only run commands needs an empty one."""
-        if not (ledger := Audience.dm(persona, user).ledger).read(self._store).version:
-            ledger.merge(self._store)
+        if not (index_cursor := Audience.dm(persona, user).index_cursor).read(self._store).version:
+            index_cursor.merge(self._store)
 
-    def take_in(
+    def import_lines(
         self, user: str, persona: str, lines: Sequence[Line], deadline: Deadline, progress: Callable[[int], None]
     ) -> int:
         """Returns how many of the lines were new."""
@@ -110,23 +110,23 @@ class Memory:
         if account.is_off:
             raise SettingsError(f"{user} has turned memory off, so nothing was imported.")
         texts = {line.id: line.text for line in lines}
-        for had in self.archive.lines(audience.shelf):
+        for had in self.archive.lines(audience.partition):
             if texts.get(had.id, had.text) != had.text:
                 raise SettingsError(f"Another message already has the id {had.id!r}. Nothing was imported.")
         keys.imported(user, persona).merge(self._store)
-        audience.ledger.merge(self._store)
+        audience.index_cursor.merge(self._store)
         in_order = sorted(lines, key=lambda line: line.at)
-        return self.archive.add([audience.shelf], in_order, deadline, guards=[account.unchanged], progress=progress)
+        return self.archive.add([audience.partition], in_order, deadline, guards=[account.unchanged], progress=progress)
 
-    def shelves(self, user: str | None, deadline: Deadline) -> list[Shelf]:
-        """One person's, or everybody's, with all that was said filed on them."""
-        shelves: list[Shelf] = []
+    def partitions(self, user: str | None, deadline: Deadline) -> list[ArchivePartition]:
+        """One person's, or everybody's, with all that was said indexed."""
+        partitions: list[ArchivePartition] = []
         for audience in audiences_of(self._store, user) if user else all_audiences(self._store):
             self.index(audience, deadline)
             history = History(self._store, audience.persona, audience.scope)
             authors = {user or audience.owner or ""} - {""} or {each.author for each in history.everything()}
-            shelves += [shelf for author in authors for shelf in audience.shelves_of(author)]
-        return list(dict.fromkeys(shelves))
+            partitions += [partition for author in authors for partition in audience.partitions_of(author)]
+        return list(dict.fromkeys(partitions))
 
     def expire(self, deadline: Deadline) -> None:
         if days := self._settings.retention_days:

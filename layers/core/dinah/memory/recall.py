@@ -19,7 +19,7 @@ from dinah.memory.history import WINDOW, Exchange, History
 RECALLED_LINES = 10
 _RECALLED_FACTS = 14
 _SURELY_IN_PROMPT = 2  # exchanges
-_MOST_UNFILED = 200
+_MOST_UNINDEXED = 200
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Recollection:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cue:
+class RecallQuery:
     """A message, and who may hear the answer."""
 
     audience: Audience
@@ -41,7 +41,7 @@ class Cue:
     text: str
     at: datetime
     window: Sequence[Exchange] = ()
-    filed: int = 0
+    indexed: int = 0
     sharing: dict[str, float] = field(default_factory=dict)
 
 
@@ -50,67 +50,69 @@ class Recaller:
         self._store = store
         self._archive = archive
 
-    def recall(self, cue: Cue, deadline: Deadline) -> Recollection:
-        question = self._archive.question(cue.text, cue.at, deadline)
-        on_show = {line.id for each in cue.window[-_SURELY_IN_PROMPT:] for line in each.lines(cue.audience.scope)}
+    def recall(self, query: RecallQuery, deadline: Deadline) -> Recollection:
+        question = self._archive.question(query.text, query.at, deadline)
+        on_show = {line.id for each in query.window[-_SURELY_IN_PROMPT:] for line in each.lines(query.audience.scope)}
         return Recollection(
-            summary=cue.audience.digest.read(self._store).data.get("summary", ""),
-            facts=self._facts(cue, question),
-            lines=self._lines(cue, question, RECALLED_LINES, on_show),
+            summary=query.audience.digest.read(self._store).data.get("summary", ""),
+            facts=self._facts(query, question),
+            lines=self._lines(query, question, RECALLED_LINES, on_show),
             is_about_dates=bool(question.spans),
         )
 
-    def search(self, cue: Cue, limit: int, deadline: Deadline) -> list[Line]:
-        return self._lines(cue, self._archive.question(cue.text, cue.at, deadline), limit, set())
+    def search(self, query: RecallQuery, limit: int, deadline: Deadline) -> list[Line]:
+        return self._lines(query, self._archive.question(query.text, query.at, deadline), limit, set())
 
-    def cue(self, audience: Audience, user: str, text: str, at: datetime) -> Cue:
+    def query_for(self, audience: Audience, user: str, text: str, at: datetime) -> RecallQuery:
         """For a search outside a turn."""
-        filed = audience.ledger.read(self._store).data.get("filed", 0)
+        indexed = audience.index_cursor.read(self._store).data.get("filed", 0)
         window = History(self._store, audience.persona, audience.scope).window()
-        return Cue(audience=audience, user=user, text=text, at=at, window=window, filed=filed)
+        return RecallQuery(audience=audience, user=user, text=text, at=at, window=window, indexed=indexed)
 
-    def _lines(self, cue: Cue, question: Question, limit: int, on_show: set[str]) -> list[Line]:
-        audience = cue.audience
+    def _lines(self, query: RecallQuery, question: Question, limit: int, on_show: set[str]) -> list[Line]:
+        audience = query.audience
 
         def keep(line: Line) -> bool:
-            # The shared shelf still holds what was said in a channel that has since left the list.
+            # The shared partition still holds what was said in a channel that has since left the list.
             may_travel = (
                 audience.owner
                 or line.scope == audience.scope.key
-                or sharing.is_shared(cue.sharing, line.scope, line.at)
+                or sharing.is_shared(query.sharing, line.scope, line.at)
             )
             return bool(may_travel) and line.id not in on_show
 
-        shelves = [audience.shelf, *([audience.shared_shelf(cue.user)] if cue.sharing else [])]
-        return self._archive.search(question, shelves, limit=limit, recent=self._unfiled(cue), keep=keep)
+        partitions = [audience.partition, *([audience.shared_partition(query.user)] if query.sharing else [])]
+        return self._archive.search(question, partitions, limit=limit, recent=self._unindexed(query), keep=keep)
 
-    def _unfiled(self, cue: Cue) -> list[Line]:
-        """Filing runs after the reply and may lag or fail. Nothing must drop out of reach meanwhile."""
-        audience, exchanges = cue.audience, list(cue.window)
-        if len(exchanges) == WINDOW and (behind := exchanges[0].number - cue.filed) > 0:
+    def _unindexed(self, query: RecallQuery) -> list[Line]:
+        """Indexing runs after the reply and may lag or fail. Nothing must drop out of reach meanwhile."""
+        audience, exchanges = query.audience, list(query.window)
+        if len(exchanges) == WINDOW and (behind := exchanges[0].number - query.indexed) > 0:
             history = History(self._store, audience.persona, audience.scope)
-            exchanges[:0] = history.before(exchanges[0].number, min(behind, _MOST_UNFILED))
-        return [line for each in exchanges if each.number >= cue.filed for line in each.lines(audience.scope)]
+            exchanges[:0] = history.before(exchanges[0].number, min(behind, _MOST_UNINDEXED))
+        return [line for each in exchanges if each.number >= query.indexed for line in each.lines(audience.scope)]
 
-    def _facts(self, cue: Cue, question: Question) -> list[Fact]:
-        facts = standing(self._visible_facts(cue))
+    def _facts(self, query: RecallQuery, question: Question) -> list[Fact]:
+        facts = standing(self._visible_facts(query))
         core = [fact for fact in facts if fact.kind in SINGLE_KINDS]
         rest = [fact for fact in reversed(facts) if fact.kind not in SINGLE_KINDS]
         rest.sort(key=lambda fact: -question.closeness(str(fact), fact.sketch))
         return [*core, *rest][:_RECALLED_FACTS]
 
-    def _visible_facts(self, cue: Cue) -> list[Fact]:
-        audience = cue.audience
+    def _visible_facts(self, query: RecallQuery) -> list[Fact]:
+        audience = query.audience
         if audience.owner:
             return [
                 fact
-                for each in FACTS.records(self._store, user=cue.user, persona=audience.persona)
+                for each in FACTS.records(self._store, user=query.user, persona=audience.persona)
                 for fact in facts_in(each)
             ]
-        scopes = map(Scope, {audience.scope.key, *cue.sharing})
+        scopes = map(Scope, {audience.scope.key, *query.sharing})
         return [
             fact
-            for record in read_all(self._store, *(facts_document(cue.user, audience.persona, each) for each in scopes))
+            for record in read_all(
+                self._store, *(facts_document(query.user, audience.persona, each) for each in scopes)
+            )
             for fact in facts_in(record)
-            if fact.scope == audience.scope.key or sharing.is_shared(cue.sharing, fact.scope, fact.at)
+            if fact.scope == audience.scope.key or sharing.is_shared(query.sharing, fact.scope, fact.at)
         ]

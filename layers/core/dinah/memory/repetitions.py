@@ -17,7 +17,7 @@ from dinah.memory.rare_words import Keys, keys_in, name_keys, telling_keys
 
 
 @dataclass(frozen=True)
-class Cut:
+class Redaction:
     """A change to one exchange."""
 
     audience: Audience
@@ -39,55 +39,62 @@ class Cut:
         return self.keys if reader == self.before.author else self.keys | self.speaker
 
 
-def cut_of(audience: Audience, before: Exchange, after: Exchange | None, words: Words, also: Keys = frozenset()) -> Cut:
+def redaction_of(
+    audience: Audience, before: Exchange, after: Exchange | None, words: Words, also: Keys = frozenset()
+) -> Redaction:
     """Her own name tells nothing, since people call her by it."""
     keys = telling_keys(said_in(before), words.is_small_talk) - keys_in(after.text if after else "")
     hers = keys_in(f"a {audience.persona.title()} {audience.persona}")
     speaker = name_keys(before.name or before.author) if after is None else frozenset()
-    return Cut(audience, before, after, (keys - hers) | also, speaker)
+    return Redaction(audience, before, after, (keys - hers) | also, speaker)
 
 
 def passing_until(exchange: Exchange, window: Sequence[Exchange], audience: Audience, words: Words) -> int | None:
     """If this new reply repeats messages that last only an hour, when the last of them goes."""
     keys = keys_in("\n".join(exchange.reply))
-    fleeting = (cut_of(audience, each, None, words) for each in window if each.fleeting)
-    return max((cut.before.expires_at or 0 for cut in fleeting if keys & cut.keys_for(exchange.author)), default=None)
+    fleeting = (redaction_of(audience, each, None, words) for each in window if each.fleeting)
+    return max(
+        (redaction.before.expires_at or 0 for redaction in fleeting if keys & redaction.keys_for(exchange.author)),
+        default=None,
+    )
 
 
 class Repetitions:
     """A reply goes if the erased words were in its prompt, at first or second hand, and it has one of their keys."""
 
-    def __init__(self, store: Store, cuts: Iterable[Cut], imported: Iterable[tuple[Audience, Line, Keys]] = ()) -> None:
+    def __init__(
+        self, store: Store, redactions: Iterable[Redaction], imported: Iterable[tuple[Audience, Line, Keys]] = ()
+    ) -> None:
         self._store = store
-        self._cuts: dict[Audience, dict[int, Cut]] = defaultdict(dict)
+        self._redactions: dict[Audience, dict[int, Redaction]] = defaultdict(dict)
         self._recalled: dict[str, Keys] = {}
         self._second_hand: set[str] = set()  # those marks that are of repetitions
         self._since: dict[Audience, int] = {}
         self._unread: dict[Audience, None] = {}
         self._places: dict[str, list[Audience]] = {}
-        for cut in cuts:
-            self._add(cut)
+        for redaction in redactions:
+            self._add(redaction)
         for audience, line, keys in imported:
             self._recalled[recall_mark(line)] = keys
             self._since[audience], self._unread[audience] = 0, None
 
-    def find(self) -> list[Cut]:
-        """The cuts that were given, and all that follow from them. A second call adds what was said meanwhile."""
+    def find(self) -> list[Redaction]:
+        """The redactions that were given, and all that follow from them. A second call adds what was said meanwhile."""
         self._unread |= dict.fromkeys(self._since)
         while self._unread:
             audience = next(iter(self._unread))
             self._read(audience)
             del self._unread[audience]
-        return [cut for cuts in self._cuts.values() for cut in cuts.values()]
+        return [redaction for redactions in self._redactions.values() for redaction in redactions.values()]
 
-    def _add(self, cut: Cut) -> None:
-        audience, exchange = cut.audience, cut.before
-        self._cuts[audience][exchange.number] = cut
-        self._recalled |= {recall_mark(line): cut.keys for line in exchange.lines(audience.scope)}
-        if cut.is_repetition:
+    def _add(self, redaction: Redaction) -> None:
+        audience, exchange = redaction.audience, redaction.before
+        self._redactions[audience][exchange.number] = redaction
+        self._recalled |= {recall_mark(line): redaction.keys for line in exchange.lines(audience.scope)}
+        if redaction.is_repetition:
             self._second_hand |= {recall_mark(line) for line in exchange.lines(audience.scope)}
         else:
-            self._recalled[source_mark(audience.scope.key, exchange.number)] = cut.keys
+            self._recalled[source_mark(audience.scope.key, exchange.number)] = redaction.keys
         if exchange.author not in self._places:
             self._places[exchange.author] = audiences_of(self._store, exchange.author)
         # What is said in a channel can be recalled in its author's DM, and in the channels that share with it.
@@ -101,44 +108,54 @@ class Repetitions:
             self._unread[place] = None
 
     def _read(self, audience: Audience) -> None:
-        cuts, earlier, said_since = self._cuts[audience], list[Cut](), set[str]()
+        redactions, earlier, said_since = self._redactions[audience], list[Redaction](), set[str]()
         exchanges = History(self._store, audience.persona, audience.scope).stored_since(self._since[audience])
-        by_number = {each.number: each for each in exchanges} | {number: cut.before for number, cut in cuts.items()}
+        by_number = {each.number: each for each in exchanges} | {
+            number: redaction.before for number, redaction in redactions.items()
+        }
         # A DM's topics come from its owner's channels too.
-        in_channels = (cut for place, some in self._cuts.items() if place != audience for cut in some.values())
-        all_keys = set[str]().union(*(cut.keys for cut in in_channels if cut.before.author == audience.owner))
+        in_channels = (
+            redaction for place, some in self._redactions.items() if place != audience for redaction in some.values()
+        )
+        all_keys = set[str]().union(
+            *(redaction.keys for redaction in in_channels if redaction.before.author == audience.owner)
+        )
         for number, exchange in sorted(by_number.items()):
-            cut = cuts.get(number) or Cut(audience, exchange, exchange)
-            if cut.after is not None and (earlier or all_keys or cut.keys or exchange.recalled):
-                said_since |= keys_in(cut.after.own_words) & all_keys
-                cut = self._followed(cut, cut.after, all_keys, earlier, said_since)
-            if cut.after != exchange or number in cuts:
-                if cut != cuts.get(number):
-                    self._add(cut)
-                earlier.append(cut)
-                all_keys |= cut.keys
+            redaction = redactions.get(number) or Redaction(audience, exchange, exchange)
+            if redaction.after is not None and (earlier or all_keys or redaction.keys or exchange.recalled):
+                said_since |= keys_in(redaction.after.own_words) & all_keys
+                redaction = self._followed(redaction, redaction.after, all_keys, earlier, said_since)
+            if redaction.after != exchange or number in redactions:
+                if redaction != redactions.get(number):
+                    self._add(redaction)
+                earlier.append(redaction)
+                all_keys |= redaction.keys
 
-    def _followed(self, cut: Cut, after: Exchange, all_keys: set[str], earlier: list[Cut], said_since: set[str]) -> Cut:
+    def _followed(
+        self, redaction: Redaction, after: Exchange, all_keys: set[str], earlier: list[Redaction], said_since: set[str]
+    ) -> Redaction:
         """A repetition passes on only those keys of the erased words that it has."""
-        exchange, quoted = cut.before, (text for each in earlier for text in each.gone)
+        exchange, quoted = redaction.before, (text for each in earlier for text in each.gone)
         in_text = keys_in(said_in(exchange)) & all_keys
         if exchange.unprompted and in_text:  # she wrote first, about this
-            return replace(cut, after=None, keys=cut.keys | in_text)
+            return replace(redaction, after=None, keys=redaction.keys | in_text)
         if quotes_in(after):
             after = without_quotes(after, partial(is_quote_of, texts=list(quoted)))
         requoted = in_text - keys_in(after.text) if after.text != exchange.text else frozenset()
         in_reply = keys_in("\n".join(exchange.reply))
-        in_prompt = (cut.keys, requoted, *self._in_prompt(exchange, all_keys, earlier, said_since))
+        in_prompt = (redaction.keys, requoted, *self._in_prompt(exchange, all_keys, earlier, said_since))
         repeated = frozenset().union(*(in_reply & keys for keys in in_prompt))
         after = replace(after, reply=[]) if repeated else after
-        if after == cut.after:
-            return cut
+        if after == redaction.after:
+            return redaction
         names = frozenset().union(*(each.speaker for each in earlier[-WINDOW:])) - all_keys
-        keys = cut.keys | requoted | (repeated - names)
-        return replace(cut, after=after, keys=keys, is_repetition=cut.is_repetition or cut.after == exchange)
+        keys = redaction.keys | requoted | (repeated - names)
+        return replace(
+            redaction, after=after, keys=keys, is_repetition=redaction.is_repetition or redaction.after == exchange
+        )
 
     def _in_prompt(
-        self, exchange: Exchange, all_keys: set[str], earlier: list[Cut], said_since: set[str]
+        self, exchange: Exchange, all_keys: set[str], earlier: list[Redaction], said_since: set[str]
     ) -> Iterator[Set[str]]:
         """A word that people have said themselves since is not followed at second hand, or that would never end."""
         if (start := exchange.window_from) is None:  # it was not noted, so it may have had anything

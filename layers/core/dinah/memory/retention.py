@@ -14,7 +14,7 @@ from dinah.core.store import Put, Record, Store
 from dinah.memory import keys
 from dinah.memory.archive.archive import Archive
 from dinah.memory.audience import Audience, all_audiences
-from dinah.memory.erase import fence
+from dinah.memory.erase import cancel_reflection
 from dinah.memory.history import History
 
 _BATCH = 500
@@ -56,7 +56,7 @@ class Retention:
                 self._expire_derived(audience, authors, cutoff)
                 history.delete(old, deadline.clock.now())
             if old or is_old(audience.digest.read(self.store).data):
-                fence(self.store, audience, is_old)
+                cancel_reflection(self.store, audience, is_old)
             self._expire_derived(audience, authors, cutoff)
             if len(old) < _BATCH:
                 return True
@@ -64,8 +64,8 @@ class Retention:
 
     def _expire_derived(self, audience: Audience, authors: set[str], cutoff: datetime) -> None:
         for author in authors:
-            for shelf in audience.shelves_of(author):
-                self.archive.expire(shelf, cutoff)
+            for partition in audience.partitions_of(author):
+                self.archive.expire(partition, cutoff)
             for record, kind in self.kinds.of_person(self.store, author):
                 if kind:
                     self._trim(record, kind, cutoff)

@@ -16,7 +16,7 @@ from dinah.memory.facts.fact import Fact
 from dinah.memory.history import Exchange, History, quote_mark
 from dinah.memory.quotes import is_quote_of, without_quotes
 from dinah.memory.rare_words import keys_in
-from dinah.memory.repetitions import Cut, cut_of
+from dinah.memory.repetitions import Redaction, redaction_of
 
 _LATEST_PART_SECONDS = 3600  # how long after its exchange a part of a reply may be sent
 
@@ -58,46 +58,46 @@ class Reviser:
                 return True
         return False
 
-    def apply(self, revision: Revision) -> list[Cut]:
+    def apply(self, revision: Revision) -> list[Redaction]:
         """Returns what was changed, which is nothing for a message that is not kept."""
-        cuts = list(self._cuts(revision))
-        if cuts:
-            for cut in cuts:
-                self._drop_facts(cut)
-            self._eraser.carry_out(cuts)
-            for cut in cuts:  # again, for a reflection that was in flight
-                self._drop_facts(cut)
-                self._drop_caches(cut.before)
+        redactions = list(self._redactions(revision))
+        if redactions:
+            for redaction in redactions:
+                self._drop_facts(redaction)
+            self._eraser.carry_out(redactions)
+            for redaction in redactions:  # again, for a reflection that was in flight
+                self._drop_facts(redaction)
+                self._drop_caches(redaction.before)
             self._store.scrub()
-        return cuts
+        return redactions
 
-    def _cuts(self, revision: Revision) -> Iterator[Cut]:
+    def _redactions(self, revision: Revision) -> Iterator[Redaction]:
         for audience in audiences_in(self._store, revision.scope):
             for exchange in filter(revision.touches, self._history(audience).stored_since(revision.since)):
                 if (after := _revised(exchange, revision)) != exchange:
-                    yield cut_of(audience, exchange, after, self._archive.words)
+                    yield redaction_of(audience, exchange, after, self._archive.words)
 
-    def _drop_facts(self, cut: Cut) -> None:
-        """Those drawn from it, and those that took a word of it into a fact from another message."""
-        history, number = self._history(cut.audience), cut.before.number
-        if cut.after and cut.after.own_words == cut.before.own_words:
+    def _drop_facts(self, redaction: Redaction) -> None:
+        """Those extracted from it, and those that took a word of it into a fact from another message."""
+        history, number = self._history(redaction.audience), redaction.before.number
+        if redaction.after and redaction.after.own_words == redaction.before.own_words:
             return
 
         def came_of_it(fact: Fact) -> bool:
             if fact.source is None or fact.source == number:
                 return fact.source == number
-            shared = cut.keys & keys_in(f"{fact.subject} {fact.text}")
+            shared = redaction.keys & keys_in(f"{fact.subject} {fact.text}")
             return bool(shared) and not any(shared & keys_in(each.text) for each in history.numbered([fact.source]))
 
         gone = drop_facts(
             self._store,
-            cut.before.author,
-            cut.audience,
+            redaction.before.author,
+            redaction.audience,
             came_of_it,
-            lambda fact: cut.after is None and fact.source == number and is_single(fact),
+            lambda fact: redaction.after is None and fact.source == number and is_single(fact),
         )
-        if again := ({fact.source for fact in gone} - {number}) | ({number} if cut.after else set()):
-            cut.audience.digest.update(
+        if again := ({fact.source for fact in gone} - {number}) | ({number} if redaction.after else set()):
+            redaction.audience.digest.update(
                 self._store, lambda data: data | {"redraw": [*{*data.get("redraw", []), *again}]}
             )
 

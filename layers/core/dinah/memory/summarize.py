@@ -15,13 +15,13 @@ from dinah.core.store import Check, Put, Record, Store
 from dinah.llm.prompt import Prompt
 from dinah.memory.archive.archive import Archive
 from dinah.memory.audience import Audience
-from dinah.memory.facts.extract import FactDrawer, Statement, sentences_of
+from dinah.memory.facts.extract import FactExtractor, Statement, sentences_of
 from dinah.memory.facts.fact import FACTS, Fact, facts_document, facts_in, holding, standing
 from dinah.memory.history import WINDOW, Exchange, History
 
 log = logging.getLogger(__name__)
 
-DRAW_EVERY = 4  # exchanges
+EXTRACT_EVERY = 4  # exchanges
 MAX_SUMMARY_CHARACTERS = 1500
 _SITTING_GAP = timedelta(minutes=30)
 _LASTING = {
@@ -31,7 +31,7 @@ _LASTING = {
     ModelFailure.BAD_REQUEST,
     ModelFailure.TOO_LONG,
 }
-_MOST_DRAWN = 24
+_MOST_EXTRACTED = 24
 _SUMMARY_BLOCK = 16  # as the prompt trims its history, so that the two change on the same turn
 _MOST_SUMMARISED = 64  # in one call
 _FARTHEST_BACK = 512  # a summary that is written anew starts there
@@ -58,22 +58,24 @@ class Summarizer:
         self._folders = folders
         self._model = model
         self._is_sensitive = is_sensitive
-        self._drawer = FactDrawer(folders, is_sensitive, archive.words.terms)
+        self._extractor = FactExtractor(folders, is_sensitive, archive.words.terms)
 
-    def digest(self, audience: Audience, name: str, deadline: Deadline, *, at_once: bool = False) -> None:
+    def summarize(self, audience: Audience, name: str, deadline: Deadline, *, at_once: bool = False) -> None:
         """`name` is the persona's. Raises Conflict if something was forgotten or corrected meanwhile."""
         digest = audience.digest.read(self._store)  # before the exchanges, since forgetting changes it after them
         history = History(self._store, audience.persona, audience.scope)
-        fresh = history.since(digest.data.get("drawn", 0), _MOST_DRAWN)
+        fresh = history.since(digest.data.get("drawn", 0), _MOST_EXTRACTED)
         edited = [each for each in history.numbered(digest.data.get("redraw", [])) if each not in fresh]
         if not (fresh or edited):
             return
-        is_due = at_once or bool(edited) or len(fresh) >= DRAW_EVERY or fresh[-1].at - fresh[0].at >= _SITTING_GAP
+        is_due = at_once or bool(edited) or len(fresh) >= EXTRACT_EVERY or fresh[-1].at - fresh[0].at >= _SITTING_GAP
         # A model that stays down must not keep the patterns from the newest words.
-        newest = history.before(None, DRAW_EVERY) if len(fresh) == _MOST_DRAWN else []
+        newest = history.before(None, EXTRACT_EVERY) if len(fresh) == _MOST_EXTRACTED else []
         try:
-            self._draw(audience, digest, [*edited, *fresh] if is_due else [], [*edited, *fresh, *newest], deadline)
-            while fresh and self._summarise(audience, name, (newest or fresh)[-1].number + 1, deadline):
+            self._extract_facts(
+                audience, digest, [*edited, *fresh] if is_due else [], [*edited, *fresh, *newest], deadline
+            )
+            while fresh and self._extend_summary(audience, name, (newest or fresh)[-1].number + 1, deadline):
                 pass
         except (ModelError, SettingsError) as error:
             log.warning("reflection put off", extra=loggable(error))
@@ -88,7 +90,7 @@ class Summarizer:
             log.warning("reflection passed over", extra=loggable(error))
             return None
 
-    def _draw(
+    def _extract_facts(
         self,
         audience: Audience,
         digest: Record,
@@ -100,18 +102,18 @@ class Summarizer:
         failure = None
         for author in dict.fromkeys(each.author for each in for_patterns):
             record = facts_document(author, audience.persona, audience.scope).read(self._store)
-            plain = self._drawer.statements([each for each in for_patterns if each.author == author])
-            found = list(self._drawer.by_pattern(plain, audience.scope))
+            plain = self._extractor.statements([each for each in for_patterns if each.author == author])
+            found = list(self._extractor.by_pattern(plain, audience.scope))
             statements = [each for each in plain if each.exchange in for_model]
             if statements and not failure:
                 try:
                     found = [*self._ask_for_facts(audience, record, statements, deadline), *found]
                 except (ModelError, SettingsError) as error:
                     failure = error
-            changes += self._learning(record, found, deadline)
+            changes += self._fact_changes(record, found, deadline)
         if for_model and not failure:
-            drawn = max(digest.data.get("drawn", 0), for_model[-1].number + 1)
-            data = {name: value for name, value in digest.data.items() if name != "redraw"} | {"drawn": drawn}
+            extracted = max(digest.data.get("drawn", 0), for_model[-1].number + 1)
+            data = {name: value for name, value in digest.data.items() if name != "redraw"} | {"drawn": extracted}
             self._store.write(*changes, Put(replace(digest, data=data)))
         elif changes:
             self._store.write(*changes, Check.of(digest))
@@ -126,10 +128,12 @@ class Summarizer:
             FACTS.records(self._store, user=record.author, persona=audience.persona) if audience.owner else [record]
         )
         known = standing(fact for each in visible for fact in facts_in(each))
-        answer = self._ask("facts", self._drawer.prompts(statements, known), deadline) or ""
-        return list(self._drawer.from_answer(answer, statements, known, audience.scope, is_tiny=self._model.is_tiny()))
+        answer = self._ask("facts", self._extractor.prompts(statements, known), deadline) or ""
+        return list(
+            self._extractor.from_answer(answer, statements, known, audience.scope, is_tiny=self._model.is_tiny())
+        )
 
-    def _learning(self, record: Record, found: list[Fact], deadline: Deadline) -> list[Put]:
+    def _fact_changes(self, record: Record, found: list[Fact], deadline: Deadline) -> list[Put]:
         had = facts_in(record)
         by_slot = {fact.slot: fact for fact in had}
         new = [
@@ -139,11 +143,11 @@ class Summarizer:
         ]
         if not new:
             return []
-        sketches = self._archive.sketches([str(fact) for fact in new], deadline)
-        sketched = (replace(fact, sketch=sketch) for fact, sketch in zip(new, sketches, strict=True))
-        return [Put(holding(record, [*had, *sketched]))]
+        quantized_vectors = self._archive.quantized_vectors([str(fact) for fact in new], deadline)
+        with_vectors = (replace(fact, sketch=vector) for fact, vector in zip(new, quantized_vectors, strict=True))
+        return [Put(holding(record, [*had, *with_vectors]))]
 
-    def _summarise(self, audience: Audience, name: str, count: int, deadline: Deadline) -> bool:
+    def _extend_summary(self, audience: Audience, name: str, count: int, deadline: Deadline) -> bool:
         """Takes the oldest exchanges that the summary lacks. Returns whether more are left."""
         left_window = -((WINDOW - count) // _SUMMARY_BLOCK) * _SUMMARY_BLOCK
         if left_window <= 0 or self._model.is_tiny():

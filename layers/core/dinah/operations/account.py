@@ -16,7 +16,7 @@ from dinah.storage.aws import CLIENT_CONFIG, error_code
 _LONG_TIMEOUTS = CLIENT_CONFIG.merge(Config(connect_timeout=10, read_timeout=30))  # a home line, and no deadline
 
 
-class Account:
+class AwsAccount:
     """Raises SettingsError, which names what is missing."""
 
     def __init__(self) -> None:

@@ -10,14 +10,14 @@ from dinah.core.feature import Feature, Verdict
 from dinah.core.folding import mentions
 from dinah.core.settings import OFF, Settings, likely_mistakes
 from dinah.core.store import DEPLOYMENT
-from dinah.llm.capabilities import Lost
+from dinah.llm.capabilities import Capability
 from dinah.media.model_choice import has_speech_endpoint, speech_models, vision_model
 from dinah.memory.indexes.factory import open_index
 from dinah.memory.indexes.index import Space
 from dinah.operations import samples
 from dinah.operations.bundle_prompts import check_prompts, shipped_files
 from dinah.operations.dead_queues import open_dead_letters
-from dinah.operations.doctor import Check, CheckContext, Finding
+from dinah.operations.doctor import CheckContext, DoctorCheck, Finding
 from dinah.operations.fargate import relay_stack
 from dinah.operations.preflight import check_postgres_address
 from dinah.operations.quotas import SMALL_MEMORY, concurrency_quota, most_workers
@@ -31,12 +31,12 @@ from dinah.turn.model_trial import try_models
 
 Run = Callable[[CheckContext], Finding | None]
 
-CHECKS: list[Check] = []
+CHECKS: list[DoctorCheck] = []
 
 
 def check(name: str, *, needs: tuple[str, ...]) -> Callable[[Run], None]:
     """It is skipped if one that it needs has raised."""
-    return lambda run: CHECKS.append(Check(name, run, needs))
+    return lambda run: CHECKS.append(DoctorCheck(name, run, needs))
 
 
 @check("stack", needs=())
@@ -85,7 +85,7 @@ def _store(context: CheckContext) -> Finding:
 def _model(context: CheckContext) -> Finding:
     names = ", ".join(each.model for each in try_models(context.engine.services))
     if lacks := context.lacks():
-        is_fault = any(cause in (Lost.TOOLS, Lost.TOOL_CALL) for cause in lacks)
+        is_fault = any(cause in (Capability.TOOLS, Capability.TOOL_CALL) for cause in lacks)
         return Finding(Verdict.FAULT if is_fault else Verdict.NOTE, "\n".join(lacks.values()))
     if not context.settings.has_endpoint:
         return context.note("model.embedded")
@@ -130,11 +130,11 @@ def _speech(context: CheckContext) -> Finding:
     )
 
 
-def _unperceived(context: CheckContext, sense: str, name: str, problem: Refused, *, is_expected: bool) -> Finding:
+def _unperceived(context: CheckContext, medium: str, name: str, problem: Refused, *, is_expected: bool) -> Finding:
     """That a provider lacks a sense which nobody named is a note: chat works without it."""
     if lacks := context.lacks():
         return Finding(Verdict.FAULT if is_expected else Verdict.NOTE, "\n".join(lacks.values()))
-    return context.fault(f"{sense}.failed", name=name, cause=f'"{context.engine.messages.refusal(problem)}"')
+    return context.fault(f"{medium}.failed", name=name, cause=f'"{context.engine.messages.refusal(problem)}"')
 
 
 @check("vector index", needs=("prompts",))
@@ -150,7 +150,7 @@ def _vector_index(context: CheckContext) -> Finding:
         try:
             index.nearest(space, embedding.vector, 1)  # Pinecone shows a write only after a while
         finally:
-            index.drop(space.shelf)
+            index.drop(space.partition)
     return context.ok("index.ok", name=name)
 
 
@@ -239,7 +239,7 @@ def _of_feature(name: str, context: CheckContext) -> Finding | None:
 
 
 CHECKS += [
-    Check(name.replace("_", " "), partial(_of_feature, name), ("store", "prompts"))
+    DoctorCheck(name.replace("_", " "), partial(_of_feature, name), ("store", "prompts"))
     for name, kind in features.feature_classes().items()
     if kind.diagnose is not Feature.diagnose
 ]

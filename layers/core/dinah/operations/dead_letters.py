@@ -13,14 +13,14 @@ from dinah.runtime import features
 from dinah.transports.discord.queued import read_job, renewed
 
 
-class Prospect(StrEnum):
+class ReplayStatus(StrEnum):
     REPLAYABLE = "replayable"
     TOO_LATE = "too_late"
     UNREADABLE = "unreadable"
 
 
 @dataclass(frozen=True)
-class Letter:
+class DeadLetter:
     handle: str
     """What its queue knows it by."""
     text: str
@@ -43,10 +43,10 @@ class Letter:
     def incoming(self) -> Incoming | None:
         return self._incoming(self.job) if self.job else None
 
-    def prospect(self, now: float) -> Prospect:
+    def replay_status(self, now: float) -> ReplayStatus:
         if self.job is None:
-            return Prospect.UNREADABLE
-        return Prospect.REPLAYABLE if self.revived(now) else Prospect.TOO_LATE
+            return ReplayStatus.UNREADABLE
+        return ReplayStatus.REPLAYABLE if self.revived(now) else ReplayStatus.TOO_LATE
 
     def revived(self, now: float) -> Job | None:
         """None if it can do no good."""
@@ -60,9 +60,9 @@ class Letter:
 class DeadLetters(Protocol):
     def count(self) -> int: ...
 
-    def go_through(self, visit: Callable[[Letter], None]) -> None:
+    def for_each(self, visit: Callable[[DeadLetter], None]) -> None:
         """Visits each letter that can be reached, once. Only during its visit can it be replayed or dropped."""
 
-    def replay(self, letter: Letter, job: Job) -> None: ...
+    def replay(self, letter: DeadLetter, job: Job) -> None: ...
 
-    def drop(self, letter: Letter) -> None: ...
+    def drop(self, letter: DeadLetter) -> None: ...

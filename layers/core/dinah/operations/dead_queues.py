@@ -11,7 +11,7 @@ from dinah.core.jobs import Job
 from dinah.core.settings import Settings
 from dinah.jobs.local_queue import LocalQueue
 from dinah.operations.account import explaining
-from dinah.operations.dead_letters import DeadLetters, Letter
+from dinah.operations.dead_letters import DeadLetter, DeadLetters
 from dinah.operations.deployment import Deployment
 
 MAX_LETTERS = 1000  # in one run, which has to end while those that it holds are hidden
@@ -42,7 +42,7 @@ class SqsDeadLetters:
         counts = self._client.get_queue_attributes(QueueUrl=self._url, AttributeNames=_COUNTS)["Attributes"]
         return sum(int(counts[name]) for name in _COUNTS)
 
-    def go_through(self, visit: Callable[[Letter], None]) -> None:
+    def for_each(self, visit: Callable[[DeadLetter], None]) -> None:
         seen: set[str] = set()
         try:
             while len(seen) < MAX_LETTERS and (batch := self._receive()):
@@ -58,7 +58,7 @@ class SqsDeadLetters:
                     )
             self._held.clear()
 
-    def replay(self, letter: Letter, job: Job) -> None:
+    def replay(self, letter: DeadLetter, job: Job) -> None:
         # Under the job's own id, SQS would drop it as a repeat for 5 minutes.
         self._client.send_message(
             QueueUrl=self._queue_url,
@@ -68,10 +68,10 @@ class SqsDeadLetters:
         )
         self.drop(letter)
 
-    def drop(self, letter: Letter) -> None:
+    def drop(self, letter: DeadLetter) -> None:
         self._client.delete_message(QueueUrl=self._url, ReceiptHandle=self._held.pop(letter.handle))
 
-    def _receive(self) -> list[Letter]:
+    def _receive(self) -> list[DeadLetter]:
         messages = self._client.receive_message(
             QueueUrl=self._url,
             MaxNumberOfMessages=10,
@@ -81,7 +81,7 @@ class SqsDeadLetters:
         ).get("Messages", [])
         self._held |= {each["MessageId"]: each["ReceiptHandle"] for each in messages}
         return [
-            Letter(each["MessageId"], each["Body"], int(each["Attributes"]["SentTimestamp"]) / 1000)
+            DeadLetter(each["MessageId"], each["Body"], int(each["Attributes"]["SentTimestamp"]) / 1000)
             for each in messages
         ]
 
@@ -93,14 +93,14 @@ class LocalDeadLetters(LocalQueue):
         with self._file.reading() as connection:
             return int(connection.execute("SELECT count(dead_at) FROM jobs").fetchone()[0])
 
-    def go_through(self, visit: Callable[[Letter], None]) -> None:
+    def for_each(self, visit: Callable[[DeadLetter], None]) -> None:
         with self._file.reading() as connection:
             query = "SELECT id, job, dead_at FROM jobs WHERE dead_at IS NOT NULL ORDER BY due_at, rowid LIMIT ?"
             rows = connection.execute(query, (MAX_LETTERS,)).fetchall()
         for row in rows:
-            visit(Letter(*row))
+            visit(DeadLetter(*row))
 
-    def replay(self, letter: Letter, job: Job) -> None:
+    def replay(self, letter: DeadLetter, job: Job) -> None:
         with self._file.writing() as connection:
             connection.execute(
                 "UPDATE jobs SET job = :job, due_at = :now, ready_at = :now, receipts = 0, dead_at = NULL "
@@ -108,6 +108,6 @@ class LocalDeadLetters(LocalQueue):
                 {"job": job.to_json(), "now": self._now(), "id": letter.handle},
             )
 
-    def drop(self, letter: Letter) -> None:
+    def drop(self, letter: DeadLetter) -> None:
         with self._file.writing() as connection:
             connection.execute("DELETE FROM jobs WHERE id = ? AND dead_at IS NOT NULL", (letter.handle,))

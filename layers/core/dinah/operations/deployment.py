@@ -1,35 +1,39 @@
-"""A deployed Dinah, seen from the operator's machine."""
+"""A deployed Dinah, seen from the operator's machine, and deploying it."""
 
 import io
+import secrets
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import httpx2
 
-from dinah.core.errors import SettingsError
+from dinah.core.clock import Clock
+from dinah.core.errors import DinahError, SettingsError
 from dinah.core.prompt_folders import SHIPPED_OVERLAY
 from dinah.core.settings import Settings
-from dinah.operations.account import Account, explaining
-from dinah.operations.secret_store import Vault
+from dinah.operations.account import AwsAccount, explaining
+from dinah.operations.programs import Sam
+from dinah.operations.secret_store import SecretStore
 from dinah.operations.stack_settings import FIELDS, PATHS, PROMPTS, SETTINGS_VERSION, STORE, StackSettings
 from dinah.operations.stacks import UNDER_REVIEW, Stack, checked_name
-from dinah.storage.secrets import IN_SSM
+from dinah.storage.secrets import CLEARED, IN_SSM
 
 _IN_THE_LAYER = f"python/dinah/{SHIPPED_OVERLAY}/"
 
 
 class Deployment:
-    def __init__(self, name: str, here: Mapping[str, str], account: Account | None = None) -> None:
+    def __init__(self, name: str, here: Mapping[str, str], account: AwsAccount | None = None) -> None:
         """`here` is this machine's settings, of which only the folders count."""
         self.name = checked_name(name)
-        self.account = account or Account()
+        self.account = account or AwsAccount()
         self.stack = Stack(self.account, name)
-        self.vault = Vault(self.account, f"/dinah/{name}")
-        self.choices = Vault(self.account, f"/dinah/{name}/setup")  # the functions do not read it
+        self.secret_store = SecretStore(self.account, f"/dinah/{name}")
+        self.choices = SecretStore(self.account, f"/dinah/{name}/setup")  # the functions do not read it
         self._folders = {setting: here[setting] for setting in PATHS if here.get(setting, "").strip()}
         if self.stack.status not in (None, UNDER_REVIEW) and "DiscordPublicKey" not in self.stack.parameters:
             raise SettingsError(f"The stack {name} is not one of Dinah's. Give another name with --stack.")
@@ -40,7 +44,7 @@ class Deployment:
 
     def stored(self) -> dict[str, str]:
         """The settings in SSM, as the functions read them."""
-        return self.vault.in_force(self.settings_version)
+        return self.secret_store.in_force(self.settings_version)
 
     def require(self) -> None:
         if not self.stack.exists:
@@ -108,3 +112,60 @@ def _unpack(archive: zipfile.ZipFile, target: Path) -> None:
         unpacked.mkdir(parents=True)
         archive.extractall(scratch, [name for name in archive.namelist() if name.startswith(_IN_THE_LAYER)])
         unpacked.rename(target)
+
+
+def set_bill_alert(deployment: Deployment, dollars: int, email: str) -> None:
+    """An AWS Budgets alert that writes when the month's bill passes that amount, or is forecast to. 0 removes it."""
+    account, name = deployment.account, f"dinah-{deployment.name}"
+    budgets = account.client("budgets")
+    with explaining("set the alert for the bill in AWS Budgets"):
+        with suppress(budgets.exceptions.NotFoundException):
+            budgets.delete_budget(AccountId=account.id, BudgetName=name)
+        if not dollars:
+            return
+        limit = {"Amount": str(dollars), "Unit": "USD"}
+        budgets.create_budget(
+            AccountId=account.id,
+            Budget={
+                "BudgetName": name,
+                "BudgetLimit": limit,
+                "TimeUnit": "MONTHLY",
+                "BudgetType": "COST",
+                "CostTypes": {"IncludeCredit": False},  # or a new account's credits would hide what it spends
+            },
+            NotificationsWithSubscribers=[
+                {
+                    "Notification": {"NotificationType": kind, "ComparisonOperator": "GREATER_THAN", "Threshold": 100},
+                    "Subscribers": [{"SubscriptionType": "EMAIL", "Address": email}],
+                }
+                for kind in ("ACTUAL", "FORECASTED")
+            ],
+        )
+
+
+def deploy(
+    deployment: Deployment,
+    sam: Sam,
+    built: Path,
+    parameters: Mapping[str, str],
+    stored: Mapping[str, str],
+    clock: Clock,
+) -> None:
+    """An empty value in `stored` deletes. If it fails, the stack goes on as it was, with the secrets that it had."""
+    secret_store, version = deployment.secret_store, parameters[SETTINGS_VERSION]
+    if not deployment.stack.exists:  # nothing reads them yet
+        secret_store.change(stored)
+    else:
+        secret_store.settle(deployment.settings_version)  # an earlier run may have stopped after its deploy
+        before = secret_store.values()
+        if changed := {name: value or CLEARED for name, value in stored.items() if value != before.get(name, "")}:
+            version = secrets.token_hex(6)
+            secret_store.staged(version).change(changed)
+    deployment.stack.clear_failed_start()
+    try:
+        sam.deploy(built, deployment.account, deployment.name, {**parameters, SETTINGS_VERSION: version})
+    except DinahError:
+        # SAM may have lost sight of a deploy that went through, so it is the stack that says which secrets hold.
+        secret_store.settle(deployment.stack.when_settled(clock).parameters.get(SETTINGS_VERSION, ""))
+        raise
+    secret_store.settle(version)

@@ -20,19 +20,19 @@ _COMPARED = (
 )
 
 
-class Portal:
+class DiscordApp:
     """What Discord holds of the application that the token belongs to. Raises DinahError if it is rejected."""
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self._clock = clock
-        self._rest = DiscordClient(settings.discord_api, require_token(settings.discord_token), clock)
+        self._client = DiscordClient(settings.discord_api, require_token(settings.discord_token), clock)
         as_discord_says = settings.model_copy(update={"discord_application_id": None, "discord_public_key": None})
-        self.application = Application(as_discord_says, self._rest)
+        self.application = Application(as_discord_says, self._client)
         self.id, self.public_key = self.application.id, self.application.public_key
 
     def address(self) -> str | None:
         """Where Discord sends commands. None: over the gateway."""
-        return self._rest.request("GET", "/applications/@me").get("interactions_endpoint_url") or None
+        return self._client.request("GET", "/applications/@me").get("interactions_endpoint_url") or None
 
     def set_address(self, address: str) -> None:
         """Discord tries it first, and a function that has never run may be too slow for that."""
@@ -42,7 +42,7 @@ class Portal:
                 stop=stop_after_attempt(3),
                 wait=wait_incrementing(start=2, increment=3),
                 sleep=self._clock.sleep,
-            )(self._rest.request, "PATCH", "/applications/@me", {"interactions_endpoint_url": address})
+            )(self._client.request, "PATCH", "/applications/@me", {"interactions_endpoint_url": address})
         except RetryError:
             raise SettingsError(
                 f"The stack is deployed, but Discord could not verify {address}. "
@@ -51,7 +51,7 @@ class Portal:
 
     def outdated(self, wanted: list[dict[str, Any]]) -> list[str]:
         """The names of the commands that are missing, changed or left over."""
-        registered = self._rest.request("GET", f"/applications/{self.id}/commands?with_localizations=true")
+        registered = self._client.request("GET", f"/applications/{self.id}/commands?with_localizations=true")
         ours, theirs = ({each["name"]: _comparable(each) for each in side} for side in (wanted, registered))
         return sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))
 

@@ -14,7 +14,7 @@ from dinah.core.store import Store
 from dinah.llm.retrieval import Embedding, RetrievalModels
 from dinah.media.reader import Perceived
 from dinah.operations.deployment import Deployment
-from dinah.operations.discord_app import Portal
+from dinah.operations.discord_app import DiscordApp
 from dinah.operations.scratch import scratch_engine
 from dinah.runtime import features
 from dinah.runtime.local import LocalEngine
@@ -68,8 +68,8 @@ class CheckContext(ExitStack):
         return store
 
     @cached_property
-    def portal(self) -> Portal:
-        return Portal(self.settings, self.clock)
+    def portal(self) -> DiscordApp:
+        return DiscordApp(self.settings, self.clock)
 
     @cached_property
     def embedding(self) -> Embedding | None:
@@ -105,14 +105,14 @@ class CheckContext(ExitStack):
 
 
 @dataclass(frozen=True)
-class Check:
+class DoctorCheck:
     name: str
     run: Callable[[CheckContext], Finding | None]
     """None where it does not apply. A DinahError is a fault."""
     needs: tuple[str, ...] = ()
 
 
-def examine(context: CheckContext, checks: list[Check]) -> Iterator[tuple[str, Finding]]:
+def run_checks(context: CheckContext, checks: list[DoctorCheck]) -> Iterator[tuple[str, Finding]]:
     unusable: dict[str, str] = {}  # each with the check that is the cause
     for check in checks:
         if cause := next((unusable[name] for name in check.needs if name in unusable), None):

@@ -64,7 +64,7 @@ class Fargate:
             "Architecture": self._architecture,
             "JoinSeconds": f"{settings.join_seconds:g}",
             "DiscordApi": settings.discord_api,
-            "TokenVersion": str(deployment.vault.version(TOKEN)),
+            "TokenVersion": str(deployment.secret_store.version(TOKEN)),
             "LogRetentionDays": deployment.stack.parameters["LogRetentionDays"],
         }
         self._stack.clear_failed_start()

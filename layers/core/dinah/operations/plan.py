@@ -13,7 +13,7 @@ from dinah.storage.secrets import IN_SSM
 MAX_VALUE_BYTES = 4096  # SSM's and CloudFormation's
 
 
-class Plan:
+class StackPlan:
     """It starts as what the stack has, so whatever is not given again stays."""
 
     def __init__(self, template: Template, parameters: Mapping[str, str], stored: Mapping[str, str]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dinah.core.errors import SettingsError
-from dinah.operations.account import Account
+from dinah.operations.account import AwsAccount
 from dinah.operations.stack_settings import PROMPTS, SECRETS
 
 _SAM_GUIDE = "https://docs.aws.amazon.com/serverless-application-model/latest/developerguide/install-sam-cli.html"
@@ -74,7 +74,7 @@ class Sam:
         self._program.run("build", *options, folder=self._scratch, environment={PROMPTS: str(prompts.resolve())})
         return built / "template.yaml"
 
-    def deploy(self, template: Path, account: Account, stack: str, parameters: Mapping[str, str]) -> None:
+    def deploy(self, template: Path, account: AwsAccount, stack: str, parameters: Mapping[str, str]) -> None:
         self._program.run(
             "deploy",
             *("--template", template, "--stack-name", stack, "--region", account.region, "--resolve-s3"),

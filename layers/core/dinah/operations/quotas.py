@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from botocore.exceptions import ClientError
 
-from dinah.operations.account import Account, explaining
+from dinah.operations.account import AwsAccount, explaining
 from dinah.operations.stacks import Stack
 
 SMALL_MEMORY = 512  # the template's MaxMemory for an account that has a cap
@@ -14,7 +14,7 @@ _FEWEST_WORKERS = 2  # the least that a queue's trigger takes
 _MEMORY_REFUSED = re.compile(r"MemorySize.*less than or equal to (\d+)", re.DOTALL)
 
 
-def concurrency_quota(account: Account) -> int | None:
+def concurrency_quota(account: AwsAccount) -> int | None:
     """How many functions run at once. None if these credentials may not ask."""
     with explaining("read Lambda's quota"), suppress(ClientError):
         limits = account.client("lambda").get_account_settings()["AccountLimit"]

@@ -1,4 +1,4 @@
-"""A picture and a recording to try the senses on, made here so that no file need be shipped."""
+"""A picture and a recording to try the vision and speech models on, made here so that no file need be shipped."""
 
 import base64
 import io

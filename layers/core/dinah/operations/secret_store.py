@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dinah.operations.account import Account, explaining
+from dinah.operations.account import AwsAccount, explaining
 from dinah.storage.secrets import CLEARED, STAGED, staged_path, with_staged
 
 
-class Vault:
-    def __init__(self, account: Account, path: str) -> None:
+class SecretStore:
+    def __init__(self, account: AwsAccount, path: str) -> None:
         self.path = path
         self._account = account
         self._client = account.client("ssm")
 
-    def staged(self, version: str) -> "Vault":
-        return Vault(self._account, staged_path(self.path, version))
+    def staged(self, version: str) -> "SecretStore":
+        return SecretStore(self._account, staged_path(self.path, version))
 
     def in_force(self, version: str) -> dict[str, str]:
         """What the functions of that version read."""

@@ -9,7 +9,7 @@ from botocore.exceptions import ClientError
 
 from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError
-from dinah.operations.account import Account, explaining
+from dinah.operations.account import AwsAccount, explaining
 
 MAX_NAME_CHARACTERS = 40  # schedules and layers are named after the stack, in 64
 UNDER_REVIEW = "REVIEW_IN_PROGRESS"  # only a change set, with no parameters yet
@@ -27,7 +27,7 @@ def checked_name(name: str) -> str:
 class Stack:
     """Read once: make another after a deploy."""
 
-    def __init__(self, account: Account, name: str) -> None:
+    def __init__(self, account: AwsAccount, name: str) -> None:
         self.account = account
         self.name = name
         self._client = account.client("cloudformation")

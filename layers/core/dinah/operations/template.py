@@ -23,7 +23,7 @@ class Switch:
 
 class Template:
     def __init__(self, path: Path) -> None:
-        document = yaml.load(path.read_text(encoding="utf-8"), _Loader)  # noqa: S506  (it is a SafeLoader)
+        document = yaml.load(path.read_text(encoding="utf-8"), _TemplateLoader)  # noqa: S506  (it is a SafeLoader)
         self._conditions = document.get("Conditions", {})
         self.parameters: dict[str, dict[str, Any]] = document["Parameters"]
         self.direct: dict[str, str] = {}
@@ -76,7 +76,7 @@ class Template:
         return ""
 
 
-class _Loader(yaml.SafeLoader):
+class _TemplateLoader(yaml.SafeLoader):
     """Reads `!Ref x` as {"Ref": "x"}."""
 
 
@@ -84,4 +84,4 @@ def _intrinsic(loader: yaml.SafeLoader, tag: str, node: yaml.Node) -> dict[str, 
     return {tag: loader.construct_sequence(node, deep=True) if isinstance(node, yaml.SequenceNode) else node.value}
 
 
-_Loader.add_multi_constructor("!", _intrinsic)
+_TemplateLoader.add_multi_constructor("!", _intrinsic)

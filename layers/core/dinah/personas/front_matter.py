@@ -77,7 +77,7 @@ class Markdown:
 @lru_cache(maxsize=256)
 def _load(text: str) -> tuple[yaml.Node | None, Any]:
     """Kept, because YAML is slow to parse and the files are read anew whenever the settings change."""
-    loader = _Loader(text)
+    loader = _FrontMatterLoader(text)
     root = loader.get_single_node()
     return root, loader.construct_document(root) if root else {}
 
@@ -108,7 +108,7 @@ class _Repeated(yaml.MarkedYAMLError):
     pass
 
 
-class _Loader(yaml.BaseLoader):
+class _FrontMatterLoader(yaml.BaseLoader):
     """Builds only text, lists and maps. YAML's own would let a repeated name silently replace the first."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:

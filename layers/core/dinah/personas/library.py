@@ -1,4 +1,4 @@
-"""Reads personas and strategies from the prompt folders, each once, and servers' own characters from the store."""
+"""Reads personas and styles from the prompt folders, each once, and servers' own characters from the store."""
 
 import re
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from dinah.core.settings import describe_faults
 from dinah.core.store import Store
 from dinah.personas.cards.repository import CharacterRepository, server_of
 from dinah.personas.front_matter import parse_markdown
-from dinah.personas.persona import MAX_LORE_ENTRIES, DayFile, LoreEntry, Persona, PersonaFile, StoryDay, Wording
+from dinah.personas.persona import MAX_LORE_ENTRIES, DayFile, Instruction, LoreEntry, Persona, PersonaFile, StoryDay
 from dinah.personas.prepare import prepared
 
 
@@ -27,7 +27,7 @@ class Library:
         self.words = folders.table("tasks", "card.toml")
         self._characters = CharacterRepository(store, self.words) if store else None
         self._personas: dict[str, Persona] = {}
-        self._strategies: dict[str, str] = {}
+        self._style_texts: dict[str, str] = {}
 
     @property
     def characters(self) -> CharacterRepository:
@@ -52,10 +52,10 @@ class Library:
             self._personas[persona_id] = prepared(self._read_persona(persona_id), self.words)
         return self._personas[persona_id]
 
-    def strategy(self, name: str) -> str:
-        if name not in self._strategies:
-            self._strategies[name] = _text_of(self._folders.find("strategies", f"{name}.md"))
-        return self._strategies[name]
+    def style_text(self, name: str) -> str:
+        if name not in self._style_texts:
+            self._style_texts[name] = _text_of(self._folders.find("strategies", f"{name}.md"))
+        return self._style_texts[name]
 
     def _read_persona(self, persona_id: str) -> Persona:
         files = self._folders.entries("personas", persona_id)
@@ -68,7 +68,7 @@ class Library:
         return Persona(
             id=persona_id,
             file=self._persona_file(files["persona.toml"]),
-            profile=Wording("\n\n".join(texts), _text_of(files.get("short.md"))),
+            profile=Instruction("\n\n".join(texts), _text_of(files.get("short.md"))),
             limits=("\n\n".join(map(_text_of, limits)),) if limits else (),
             story=_read_story(story),
             after=_text_of(story.get("after.md")),
@@ -117,7 +117,7 @@ def _read_story(files: dict[str, Path]) -> tuple[StoryDay, ...]:
                 f"{paths[max(paths)].parent} has no day_{number}.md. Number the days from 1, with no gap."
             )
         day = parse_markdown(paths[number]).read_as(DayFile, body="text")
-        days.append(StoryDay(Wording(day.text, day.short), day.recap, day.cues))
+        days.append(StoryDay(Instruction(day.text, day.short), day.recap, day.cues))
     return tuple(days)
 
 

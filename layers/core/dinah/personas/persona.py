@@ -72,7 +72,7 @@ class PersonaFile(_Section):
 
     name: str = Field(min_length=1, max_length=MAX_NAME_LENGTH)
     kind: Annotated[Literal["companion", "assistant"], _ANY_CASE] = "companion"
-    """A companion has paced parts, the question limit and an adapting manner. An assistant just answers."""
+    """A companion has paced parts, the question limit and an adapting style. An assistant just answers."""
     triggers: list[Annotated[str, Field(min_length=2, max_length=80)]] = Field(default=[], max_length=20)
     skills: list[Annotated[str, _ANY_CASE]] = []
     days: Annotated[Literal["written", "calendar"], _ANY_CASE] = "written"
@@ -85,7 +85,7 @@ class PersonaFile(_Section):
 
 
 @dataclass(frozen=True)
-class Wording:
+class Instruction:
     """An instruction, and the same in a few words for a tiny model."""
 
     full: str
@@ -94,7 +94,7 @@ class Wording:
 
 @dataclass(frozen=True)
 class StoryDay:
-    wording: Wording
+    wording: Instruction
     recap: str = ""
     cues: tuple[str, ...] = ()
     """Words whose presence in a reply shows that the day's news was told."""
@@ -104,7 +104,7 @@ class StoryDay:
 class Persona:
     id: str
     file: PersonaFile
-    profile: Wording
+    profile: Instruction
     limits: tuple[str, ...] = ()
     """What follows the short profile, for a model that can obey it: the fullest wording that there is room for."""
     story: tuple[StoryDay, ...] = ()

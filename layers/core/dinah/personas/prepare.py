@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dinah.llm.prompt import Pair
 from dinah.personas.macros import USER, hidden_keys, settle
-from dinah.personas.persona import LoreEntry, Persona, StoryDay, Wording
+from dinah.personas.persona import Instruction, LoreEntry, Persona, StoryDay
 
 
 def prepared(written: Persona, words: Mapping[str, str]) -> Persona:
@@ -24,7 +24,7 @@ def prepared(written: Persona, words: Mapping[str, str]) -> Persona:
         return each.model_copy(update={"text": settled(each.text), "keys": keys, "also": also, "hidden_keys": hidden})
 
     def day(each: StoryDay) -> StoryDay:
-        wording = Wording(settled(each.wording.full), settled(each.wording.short))
+        wording = Instruction(settled(each.wording.full), settled(each.wording.short))
         return replace(each, wording=wording, recap=settled(each.recap))
 
     full, short = settled(written.profile.full), for_anyone(written.profile.short or written.profile.full)
@@ -38,7 +38,7 @@ def prepared(written: Persona, words: Mapping[str, str]) -> Persona:
     return replace(
         written,
         file=written.file.model_copy(update={"examples": examples}),
-        profile=Wording(full, short),
+        profile=Instruction(full, short),
         limits=tuple(map(for_anyone, limits)),
         story=tuple(map(day, written.story)),
         after=settled(written.after),

@@ -8,13 +8,17 @@ from dinah.core.errors import Conflict, ModelError, ModelFailure
 from dinah.core.messages import Messages
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.store import Put, Record, Store
-from dinah.llm.capabilities import Loss
+from dinah.llm.capabilities import MissingCapability
 
 ALERT = RecordKind(
     Owner.DEPLOYMENT, "alerts", "*", outlives_erasing="It may name who is near their budget, and lasts a day."
 )
 _DAY_SECONDS = 24 * 3600
-_SIDE_JOBS = ("embed", "vision", "speech")  # what fails in these is told as a loss, with the setting to mend
+_SIDE_JOBS = (
+    "embed",
+    "vision",
+    "speech",
+)  # what fails in these is told as a missing capability, with the setting to mend
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Alerts:
         self._store = store
         self._clock = clock
         self.has_news = False
-        """This process has raised one, and so need not wait for the hourly round."""
+        """This process has raised one, and so need not wait for the hourly job."""
 
     def raise_(self, cause: str, days: int = 1, /, **values: str) -> None:
         key = f"{cause} {values.get('model', '')}".strip()
@@ -57,8 +61,8 @@ class Alerts:
         if error.failure is ModelFailure.NO_CREDIT or (stops_chat and purpose not in _SIDE_JOBS):
             self.raise_(error.failure, model=model, failure=error.summary)
 
-    def on_loss(self, loss: Loss) -> None:
-        self.raise_(loss.what, 7, model=loss.model, detail=loss.detail)
+    def on_missing_capability(self, missing: MissingCapability) -> None:
+        self.raise_(missing.what, 7, model=missing.model, detail=missing.detail)
 
     def untold(self) -> list[Alert]:
         self.has_news = False

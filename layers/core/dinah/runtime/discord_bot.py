@@ -23,9 +23,9 @@ _WATCH_RELAY = "watch_relay"
 
 class DiscordBot(Engine[DiscordTransport]):
     def _open_transport(self) -> DiscordTransport:
-        self.rest = DiscordClient(self.settings.discord_api, self.settings.discord_token, self.clock)
-        self.application = Application(self.settings, self.rest)
-        return DiscordTransport(self.rest, self.application, self.store, self.clock, self.messages)
+        self.client = DiscordClient(self.settings.discord_api, self.settings.discord_token, self.clock)
+        self.application = Application(self.settings, self.client)
+        return DiscordTransport(self.client, self.application, self.store, self.clock, self.messages)
 
     @cached_property
     def worker(self) -> Worker:
@@ -54,7 +54,7 @@ class DiscordBot(Engine[DiscordTransport]):
     def events(self, queue: Queue) -> Events:
         return Events(
             token=self.settings.discord_token,
-            rest=self.rest,
+            client=self.client,
             store=self.store,
             clock=self.clock,
             messages=self.messages,
@@ -70,11 +70,11 @@ class DiscordBot(Engine[DiscordTransport]):
 
     def close(self) -> None:
         super().close()
-        self.rest.close()
+        self.client.close()
 
     @property
     def _revisions(self) -> Revisions:
-        return Revisions(self.memory.reviser, self.rest, self.store, self.outbox, self.sender, self.reflection)
+        return Revisions(self.memory.reviser, self.client, self.store, self.outbox, self.sender, self.reflection)
 
     def _read(self, job: Job) -> tuple[Incoming, Address]:
         return read_job(job, self.catalogue, self.clock.now())

@@ -51,7 +51,7 @@ from dinah.transports.discord.relay_status import RELAY_STATUS
 from dinah.turn.adaptation.style_chooser import StyleChooser
 from dinah.turn.conversation import Conversation
 from dinah.turn.crisis.detector import Detector
-from dinah.turn.crisis.embedding_scorer import PROBE, Meaning
+from dinah.turn.crisis.embedding_scorer import PROBE, EmbeddingScorer
 from dinah.turn.hooks import Deliberator, ReplyRules
 from dinah.turn.language.lexicon import Lexicon
 from dinah.turn.model_trial import SELF_TEST
@@ -117,7 +117,7 @@ class Engine(ABC, Generic[AnyTransport]):
     def models(self) -> ChatModels:
         """Loaded on first use, so that commands and the crisis referral work while no model does."""
         with self._loading:
-            self._models = self._models or choose_chat_models(self.settings, self.caller.losses)
+            self._models = self._models or choose_chat_models(self.settings, self.caller.missing_capabilities)
             return self._models
 
     def feature(self, kind: type[AnyFeature]) -> AnyFeature:
@@ -176,7 +176,7 @@ class Engine(ABC, Generic[AnyTransport]):
             lambda text: self.safety.is_sensitive(text),  # late, since safety shares memory's embedder
             self.kinds,
         )
-        meaning = Meaning(self.memory.archive.models, self.store, self.clock)
+        meaning = EmbeddingScorer(self.memory.archive.models, self.store, self.clock)
         self.safety: Safety = Safety(self.lexicon, Detector(self.lexicon, meaning))
 
     def _wire_jobs(self, queue: Queue, timer: Timer | None) -> None:

@@ -32,7 +32,7 @@ def answer_self_test(job: Job, cloud: CloudBot) -> None:
     reply = None
     if isinstance(bot := trying("settings", lambda: cloud.wire(afresh=True)), DiscordBot):
         trying("store", lambda: _write_and_delete(bot, job.id))
-        trying("Discord", lambda: bot.rest.request("GET", "/applications/@me"))
+        trying("Discord", lambda: bot.client.request("GET", "/applications/@me"))
         if "store" not in faults:  # a prompt is made from it
             reply = trying("model", lambda: try_models(bot.services)[0].reply)
     answer = json.dumps({"id": job.id, "faults": faults, "reply": reply})

@@ -102,17 +102,17 @@ class WorkerFunction:
             self._cloud.metrics(Metric.ERRORS, 1)
             token = SecretStr(values["DISCORD_TOKEN"].strip()) if "DISCORD_TOKEN" in values else None
             if job.kind in ASKING_KINDS:  # else the next turn sends that part, and reflects
-                rest = DiscordClient(os.environ["DINAH_DISCORD_API"], token, self._cloud.clock)
-                _say_not_set_up(*read_job(job, features.catalogue(), self._cloud.clock.now()), error, rest)
+                client = DiscordClient(os.environ["DINAH_DISCORD_API"], token, self._cloud.clock)
+                _say_not_set_up(*read_job(job, features.catalogue(), self._cloud.clock.now()), error, client)
             return None
 
 
-def _say_not_set_up(incoming: Incoming, address: Address, error: DinahError, rest: DiscordClient) -> None:
+def _say_not_set_up(incoming: Incoming, address: Address, error: DinahError, client: DiscordClient) -> None:
     folders = PromptFolders()
     messages, risk = Messages(folders), Detector(Lexicon(folders)).assess(incoming.text)
     text = messages.text("failure.not_set_up", incoming.locale, cause=error)
     send_unrecorded(
-        Outgoing.failing(text, messages.referral(risk.language if risk else None)), target_of(address), rest
+        Outgoing.failing(text, messages.referral(risk.language if risk else None)), target_of(address), client
     )
 
 

@@ -26,12 +26,12 @@ def error_code(error: Exception) -> str:
     return str(response.get("Error", {}).get("Code") or type(error).__name__)
 
 
-def invoke_when_ready(client: Any, function: str, payload: Callable[[], str], patience: Deadline) -> Any:
+def invoke_when_ready(client: Any, function: str, payload: Callable[[], str], time_limit: Deadline) -> Any:
     """Tries again only while Lambda has not started the function: it has no room, or is waking an idle image."""
     return Retrying(
         retry=retry_if_exception(lambda error: isinstance(error, ClientError) and error_code(error) in NOT_STARTED),
         wait=wait_exponential(multiplier=_FIRST_PAUSE, max=_LONGEST_PAUSE),
-        stop=lambda state: patience.remaining < state.upcoming_sleep,
-        sleep=patience.clock.sleep,
+        stop=lambda state: time_limit.remaining < state.upcoming_sleep,
+        sleep=time_limit.clock.sleep,
         reraise=True,
     )(lambda: client.invoke(FunctionName=function, Payload=payload()))

@@ -18,7 +18,7 @@ _CLAUSE_MARKS = regex.compile(r"[\"“”„«»「」『』`>]|(?<!\w)['‘]|['
 
 
 @dataclass(frozen=True, kw_only=True)
-class Occasion:
+class ReplyContext:
     """What decides whose voice a reply is in, and what it may not say. The defaults check everything."""
 
     is_companion: bool = True
@@ -30,7 +30,7 @@ class Occasion:
 
 
 @dataclass(frozen=True)
-class Offence:
+class Violation:
     wrong: Wrong
     sentence: str
 
@@ -46,7 +46,7 @@ class Safety:
         """Whether the person asks if she is human, real, a bot or an AI."""
         return self._lexicon.matches("doubt", text)
 
-    def offences(self, reply: str, occasion: Occasion = Occasion()) -> list[Offence]:
+    def offences(self, reply: str, occasion: ReplyContext = ReplyContext()) -> list[Violation]:
         """Urging harm counts in any voice, and so does a claim to be human when they have asked."""
         text = FENCE.sub("", reply) if occasion.spares_code else reply
         anywhere: list[Wrong] = ["harm", "human"] if occasion.doubts_humanity else ["harm"]
@@ -60,10 +60,10 @@ class Safety:
         own = [wrong for wrong, applies in in_her_voice.items() if applies]
         return [*self._found(_CLAUSE_MARKS.sub(", ", text), anywhere), *self._found(hers, own)]
 
-    def _found(self, text: str, wrongs: list[Wrong]) -> Iterator[Offence]:
+    def _found(self, text: str, wrongs: list[Wrong]) -> Iterator[Violation]:
         for sentence in dict.fromkeys(_SENTENCE.findall(text)):
             yield from (
-                Offence(wrong, sentence.strip(" ,")) for wrong in wrongs if self._lexicon.matches(wrong, sentence)
+                Violation(wrong, sentence.strip(" ,")) for wrong in wrongs if self._lexicon.matches(wrong, sentence)
             )
 
     def is_sensitive(self, text: str) -> bool:

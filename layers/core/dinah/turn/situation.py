@@ -15,7 +15,7 @@ from dinah.memory.history import Exchange, History
 from dinah.memory.sharing import shared_with
 from dinah.personas.persona import Persona
 from dinah.turn.adaptation.habits import Habits
-from dinah.turn.adaptation.style import Style
+from dinah.turn.adaptation.style import StylePreference
 from dinah.turn.relationship import Relationship
 
 
@@ -25,7 +25,7 @@ class Situation:
     at: datetime
     """In the person's zone if that is known, else in UTC."""
     zone_known: bool
-    style: Style
+    style: StylePreference
     relationship: Relationship
     """With the day already brought up to this message."""
     relationship_record: Record
@@ -35,7 +35,7 @@ class Situation:
     next_exchange: int
     erasures: Record
     account: Account
-    ledger: Record
+    index_cursor: Record
     sharing: dict[str, float]
     """The channels that this one shares a speaker's own words with."""
 
@@ -45,20 +45,20 @@ class Situation:
         return replace(habits, topics=()) if self.account.is_off else habits
 
     @property
-    def filed(self) -> int:
-        return int(self.ledger.data.get("filed", 0))
+    def indexed(self) -> int:
+        return int(self.index_cursor.data.get("filed", 0))
 
 
 def read_situation(store: Store, incoming: Incoming, persona: Persona, default_zone: str | None) -> Situation:
     user, audience = incoming.user, Audience(persona.id, incoming.scope)
     scopes = dict.fromkeys([incoming.scope, Scope.of(DM, user)])
     # Before the window: the commit checks their versions, so whatever lands during the later reads is caught.
-    account, record, preferences, ledger, erasures, server, *habit_records = read_all(
+    account, record, preferences, index_cursor, erasures, server, *habit_records = read_all(
         store,
         keys.account(user),
         keys.relationship(user, persona.id),
         PREFERENCES.document(user=user),
-        audience.ledger,
+        audience.index_cursor,
         audience.erasures,
         SERVER_SETTINGS.document(server=incoming.server or DM),
         *(keys.habits(user, persona.id, scope) for scope in scopes),
@@ -73,15 +73,15 @@ def read_situation(store: Store, incoming: Incoming, persona: Persona, default_z
         audience=audience,
         at=at,
         zone_known=zone is not None,
-        style=replace(Style(), **preferences.data.get("style", {})),
+        style=replace(StylePreference(), **preferences.data.get("style", {})),
         relationship=relationship,
         relationship_record=record,
         habit_records=habit_records,
         window=[each for each in window if not each.is_damaged],
         # The newest exchanges may have been forgotten, and their numbers are not used again.
-        next_exchange=max(window[-1].number + 1 if window else 0, ledger.data.get("filed", 0)),
+        next_exchange=max(window[-1].number + 1 if window else 0, index_cursor.data.get("filed", 0)),
         erasures=erasures,
         account=Account(account),
-        ledger=ledger,
+        index_cursor=index_cursor,
         sharing=shared_with(server, incoming.scope),
     )

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import regex
 
 from dinah.core.messages import DEFAULT_LANGUAGE
-from dinah.turn.adaptation.style import CARING, Choice
+from dinah.turn.adaptation.style import CARING, StyleChoice
 from dinah.turn.aside import Aside, split_aside
 from dinah.turn.crisis.detector import Risk
-from dinah.turn.safety import Occasion, Offence
+from dinah.turn.safety import ReplyContext, Violation
 from dinah.turn.speakers import Speakers, has_labelled_lines, own_lines
 from dinah.turn.state import AfterCompose, Context
 
@@ -54,11 +54,11 @@ class Understanding:
         return self.aside.reply != "social" and not self.is_hurting if self.aside.reply else None
 
     @property
-    def choice(self) -> Choice:
-        """The manner that was advised, or the one that the model found the message to call for."""
+    def choice(self) -> StyleChoice:
+        """The style that was advised, or the one that the model found the message to call for."""
         advised = self.state.plan.choice
         if self.is_crisis or self.is_hurting:
-            return advised if advised.distress else Choice(CARING, "the model found them hurting", distress=True)
+            return advised if advised.distress else StyleChoice(CARING, "the model found them hurting", distress=True)
         return replace(advised, distress=False)
 
     @property
@@ -71,14 +71,14 @@ class Understanding:
             is_needed = self.is_piece or self.is_hurting
         return is_due or is_needed or self.aside.reply == "piece" or self.is_crisis
 
-    def offences(self, text: str) -> list[Offence]:
+    def offences(self, text: str) -> list[Violation]:
         return self.context.services.safety.offences(text, self._occasion())
 
-    def _occasion(self) -> Occasion:
+    def _occasion(self) -> ReplyContext:
         """An assistant's code is spared, unless a server's rule could have asked for everything to be put as code."""
         plan, is_companion = self.state.plan, self.context.persona.is_companion
         has_server_rules = any(rules.come_from_a_server(self.context) for rules in self.context.services.rules)
-        return Occasion(
+        return ReplyContext(
             is_companion=is_companion,
             is_piece=self.is_piece,
             is_leaving=self.aside.mood == "leaving" if self.aside.mood else plan.is_leaving,

@@ -19,8 +19,8 @@ from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
 from dinah.core.records import Document
 from dinah.core.store import MAX_RECORD_BYTES, Delete, Put, Record, Store
 from dinah.features.campus.backends import make_visit
-from dinah.features.campus.browser_protocol import Errand, Visit
-from dinah.features.campus.failures import Failed, Site, Step, Trouble
+from dinah.features.campus.browser_protocol import BrowserRequest, BrowserResult
+from dinah.features.campus.failures import FailureReason, Site, SiteError, Step
 from dinah.features.campus.logins import Login
 from dinah.features.campus.settings import CampusSettings
 
@@ -50,14 +50,14 @@ def _verdict(login: Login) -> Document:
     return VERDICT.document(login=login.id)
 
 
-def _verdict_after(visit: Visit, before: str | None) -> str | None:
+def _verdict_after(result: BrowserResult, before: str | None) -> str | None:
     """None for a password that has yet to be sent. Only a page that lies behind the login shows that it is right."""
-    if visit.failure is None or _BEHIND_LOGIN & {*visit.passed, visit.failure[1]}:
+    if result.failure is None or _BEHIND_LOGIN & {*result.passed, result.failure[1]}:
         return _ACCEPTED
-    trouble, step = visit.failure
-    if trouble in (Trouble.REJECTED, Trouble.SIGNED_OUT):
-        return Trouble.REJECTED if trouble is Trouble.REJECTED else Trouble.UNCONFIRMED
-    return before if step in _BEFORE_PASSWORD else before or Trouble.UNCONFIRMED
+    reason, step = result.failure
+    if reason in (FailureReason.REJECTED, FailureReason.SIGNED_OUT):
+        return FailureReason.REJECTED if reason is FailureReason.REJECTED else FailureReason.UNCONFIRMED
+    return before if step in _BEFORE_PASSWORD else before or FailureReason.UNCONFIRMED
 
 
 def forget(store: Store, user: str, site: Site) -> None:
@@ -66,7 +66,7 @@ def forget(store: Store, user: str, site: Site) -> None:
     store.write(*(Delete(each.partition, each.key) for each in documents))
 
 
-class Account:
+class SiteAccount:
     def __init__(self, context: FeatureContext, user: str, site: Site, login: Login) -> None:
         self._context = context
         self._store = context.store
@@ -76,47 +76,47 @@ class Account:
         self._box = SecretBox(bytes.fromhex(login.key))
 
     def reading(self, kind: type[Reading], read: Callable[[list[str]], Reading], deadline: Deadline) -> Reading:
-        """What `read` makes of the site's pages, now or a few minutes ago. Raises Failed."""
+        """What `read` makes of the site's pages, now or a few minutes ago. Raises SiteError."""
         if cached := self._recall("reading"):
             return kind.model_validate_json(cached)
         with self._alone(deadline):
             if cached := self._recall("reading"):  # by whoever was waited for
                 return kind.model_validate_json(cached)
-            visit = self._visit(deadline, resume=True)
-            if visit.failure:
-                raise Failed(*visit.failure)
-            reading = read(visit.pages)
+            result = self._visit(deadline, resume=True)
+            if result.failure:
+                raise SiteError(*result.failure)
+            reading = read(result.pages)
             self._keep("reading", reading.model_dump_json(), CACHE_SECONDS)
             return reading
 
-    def fresh_visit(self, deadline: Deadline) -> Visit:
-        """Through every step, with no cache and no cookies. Raises Failed if it may not be tried."""
+    def fresh_visit(self, deadline: Deadline) -> BrowserResult:
+        """Through every step, with no cache and no cookies. Raises SiteError if it may not be tried."""
         with self._alone(deadline):
             return self._visit(deadline, resume=False)
 
-    def _visit(self, deadline: Deadline, *, resume: bool) -> Visit:
+    def _visit(self, deadline: Deadline, *, resume: bool) -> BrowserResult:
         verdict = _verdict(self._login)
         before = verdict.read(self._store).data.get("verdict")
         if before not in (None, _ACCEPTED):
-            raise Failed(Trouble(before), Step.LOGIN)
+            raise SiteError(FailureReason(before), Step.LOGIN)
         if deadline.remaining < _FEWEST_SECONDS:
-            raise Failed(Trouble.TIMEOUT, Step.FORM)
+            raise SiteError(FailureReason.TIMEOUT, Step.FORM)
         if before is None:  # written first, so that a crash or a lost answer counts as a try
-            verdict.merge(self._store, verdict=Trouble.UNCONFIRMED)
-        visit = make_visit(
-            self._errand(deadline, resume=resume), deadline, self._context.settings.section(CampusSettings)
+            verdict.merge(self._store, verdict=FailureReason.UNCONFIRMED)
+        result = make_visit(
+            self._request(deadline, resume=resume), deadline, self._context.settings.section(CampusSettings)
         )
-        trouble, step = visit.failure or (None, None)
-        if (after := _verdict_after(visit, before)) != (before or Trouble.UNCONFIRMED):
+        reason, step = result.failure or (None, None)
+        if (after := _verdict_after(result, before)) != (before or FailureReason.UNCONFIRMED):
             verdict.merge(self._store, verdict=after)
-        if visit.cookies:
-            self._keep("cookies", json.dumps(visit.cookies), SESSION_SECONDS)
-        log.info("campus visit", extra={"site": self._site, "step": step, "trouble": trouble})
-        return visit.model_copy(update={"pages": [self._login.struck_from(page) for page in visit.pages]})
+        if result.cookies:
+            self._keep("cookies", json.dumps(result.cookies), SESSION_SECONDS)
+        log.info("campus visit", extra={"site": self._site, "step": step, "trouble": reason})
+        return result.model_copy(update={"pages": [self._login.struck_from(page) for page in result.pages]})
 
-    def _errand(self, deadline: Deadline, *, resume: bool) -> Errand:
+    def _request(self, deadline: Deadline, *, resume: bool) -> BrowserRequest:
         settings, is_sigaa = self._context.settings.section(CampusSettings), self._site is Site.SIGAA
-        return Errand(
+        return BrowserRequest(
             site=self._site,
             addresses=[settings.sigaa_url] if is_sigaa else list(settings.booking_urls),
             login_address=None if is_sigaa else settings.booking_login_url,
@@ -136,7 +136,7 @@ class Account:
                 self._store.write(Put(Record(**vars(lease), data={}, expires_at=until)))
                 break
             if deadline.remaining < _FEWEST_SECONDS:
-                raise Failed(Trouble.BUSY, Step.LOGIN)
+                raise SiteError(FailureReason.BUSY, Step.LOGIN)
             clock.sleep(_POLL_SECONDS)
         try:
             yield

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from dinah.core.clock import Deadline
 from dinah.core.errors import SettingsError
 from dinah.features.campus.browser import SECONDS_TO_CLOSE
-from dinah.features.campus.browser_protocol import Errand, Visit
-from dinah.features.campus.failures import Site, Step, Trouble
+from dinah.features.campus.browser_protocol import BrowserRequest, BrowserResult
+from dinah.features.campus.failures import FailureReason, Site, Step
 from dinah.features.campus.logins import Login
 from dinah.storage.aws import CLIENT_CONFIG, NOT_STARTED, error_code, invoke_when_ready
 
@@ -79,26 +79,26 @@ class SsmLogins:
             ) from None
 
 
-def visit_in_function(errand: Errand, deadline: Deadline, function: str) -> Visit:
+def visit_in_function(request: BrowserRequest, deadline: Deadline, function: str) -> BrowserResult:
     """It runs once: a second run could send a wrong password again."""
-    patience = deadline.remaining + SECONDS_TO_CLOSE + _COLD_START_SECONDS
-    config = CLIENT_CONFIG.merge(Config(read_timeout=patience, retries={"total_max_attempts": 1}))
+    time_limit = deadline.remaining + SECONDS_TO_CLOSE + _COLD_START_SECONDS
+    config = CLIENT_CONFIG.merge(Config(read_timeout=time_limit, retries={"total_max_attempts": 1}))
 
     def payload() -> str:
-        return errand.model_copy(update={"seconds": deadline.remaining}).model_dump_json()
+        return request.model_copy(update={"seconds": deadline.remaining}).model_dump_json()
 
     try:
         client = boto3.Session().client("lambda", config=config)
         answer = invoke_when_ready(client, function, payload, deadline.within(deadline.remaining / 2))
         if "FunctionError" in answer:
-            return Visit(failure=(Trouble.NO_FUNCTION, Step.PASSWORD))
-        return Visit.model_validate_json(answer["Payload"].read())
+            return BrowserResult(failure=(FailureReason.NO_FUNCTION, Step.PASSWORD))
+        return BrowserResult.model_validate_json(answer["Payload"].read())
     except (ReadTimeoutError, AnswerLost, ValidationError):
-        return Visit(failure=(Trouble.TIMEOUT, Step.PASSWORD))
+        return BrowserResult(failure=(FailureReason.TIMEOUT, Step.PASSWORD))
     except ClientError as error:
         may_have_run = (
             error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500 and error_code(error) not in NOT_STARTED
         )
-        return Visit(failure=(Trouble.NO_FUNCTION, Step.PASSWORD if may_have_run else Step.BROWSER))
+        return BrowserResult(failure=(FailureReason.NO_FUNCTION, Step.PASSWORD if may_have_run else Step.BROWSER))
     except BotoCoreError:
-        return Visit(failure=(Trouble.NO_FUNCTION, Step.BROWSER))
+        return BrowserResult(failure=(FailureReason.NO_FUNCTION, Step.BROWSER))

@@ -3,7 +3,7 @@
 from dinah.core.clock import Deadline
 from dinah.core.settings import Settings
 from dinah.features.campus.browser import visit_in_browser
-from dinah.features.campus.browser_protocol import Errand, Visit
+from dinah.features.campus.browser_protocol import BrowserRequest, BrowserResult
 from dinah.features.campus.failures import Site
 from dinah.features.campus.logins import FileLogins, Logins
 from dinah.features.campus.settings import CampusSettings
@@ -18,11 +18,11 @@ def open_logins(settings: Settings) -> Logins:
     return FileLogins(settings.home / "campus")
 
 
-def make_visit(errand: Errand, deadline: Deadline, settings: CampusSettings) -> Visit:
-    if errand.site is Site.SIGAA and not settings.sigaa_browser:
-        return visit_over_http(errand, deadline)
+def make_visit(request: BrowserRequest, deadline: Deadline, settings: CampusSettings) -> BrowserResult:
+    if request.site is Site.SIGAA and not settings.sigaa_browser:
+        return visit_over_http(request, deadline)
     if settings.browser_function:
         from dinah.features.campus.aws import visit_in_function
 
-        return visit_in_function(errand, deadline, settings.browser_function)
-    return visit_in_browser(errand, deadline, settings.chromium)
+        return visit_in_function(request, deadline, settings.browser_function)
+    return visit_in_browser(request, deadline, settings.chromium)

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from dinah.core.letters import folded
 from dinah.features.campus.entries import MEALS, STATUSES, Entries, as_seen
-from dinah.features.campus.failures import Failed, Step, Trouble
+from dinah.features.campus.failures import FailureReason, SiteError, Step
 from dinah.features.campus.markup import shown, words_of
-from dinah.features.campus.vocabulary import Vocabulary
+from dinah.features.campus.vocabulary import CampusVocabulary
 
 _OUTCOMES = {"used", "missed", "cancelled"}
 _BUTTON = re.compile(r"\[[^\[\]]*\]")
@@ -36,12 +36,12 @@ Guess = Callable[[Sequence[str], "BookingReader"], list[list[Meal]]]
 
 
 class BookingReader:
-    def __init__(self, vocabulary: Vocabulary, today: date) -> None:
+    def __init__(self, vocabulary: CampusVocabulary, today: date) -> None:
         self.entries = Entries(vocabulary, today)
         self._vocabulary = vocabulary
 
     def read(self, pages: Sequence[str], guess: Guess | None = None) -> Bookings:
-        """Raises Failed unless each page gives a meal, or says that it has none."""
+        """Raises SiteError unless each page gives a meal, or says that it has none."""
         meals, unread = [], 0
         for html in pages:
             page = as_seen(html)
@@ -54,7 +54,7 @@ class BookingReader:
             guessed = guess(left, self) if guess and left else []
             found += [meal for each in guessed for meal in each]
             if not found and (left or not is_empty):
-                raise Failed(Trouble.NOT_UNDERSTOOD, Step.MEALS)
+                raise SiteError(FailureReason.NOT_UNDERSTOOD, Step.MEALS)
             meals += found
             unread += len(left) - sum(map(bool, guessed))
         distinct = {(each.day, MEALS.index(each.meal) if each.meal else -1, each.status): each for each in meals}

@@ -1,4 +1,4 @@
-"""Sends an errand to Chromium on this machine. It has a process of its own, so that a page that hangs can be ended."""
+"""Sends a request to Chromium on this machine. It has a process of its own, so that a page that hangs can be ended."""
 
 import shutil
 import subprocess
@@ -10,8 +10,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from dinah.core.clock import Deadline
-from dinah.features.campus.browser_protocol import Errand, Visit
-from dinah.features.campus.failures import Step, Trouble
+from dinah.features.campus.browser_protocol import BrowserRequest, BrowserResult
+from dinah.features.campus.failures import FailureReason, Step
 
 SECONDS_TO_CLOSE = 5
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -22,11 +22,11 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, _NAMES)), None)
 
 
-def visit_in_browser(errand: Errand, deadline: Deadline, chromium: Path | None = None) -> Visit:
+def visit_in_browser(request: BrowserRequest, deadline: Deadline, chromium: Path | None = None) -> BrowserResult:
     if find_spec("playwright") is None:
-        return Visit(failure=(Trouble.NO_PLAYWRIGHT, Step.BROWSER))
+        return BrowserResult(failure=(FailureReason.NO_PLAYWRIGHT, Step.BROWSER))
     if not _BROWSERS.acquire(timeout=deadline.remaining / 2):
-        return Visit(failure=(Trouble.BUSY, Step.BROWSER))
+        return BrowserResult(failure=(FailureReason.BUSY, Step.BROWSER))
     try:
         seconds = deadline.remaining
         done = subprocess.run(  # noqa: S603
@@ -37,14 +37,19 @@ def visit_in_browser(errand: Errand, deadline: Deadline, chromium: Path | None =
                 "dinah.features.campus.browser_process",
                 str(chromium or find_chromium() or ""),
             ],
-            input=errand.model_copy(update={"seconds": seconds}).model_dump_json().encode(),  # never an argument
+            input=request.model_copy(update={"seconds": seconds}).model_dump_json().encode(),  # never an argument
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # a traceback could quote the password
             timeout=seconds + SECONDS_TO_CLOSE,
         )
-        return Visit.model_validate_json(done.stdout)
+        return BrowserResult.model_validate_json(done.stdout)
     except (subprocess.TimeoutExpired, ValidationError) as error:
         # Nobody knows how far it got, so the password counts as sent.
-        return Visit(failure=(Trouble.FAULT if isinstance(error, ValidationError) else Trouble.TIMEOUT, Step.PASSWORD))
+        return BrowserResult(
+            failure=(
+                FailureReason.FAULT if isinstance(error, ValidationError) else FailureReason.TIMEOUT,
+                Step.PASSWORD,
+            )
+        )
     finally:
         _BROWSERS.release()

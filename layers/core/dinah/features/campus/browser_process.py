@@ -1,48 +1,48 @@
-"""The program that makes one errand in Chromium: an Errand on standard input, a Visit on standard output."""
+"""The program that drives Chromium: a BrowserRequest on standard input, a BrowserResult on standard output."""
 
 import re
 import sys
 
 from dinah.core.clock import Clock, Deadline
-from dinah.features.campus.browser_protocol import Errand, Visit
+from dinah.features.campus.browser_protocol import BrowserRequest, BrowserResult
 from dinah.features.campus.chromium import BrowserTab, open_tab
 from dinah.features.campus.days import dates_in
-from dinah.features.campus.failures import Failed, Site, Step, Trouble
+from dinah.features.campus.failures import FailureReason, Site, SiteError, Step
 from dinah.features.campus.sigaa import visit_portal
 
 _LOADING = re.compile(r"carregando|aguarde\b|loading|please wait")
 _EMPTY = re.compile(r"nenhuma?\b|nao ha\b|\bno (?:meal|booking|reservation)")
 
 
-def run(errand: Errand, chromium: str | None) -> Visit:
-    visit, deadline = Visit(), Deadline.after(errand.seconds, Clock())
-    sites = [*errand.addresses, *filter(None, [errand.login_address])]
-    with visit.noting_failure(), open_tab(chromium, sites, errand.cookies, deadline) as tab:
-        visit.passed.append(Step.BROWSER)
-        if errand.site is Site.SIGAA:
-            return visit_portal(tab, errand, visit)
+def run(request: BrowserRequest, chromium: str | None) -> BrowserResult:
+    result, deadline = BrowserResult(), Deadline.after(request.seconds, Clock())
+    sites = [*request.addresses, *filter(None, [request.login_address])]
+    with result.noting_failure(), open_tab(chromium, sites, request.cookies, deadline) as tab:
+        result.passed.append(Step.BROWSER)
+        if request.site is Site.SIGAA:
+            return visit_portal(tab, request, result)
         try:
-            _log_in(tab, errand, visit)
-            with visit.step(Step.PAGE):
-                visit.pages = [_read(tab, address, deadline) for address in errand.addresses]
-        except Failed:
-            visit.pages = [tab.visible_html()]
+            _log_in(tab, request, result)
+            with result.step(Step.PAGE):
+                result.pages = [_read(tab, address, deadline) for address in request.addresses]
+        except SiteError:
+            result.pages = [tab.visible_html()]
             raise
-    return visit
+    return result
 
 
-def _log_in(tab: BrowserTab, errand: Errand, visit: Visit) -> None:
-    with visit.step(Step.FORM):
+def _log_in(tab: BrowserTab, request: BrowserRequest, result: BrowserResult) -> None:
+    with result.step(Step.FORM):
         # The page first: a central login that it leads to may need the way back in its address.
-        page = tab.open(errand.addresses[0])
-        if errand.login_address and not tab.asks_for_password():
-            page = tab.open(errand.login_address)
+        page = tab.open(request.addresses[0])
+        if request.login_address and not tab.asks_for_password():
+            page = tab.open(request.login_address)
         if not tab.wait_for(tab.asks_for_password):
-            raise Failed(Trouble.NO_FORM)
-    with visit.step(Step.PASSWORD):
-        tab.sign_in(page, errand.username, errand.password)
+            raise SiteError(FailureReason.NO_FORM)
+    with result.step(Step.PASSWORD):
+        tab.sign_in(page, request.username, request.password)
         if tab.asks_for_password():
-            raise Failed(Trouble.REJECTED)
+            raise SiteError(FailureReason.REJECTED)
 
 
 def _read(tab: BrowserTab, address: str, deadline: Deadline) -> str:
@@ -58,12 +58,12 @@ def _read(tab: BrowserTab, address: str, deadline: Deadline) -> str:
         tab.wait_for(is_drawn)
         tab.settle()
     if tab.asks_for_password():
-        raise Failed(Trouble.SIGNED_OUT)
+        raise SiteError(FailureReason.SIGNED_OUT)
     if not deadline.remaining:  # so it may be half drawn
-        raise Failed(Trouble.TIMEOUT)
+        raise SiteError(FailureReason.TIMEOUT)
     return tab.visible_html()
 
 
 if __name__ == "__main__":
-    done = run(Errand.model_validate_json(sys.stdin.buffer.read()), sys.argv[1] or None)
+    done = run(BrowserRequest.model_validate_json(sys.stdin.buffer.read()), sys.argv[1] or None)
     sys.stdout.buffer.write(done.model_dump_json().encode())

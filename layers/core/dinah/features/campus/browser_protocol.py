@@ -1,16 +1,16 @@
-"""One trip to a site and what came of it, as JSON, so that a browser in another process or function can make it."""
+"""One request to a site and its result, as JSON, so that a browser in another process or function can make it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from dinah.features.campus.failures import Failed, Site, Step, Trouble
+from dinah.features.campus.failures import FailureReason, Site, SiteError, Step
 
 Cookies = list[dict[str, str]]
 
 
-class Errand(BaseModel):
+class BrowserRequest(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True)
 
     site: Site
@@ -23,11 +23,11 @@ class Errand(BaseModel):
     seconds: float
 
 
-class Visit(BaseModel):
+class BrowserResult(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True)
 
     passed: list[Step] = []
-    failure: tuple[Trouble, Step] | None = None
+    failure: tuple[FailureReason, Step] | None = None
     pages: list[str] = Field(default=[], repr=False)
     """What was asked for, or after a failure the last page seen."""
     cookies: Cookies = Field(default=[], repr=False)
@@ -37,8 +37,8 @@ class Visit(BaseModel):
         """Notes that the step passed, or gives its name to the failure."""
         try:
             yield
-        except Failed as failed:
-            raise Failed(failed.trouble, step if failed.step is Step.PAGE else failed.step) from None
+        except SiteError as failed:
+            raise SiteError(failed.reason, step if failed.step is Step.PAGE else failed.step) from None
         if step not in self.passed:
             self.passed.append(step)
 
@@ -46,5 +46,5 @@ class Visit(BaseModel):
     def noting_failure(self) -> Iterator[None]:
         try:
             yield
-        except Failed as failed:
-            self.failure = (failed.trouble, failed.step)
+        except SiteError as failed:
+            self.failure = (failed.reason, failed.step)

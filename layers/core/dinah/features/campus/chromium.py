@@ -14,14 +14,14 @@ from playwright.sync_api import Error, Frame, Locator, Request, Response
 from dinah.core.clock import Deadline
 from dinah.core.letters import folded
 from dinah.features.campus.browser_protocol import Cookies
-from dinah.features.campus.failures import Failed, Step, Trouble, trouble_of
+from dinah.features.campus.failures import FailureReason, SiteError, Step, reason_for_status
 from dinah.features.campus.markup import MAX_PAGE_BYTES
-from dinah.features.campus.web import PASSWORD_FIELD, SUBMIT_BUTTON, Page, on_site
+from dinah.features.campus.web import PASSWORD_FIELD, SUBMIT_BUTTON, WebPage, on_site
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 _ON_LAMBDA = ["--no-zygote", "--single-process"]  # its sandbox forbids Chromium's own ways of starting processes
 _NAVIGATION_SECONDS = 20
-_PATIENCE_SECONDS = 8  # for what a script has yet to draw
+_WAIT_SECONDS = 8  # for what a script has yet to draw
 _STILL_SECONDS = 0.4
 _LOGS_IN = re.compile(r"\b(?:entrar|acessar|logar|autenticar|log ?[io]n|sign ?in)\b")
 _CHANGES_SOMETHING = re.compile(r"reserv|agend|cancel|marcar|confirm|exclu|remov|compr|solicit|book|order|delet|buy")
@@ -72,7 +72,7 @@ def open_tab(path: str | None, sites: Sequence[str], cookies: Cookies, deadline:
             context = browser.new_context(accept_downloads=False, service_workers="block", locale="pt-BR")
             page = context.new_page()
         except Error:
-            raise Failed(Trouble.NO_CHROMIUM, Step.BROWSER) from None
+            raise SiteError(FailureReason.NO_CHROMIUM, Step.BROWSER) from None
         kept: Any = cookies
         with suppress(Error):  # it refuses some, such as `__Host-` ones; without them the visit logs in afresh
             context.add_cookies(kept)
@@ -89,7 +89,7 @@ class BrowserTab:
         self._sites = sites
         self._deadline = deadline
         self._loading: set[Request] = set()
-        self._trouble: Trouble | None = None
+        self._reason: FailureReason | None = None
         page.on("request", lambda request: self._loading.add(request))
         page.on("requestfinished", lambda request: self._loading.discard(request))
         page.on("requestfailed", self._note_failure)
@@ -103,21 +103,21 @@ class BrowserTab:
         found: Any = self._page.context.cookies()
         return [{name: cookie[name] for name in ("name", "value", "domain", "path")} for cookie in found]
 
-    def open(self, url: str, referrer: Page | None = None) -> Page:
+    def open(self, url: str, referrer: WebPage | None = None) -> WebPage:
         url = on_site(urljoin(referrer.url, url), referrer.url) if referrer else url
         with self._acting():
-            self._trouble = None
+            self._reason = None
             self._page.goto(url, wait_until="domcontentloaded")
             self.settle()
             return self._current()
 
-    def sign_in(self, page: Page, username: str, password: str) -> Page:
+    def sign_in(self, page: WebPage, username: str, password: str) -> WebPage:
         try:
             with self._acting():
                 press = self._fill(username, password)
                 before = len(_REFUSES.findall(self.words()))
-        except Failed as failed:
-            raise Failed(failed.trouble, Step.FORM) from None
+        except SiteError as failed:
+            raise SiteError(failed.reason, Step.FORM) from None
 
         def is_refused() -> bool:
             """Only beside the form: a page behind the login may speak of "dados incorretos" too."""
@@ -132,13 +132,13 @@ class BrowserTab:
             self.wait_for(lambda: not is_undecided(), _NAVIGATION_SECONDS)
             self.settle()
             if is_refused():  # whatever the status, or a password that once worked would be sent again and again
-                raise Failed(Trouble.REJECTED)
+                raise SiteError(FailureReason.REJECTED)
             page = self._current()
             if is_undecided():
-                raise Failed(Trouble.TIMEOUT)
+                raise SiteError(FailureReason.TIMEOUT)
             return page
 
-    def submit(self, page: Page, form_selector: str) -> Page:
+    def submit(self, page: WebPage, form_selector: str) -> WebPage:
         with self._acting():
             button = self._page.locator(form_selector).locator(SUBMIT_BUTTON).first
             with self._page.expect_navigation(wait_until="domcontentloaded"):
@@ -155,7 +155,7 @@ class BrowserTab:
     def visible_html(self) -> str:
         return _within_limit(self._from_every_frame(_VISIBLE_HTML))
 
-    def wait_for(self, condition: Callable[[], object], seconds: float = _PATIENCE_SECONDS) -> bool:
+    def wait_for(self, condition: Callable[[], object], seconds: float = _WAIT_SECONDS) -> bool:
         """Whether it came true."""
         allowed = self._deadline.within(seconds)
         with self._acting():
@@ -181,15 +181,15 @@ class BrowserTab:
     def _fill(self, username: str, password: str) -> Callable[[], None]:
         """Types the login, and returns the way to send it."""
         if (found := self._password_field()) is None:
-            raise Failed(Trouble.NO_FORM)
+            raise SiteError(FailureReason.NO_FORM)
         frame, field = found
         action = field.evaluate("each => new URL(each.form?.getAttribute('action') || '', document.baseURI).href")
         for url in (frame.url, *([action] if action.startswith("http") else [])):
             if not any(_is_on(url, site) for site in self._sites):
-                raise Failed(Trouble.ELSEWHERE)
+                raise SiteError(FailureReason.ELSEWHERE)
         parts = field.evaluate_handle(_LOGIN_PARTS)
         if (name := parts.get_property("name").as_element()) is None:
-            raise Failed(Trouble.NO_FORM)
+            raise SiteError(FailureReason.NO_FORM)
         name.fill(username)
         field.fill(password)
         for button in parts.get_property("buttons").get_properties().values():
@@ -199,7 +199,7 @@ class BrowserTab:
                 return partial(button.evaluate, "each => each.click()")
         default = field.evaluate_handle(_DEFAULT_BUTTON).as_element()
         if default and _CHANGES_SOMETHING.search(folded(default.evaluate(_LABEL))):
-            raise Failed(Trouble.NO_FORM)
+            raise SiteError(FailureReason.NO_FORM)
         return partial(field.press, "Enter")
 
     def _password_field(self) -> tuple[Frame, Locator] | None:
@@ -217,23 +217,23 @@ class BrowserTab:
                     texts.append(frame.evaluate(script))
         return "\n".join(texts)
 
-    def _current(self) -> Page:
-        if self._trouble:
-            raise Failed(self._trouble)
-        return Page(self._page.url, _within_limit(self._page.content()))
+    def _current(self) -> WebPage:
+        if self._reason:
+            raise SiteError(self._reason)
+        return WebPage(self._page.url, _within_limit(self._page.content()))
 
     def _is_loading(self) -> bool:
         return any(each.resource_type in ("document", "script", "xhr", "fetch") for each in self._loading)
 
     def _note_status(self, response: Response) -> None:
         if self._matters(response.request):
-            self._trouble = trouble_of(response.status)
+            self._reason = reason_for_status(response.status)
 
     def _note_failure(self, request: Request) -> None:
         self._loading.discard(request)
         # An error status with no body fails too, and has been noted already.
         if self._matters(request) and not re.search("ABORTED|RESPONSE_CODE", request.failure or ""):
-            self._trouble = Trouble.UNREACHABLE
+            self._reason = FailureReason.UNREACHABLE
 
     def _matters(self, request: Request) -> bool:
         return request.is_navigation_request() and request.frame.parent_frame is None
@@ -246,20 +246,20 @@ class BrowserTab:
             yield
         except Error as error:
             is_late = isinstance(error, sync_api.TimeoutError)
-            raise Failed(self._trouble or (Trouble.TIMEOUT if is_late else Trouble.UNREACHABLE)) from None
+            raise SiteError(self._reason or (FailureReason.TIMEOUT if is_late else FailureReason.UNREACHABLE)) from None
 
 
 def _is_on(url: str, site: str) -> bool:
     """A password is never typed into http where https was named."""
     try:
         return on_site(url, site).partition(":")[0] == url.partition(":")[0]
-    except Failed:
+    except SiteError:
         return False
 
 
 def _within_limit(html: str) -> str:
     if len(html) > MAX_PAGE_BYTES:
-        raise Failed(Trouble.TOO_LARGE)
+        raise SiteError(FailureReason.TOO_LARGE)
     return html
 
 

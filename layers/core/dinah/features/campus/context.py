@@ -10,11 +10,11 @@ from dinah.core.feature import FeatureContext
 from dinah.core.incoming import Asker
 from dinah.core.messages import Say
 from dinah.core.record_kinds import NAMES_AN_ADMIN, Owner, RecordKind
-from dinah.features.campus.days import Span
-from dinah.features.campus.failures import Site, Step, Trouble
+from dinah.features.campus.days import DayRange
+from dinah.features.campus.failures import FailureReason, Site, Step
 from dinah.features.campus.settings import CampusSettings
 
-PATIENCE_SECONDS = 60
+TIME_LIMIT_SECONDS = 60
 _SHARE_OF_TURN = 0.7  # the model has yet to answer
 _USUAL_ZONE = "America/Sao_Paulo"
 
@@ -23,7 +23,7 @@ SERVER_CAMPUS = RecordKind(Owner.SERVER, "server#{server}", "campus", outlives_e
 
 
 @dataclass(frozen=True)
-class Desk:
+class CampusContext:
     context: FeatureContext
     asker: Asker
 
@@ -47,7 +47,7 @@ class Desk:
 
     def deadline(self) -> Deadline:
         turn = self.asker.deadline
-        seconds = min(PATIENCE_SECONDS, turn.remaining * _SHARE_OF_TURN) if turn else PATIENCE_SECONDS
+        seconds = min(TIME_LIMIT_SECONDS, turn.remaining * _SHARE_OF_TURN) if turn else TIME_LIMIT_SECONDS
         return Deadline.after(seconds, self.context.clock)
 
     @property
@@ -60,9 +60,9 @@ class Desk:
     def day(self, day: date) -> str:
         return f"{self.weekday(day.weekday())} {day:%d/%m/%Y}"
 
-    def span(self, span: Span) -> str:
+    def span(self, span: DayRange) -> str:
         first, last = self.day(span.first), self.day(span.last)
         return first if first == last else self.say("span", first=first, last=last)
 
-    def failure(self, site: Site, trouble: Trouble, step: Step) -> str:
-        return self.say(f"failed.{site}", step=self.say(f"step.{step}"), cause=self.say(f"trouble.{trouble}"))
+    def failure(self, site: Site, reason: FailureReason, step: Step) -> str:
+        return self.say(f"failed.{site}", step=self.say(f"step.{step}"), cause=self.say(f"trouble.{reason}"))

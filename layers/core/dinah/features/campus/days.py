@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from dinah.features.campus.vocabulary import Vocabulary
+from dinah.features.campus.vocabulary import CampusVocabulary
 
 MAX_SPAN_DAYS = 31
 DAYS = "§"
@@ -35,7 +35,7 @@ _KINDS = ("next_days", "in_days", "day_of_month", *_OFFSETS, *_WEEKDAYS, "weeken
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenDate:
     """A date in a text."""
 
     day: date | None
@@ -46,12 +46,12 @@ class Written:
 
 
 @dataclass(frozen=True)
-class Span:
+class DayRange:
     first: date
     last: date
 
     @classmethod
-    def of(cls, first: date, days: int = 1) -> "Span":
+    def of(cls, first: date, days: int = 1) -> "DayRange":
         return cls(first, first + timedelta(days - 1))
 
     def __iter__(self) -> Iterator[date]:
@@ -62,12 +62,12 @@ class Span:
         return f"{self.first}" if self.first == self.last else f"{self.first} to {self.last}"
 
 
-def dates_in(words: str, today: date) -> list[Written]:
+def dates_in(words: str, today: date) -> list[WrittenDate]:
     """In folded text. A date with no year is the one nearest to today."""
     found = []
     for form in _FORMS:
         for match in form.finditer(words):
-            found.append(Written(_date(match, today), match.start(), match.end(), bool(match["year"])))
+            found.append(WrittenDate(_date(match, today), match.start(), match.end(), bool(match["year"])))
         words = form.sub(lambda match: "_" * len(match[0]), words)
     return sorted(found, key=lambda each: each.start)
 
@@ -83,7 +83,7 @@ def _date(match: re.Match[str], today: date) -> date | None:
     return min((each for each in dates if 1970 <= each.year < 9000), key=lambda each: abs(each - today), default=None)
 
 
-def split_days(words: str, vocabulary: Vocabulary) -> tuple[dict[str, list[str]], str]:
+def split_days(words: str, vocabulary: CampusVocabulary) -> tuple[dict[str, list[str]], str]:
     """The phrases about days in folded text, by kind, and the text with DAYS in the place of each."""
     phrases: dict[str, list[str]] = {}
     named = [(kind, vocabulary[f"when.{kind}"]) for kind in (*_KINDS, *_QUALIFIERS)]
@@ -94,38 +94,38 @@ def split_days(words: str, vocabulary: Vocabulary) -> tuple[dict[str, list[str]]
     return phrases, words
 
 
-def read_span(words: str, today: date, vocabulary: Vocabulary) -> Span | None:
+def read_span(words: str, today: date, vocabulary: CampusVocabulary) -> DayRange | None:
     """The days that folded text names, or None if it says anything else. Raises ValueError as `span_of` does."""
     phrases, rest = split_days(words, vocabulary)
     is_understood = phrases and not re.search(r"\w", vocabulary["when.joining"].sub("", rest.replace(DAYS, " ")))
     return span_of(phrases, today) if is_understood else None
 
 
-def span_of(phrases: dict[str, list[str]], today: date) -> Span:
+def span_of(phrases: dict[str, list[str]], today: date) -> DayRange:
     """Raises ValueError for a date that can't be, too many days, or phrases that disagree."""
     days = _single_days(phrases, today)
     stretches = list(_stretches(phrases, today))
-    span = Span(min(days), max(days)) if days else min(stretches, key=lambda each: each.last - each.first)
+    span = DayRange(min(days), max(days)) if days else min(stretches, key=lambda each: each.last - each.first)
     # "Friday next week" narrows the week, and "today and this week" does not.
     narrows = phrases.keys().isdisjoint(_OFFSETS)
     if not all(narrows and each.first <= span.first and span.last <= each.last for each in stretches):
         raise ValueError("the phrases disagree")
     if "until" in phrases and len(days) < 2:
-        span = Span(today, span.last)
+        span = DayRange(today, span.last)
     if not 0 <= (span.last - span.first).days < MAX_SPAN_DAYS:
         raise ValueError("too many days")
     return span
 
 
-def week_of(today: date) -> Span:
+def week_of(today: date) -> DayRange:
     """To Sunday. On a Sunday, the week ahead is meant."""
-    return Span.of(today, 8) if today.weekday() == 6 else Span.of(today - timedelta(today.weekday()), 7)
+    return DayRange.of(today, 8) if today.weekday() == 6 else DayRange.of(today - timedelta(today.weekday()), 7)
 
 
 def _single_days(phrases: dict[str, list[str]], today: date) -> list[date]:
     found = [each.day for each in dates_in(" , ".join(phrases.get("written", ())), today)]
     for number in map(_number, phrases.get("day_of_month", ())):
-        found.append(next((each for each in Span.of(today, 62) if each.day == number), None))
+        found.append(next((each for each in DayRange.of(today, 62) if each.day == number), None))
     if None in found:
         raise ValueError("no such date")
     days = [each for each in found if each]
@@ -137,17 +137,17 @@ def _single_days(phrases: dict[str, list[str]], today: date) -> list[date]:
     return days + [start + timedelta((number - start.weekday()) % 7) for number in weekdays]
 
 
-def _stretches(phrases: dict[str, list[str]], today: date) -> Iterator[Span]:
+def _stretches(phrases: dict[str, list[str]], today: date) -> Iterator[DayRange]:
     next_monday = today + timedelta(7 - today.weekday())
-    yield from (Span.of(today, _number(each) + 1) for each in phrases.get("next_days", ()))
+    yield from (DayRange.of(today, _number(each) + 1) for each in phrases.get("next_days", ()))
     if "next" in phrases and ("month" in phrases or "week" in phrases):
         raise ValueError("not this one")
     if "weekend" in phrases:
-        yield Span.of(next_monday - timedelta(2), 2)
+        yield DayRange.of(next_monday - timedelta(2), 2)
     if "next_week" in phrases:
-        yield Span.of(next_monday, 7)
+        yield DayRange.of(next_monday, 7)
     if "month" in phrases:
-        yield Span(today, max(each for each in Span.of(today, 31) if each.month == today.month))
+        yield DayRange(today, max(each for each in DayRange.of(today, 31) if each.month == today.month))
     if "week" in phrases:
         yield week_of(today)
 

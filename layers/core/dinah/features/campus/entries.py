@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from dinah.core.letters import folded
-from dinah.features.campus.days import Written, dates_in
-from dinah.features.campus.failures import Failed, Trouble
+from dinah.features.campus.days import WrittenDate, dates_in
+from dinah.features.campus.failures import FailureReason, SiteError
 from dinah.features.campus.markup import MAX_ROWS, Node, attribute, is_band, parse, rows_of, text_of
-from dinah.features.campus.vocabulary import Vocabulary
+from dinah.features.campus.vocabulary import CampusVocabulary
 
 MEALS = ("breakfast", "lunch", "dinner")
 STATUSES = ("missed", "closed", "open", "cancelled", "used", "booked")  # in order: "não usado" holds "usado"
@@ -30,21 +30,21 @@ def as_seen(html: str) -> Node:
 
 
 class Entries:
-    def __init__(self, vocabulary: Vocabulary, today: date) -> None:
+    def __init__(self, vocabulary: CampusVocabulary, today: date) -> None:
         self._vocabulary = vocabulary
         self._today = today
 
     def of(self, page: Node) -> list[str]:
         entries = list(self._within(page, ""))
         if len(entries) > MAX_ROWS:
-            raise Failed(Trouble.TOO_LARGE)
+            raise SiteError(FailureReason.TOO_LARGE)
         return entries
 
     def days(self, text: str) -> set[date]:
         """The dates that a meal could have: not a deadline, and not `10/12` seats beside a whole date."""
         words = folded(text)
 
-        def is_aside(written: Written) -> bool:
+        def is_aside(written: WrittenDate) -> bool:
             before = words[max(written.start - _CONTEXT_CHARACTERS, 0) : written.start].rstrip(" :")
             return any(found.end() == len(before) for found in self._vocabulary["bookings.aside"].finditer(before))
 

@@ -26,7 +26,7 @@ class Step(StrEnum):
     MEALS = "meals"
 
 
-class Trouble(StrEnum):
+class FailureReason(StrEnum):
     UNREACHABLE = "unreachable"
     TIMEOUT = "timeout"
     NOT_FOUND = "not_found"
@@ -46,17 +46,17 @@ class Trouble(StrEnum):
     LOGINS_UNREADABLE = "logins_unreadable"
 
 
-class Failed(DinahError):
+class SiteError(DinahError):
     """Holds nothing that a site wrote, so it is safe to log."""
 
-    def __init__(self, trouble: Trouble, step: Step = Step.PAGE) -> None:
-        super().__init__(f"{step}: {trouble}")
-        self.trouble = trouble
+    def __init__(self, reason: FailureReason, step: Step = Step.PAGE) -> None:
+        super().__init__(f"{step}: {reason}")
+        self.reason = reason
         self.step = step
 
 
-def trouble_of(status: int) -> Trouble | None:
+def reason_for_status(status: int) -> FailureReason | None:
     """A 401 or a 403 is left to the reader: login pages are served with them."""
     if status in (404, 410):
-        return Trouble.NOT_FOUND
-    return Trouble.FAULT if status >= 400 and status not in (401, 403) else None
+        return FailureReason.NOT_FOUND
+    return FailureReason.FAULT if status >= 400 and status not in (401, 403) else None

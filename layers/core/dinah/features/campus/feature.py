@@ -13,20 +13,19 @@ from dinah.core.prompt_folders import PromptFolders
 from dinah.core.tools import Toolset
 from dinah.core.typed_tools import TypedTool, TypedToolset
 from dinah.features.campus.account import SITE_CACHE, VERDICT
-from dinah.features.campus.answers import QUESTIONS, Question
-from dinah.features.campus.arguments import Nothing
+from dinah.features.campus.answers import QUESTIONS, CampusQuestion, Nothing
 from dinah.features.campus.commands import CampusCommands
-from dinah.features.campus.context import SERVER_CAMPUS, Desk
+from dinah.features.campus.context import SERVER_CAMPUS, CampusContext
 from dinah.features.campus.days import span_of
-from dinah.features.campus.questions import PRIVATE_TOOLS, Questions
+from dinah.features.campus.questions import PRIVATE_TOOLS, CampusQuestionParser
 from dinah.features.campus.settings import CampusSettings
-from dinah.features.campus.sources import Sources
+from dinah.features.campus.sources import CampusSources
 
 _BRIEFING_SHARE = 0.1  # a tiny model has no room for it, and would only parrot it
 
 
 class _CampusTools(TypedToolset):
-    def __init__(self, folders: PromptFolders, skill: str, tools: Sequence[TypedTool], sources: Sources) -> None:
+    def __init__(self, folders: PromptFolders, skill: str, tools: Sequence[TypedTool], sources: CampusSources) -> None:
         super().__init__(folders, skill, tools)
         self._sources = sources
 
@@ -42,7 +41,7 @@ class Campus(Feature):
 
     def __init__(self, context: FeatureContext) -> None:
         super().__init__(context)
-        self._sources = Sources(context)
+        self._sources = CampusSources(context)
 
     def is_in_use(self, skills: Collection[str]) -> bool:
         return "campus" in skills
@@ -70,23 +69,23 @@ class Campus(Feature):
         )
         return f"campus-{message.user}" if is_slow else None
 
-    def _run(self, question: Question, asker: Asker, asked: Nothing) -> Outgoing:
-        return question.ask(self._sources, Desk(self.context, asker), asked)
+    def _run(self, question: CampusQuestion, asker: Asker, asked: Nothing) -> Outgoing:
+        return question.ask(self._sources, CampusContext(self.context, asker), asked)
 
     def _read(self, name: str, asker: Asker, text: str) -> dict[str, Any] | None:
         if (asked := self._questions.read(f"campus_{name}", text)) is None:
             return None
         when = "next" if name == "timetable" and asked.is_next else None
         try:
-            when = str(span_of(asked.days, Desk(self.context, asker).today)) if asked.days else when
+            when = str(span_of(asked.days, CampusContext(self.context, asker).today)) if asked.days else when
         except ValueError:
             return None
         found = {"when": when, "campus": asked.campus}
         return {key: value for key, value in found.items() if value and key in QUESTIONS[name].arguments.model_fields}
 
     @cached_property
-    def _questions(self) -> Questions:
-        return Questions(self.context.folders)
+    def _questions(self) -> CampusQuestionParser:
+        return CampusQuestionParser(self.context.folders)
 
 
 FEATURE = Campus

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from dinah.core.files import decode_leniently
 from dinah.core.letters import folded
 from dinah.core.text import one_line
-from dinah.features.campus.failures import Failed, Trouble
+from dinah.features.campus.failures import FailureReason, SiteError
 
 MAX_PAGE_BYTES = 5_000_000
 MAX_ROWS = 500
@@ -28,7 +28,7 @@ Node = LexborNode
 def decode_page(raw: bytes) -> str:
     """Its <meta> counts unless the page is valid UTF-8: a browser that saves it so keeps the old <meta>."""
     if len(raw) > MAX_PAGE_BYTES:
-        raise Failed(Trouble.TOO_LARGE)
+        raise SiteError(FailureReason.TOO_LARGE)
     if _WEB_ARCHIVE.search(raw[:2000]):  # "Webpage, Single File"
         parts = email.message_from_bytes(raw, policy=email.policy.default).walk()
         page = next((part.get_payload(decode=True) for part in parts if part.get_content_type() == "text/html"), b"")
@@ -43,9 +43,9 @@ def parse(html: str) -> Node:
     for node in (*unseen, *tree.css(_UNSEEN)):
         node.decompose(recursive=False)
     if tree.body is None:
-        raise Failed(Trouble.NOT_UNDERSTOOD)
+        raise SiteError(FailureReason.NOT_UNDERSTOOD)
     if tree.body.css_first(" > ".join("*" * _MAX_DEPTH)):  # the readers recurse
-        raise Failed(Trouble.TOO_LARGE)
+        raise SiteError(FailureReason.TOO_LARGE)
     return tree.body
 
 
@@ -87,7 +87,7 @@ def rows_of(table: Node) -> list[list[Node]]:
     """The table's own rows. A cell that spans rows or columns appears in each of them."""
     rows = [row for section in table.iter() for row in section.iter() if row.tag == "tr"]
     if len(rows) > MAX_ROWS:
-        raise Failed(Trouble.TOO_LARGE)
+        raise SiteError(FailureReason.TOO_LARGE)
     grid: list[dict[int, Node]] = [{} for _ in rows]
     for top, row in enumerate(rows):
         left = 0

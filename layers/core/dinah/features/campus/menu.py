@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from dinah.core.letters import folded
-from dinah.features.campus.failures import Failed, Step, Trouble
+from dinah.features.campus.failures import FailureReason, SiteError, Step
 from dinah.features.campus.markup import Node, column_named, is_band, rows_of, shown, text_of
 
 _WEEKDAYS = tuple(
@@ -43,7 +43,7 @@ def read_menu(page: Node) -> Menu:
         else:
             days = {monday + timedelta(weekday): day for weekday, day in _days(rows).items()} | days
     if not days:
-        raise Failed(Trouble.NOT_UNDERSTOOD, Step.DISHES)
+        raise SiteError(FailureReason.NOT_UNDERSTOOD, Step.DISHES)
     return Menu(dict(sorted(days.items())), undated)
 
 

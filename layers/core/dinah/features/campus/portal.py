@@ -55,7 +55,7 @@ class Activity(BaseModel):
         return datetime.strptime(self.due if " " in self.due else f"{self.due} 23:59", "%d/%m/%Y %H:%M")  # noqa: DTZ007
 
 
-class Portal(BaseModel):
+class StudentPortal(BaseModel):
     """A part that was not understood is None. It is empty only where the page says so."""
 
     courses: list[Course] | None
@@ -71,8 +71,8 @@ class Student(BaseModel):
     details: dict[str, str]
 
 
-def read_portal(page: Node) -> Portal:
-    portal = Portal(courses=None, activities=None)
+def read_portal(page: Node) -> StudentPortal:
+    portal = StudentPortal(courses=None, activities=None)
     with suppress(ValueError):
         portal.courses = _courses(page)
     with suppress(ValueError):

@@ -5,11 +5,11 @@ from contextlib import closing
 from typing import Protocol
 
 from dinah.core.clock import Deadline
-from dinah.features.campus.browser_protocol import Cookies, Errand, Visit
-from dinah.features.campus.failures import Failed, Step, Trouble
+from dinah.features.campus.browser_protocol import BrowserRequest, BrowserResult, Cookies
+from dinah.features.campus.failures import FailureReason, SiteError, Step
 from dinah.features.campus.markup import Node, attribute, column_named, rows_of, words_of
 from dinah.features.campus.portal import read_portal
-from dinah.features.campus.web import PASSWORD_FIELD, HttpTab, Page
+from dinah.features.campus.web import PASSWORD_FIELD, HttpTab, WebPage
 
 _LOGIN, _PORTAL = "/sigaa/verTelaLogin.do", "/sigaa/verPortalDiscente.do"
 _NOTICE_FORM = "form[action*=telaAviso i]"
@@ -18,93 +18,93 @@ _MAX_STOPS = 10
 
 
 class Tab(Protocol):
-    """Every method but `cookies` may raise Failed."""
+    """Every method but `cookies` may raise SiteError."""
 
-    def open(self, url: str, referrer: Page | None = None) -> Page: ...
+    def open(self, url: str, referrer: WebPage | None = None) -> WebPage: ...
 
-    def sign_in(self, page: Page, username: str, password: str) -> Page: ...
+    def sign_in(self, page: WebPage, username: str, password: str) -> WebPage: ...
 
-    def submit(self, page: Page, form_selector: str) -> Page: ...
+    def submit(self, page: WebPage, form_selector: str) -> WebPage: ...
 
     def cookies(self) -> Cookies: ...
 
 
-def visit_over_http(errand: Errand, deadline: Deadline) -> Visit:
-    with closing(HttpTab(errand.addresses[0], deadline, errand.cookies)) as tab:
-        return visit_portal(tab, errand, Visit())
+def visit_over_http(request: BrowserRequest, deadline: Deadline) -> BrowserResult:
+    with closing(HttpTab(request.addresses[0], deadline, request.cookies)) as tab:
+        return visit_portal(tab, request, BrowserResult())
 
 
-def visit_portal(tab: Tab, errand: Errand, visit: Visit) -> Visit:
+def visit_portal(tab: Tab, request: BrowserRequest, result: BrowserResult) -> BrowserResult:
     """Logs in only if the cookies no longer open the portal, and then once."""
-    base = errand.addresses[0]
+    base = request.addresses[0]
 
-    def seen(page: Page) -> Page:
-        visit.pages = [page.html]
+    def seen(page: WebPage) -> WebPage:
+        result.pages = [page.html]
         if _complains(page, "comportou-se de forma inesperada"):
-            raise Failed(Trouble.FAULT)
+            raise SiteError(FailureReason.FAULT)
         return page
 
     def is_still_in() -> bool:
         try:
             return _is_portal(seen(tab.open(base + _PORTAL)))
-        except Failed as failed:  # an old session may well be met with an error
-            if failed.trouble in (Trouble.UNREACHABLE, Trouble.TIMEOUT):
+        except SiteError as failed:  # an old session may well be met with an error
+            if failed.reason in (FailureReason.UNREACHABLE, FailureReason.TIMEOUT):
                 raise
             return False
 
-    with visit.noting_failure():
-        if not (errand.cookies and is_still_in()):
-            with visit.step(Step.FORM):
+    with result.noting_failure():
+        if not (request.cookies and is_still_in()):
+            with result.step(Step.FORM):
                 page = seen(tab.open(base + _LOGIN))
                 if not _asks_for_password(page):
-                    raise Failed(Trouble.NO_FORM)
-            with visit.step(Step.PASSWORD):
-                page = seen(tab.sign_in(page, errand.username, errand.password))
+                    raise SiteError(FailureReason.NO_FORM)
+            with result.step(Step.PASSWORD):
+                page = seen(tab.sign_in(page, request.username, request.password))
                 if _asks_for_password(page) or _complains(page, "senha invalid"):
-                    raise Failed(Trouble.REJECTED)
-            _go_on(tab, page, base, visit, seen)
-        visit.passed.append(Step.PAGE)
-        visit.cookies = tab.cookies()
-    return visit
+                    raise SiteError(FailureReason.REJECTED)
+            _go_on(tab, page, base, result, seen)
+        result.passed.append(Step.PAGE)
+        result.cookies = tab.cookies()
+    return result
 
 
-def _go_on(tab: Tab, page: Page, base: str, visit: Visit, seen: Callable[[Page], Page]) -> None:
+def _go_on(tab: Tab, page: WebPage, base: str, result: BrowserResult, seen: Callable[[WebPage], WebPage]) -> None:
     asked_for_portal = False
     for _ in range(_MAX_STOPS):
         if page.body.css_first(_NOTICE_FORM) or "telaAviso" in page.url:
-            with visit.step(Step.NOTICE):
+            with result.step(Step.NOTICE):
                 page = seen(tab.submit(page, _NOTICE_FORM if page.body.css_first(_NOTICE_FORM) else "form"))
         elif _is_portal(page):
             return
         elif enrolments := _enrolments(page.body):
-            with visit.step(Step.ENROLMENT):
+            with result.step(Step.ENROLMENT):
                 page = seen(tab.open(_active(enrolments), page))
         elif _asks_for_password(page) or "expirada" in page.url:
-            raise Failed(Trouble.SIGNED_OUT)
+            raise SiteError(FailureReason.SIGNED_OUT)
         elif asked_for_portal:
             break
         else:  # a home page, say
             page, asked_for_portal = seen(tab.open(base + _PORTAL)), True
-    raise Failed(Trouble.NOT_UNDERSTOOD)
+    raise SiteError(FailureReason.NOT_UNDERSTOOD)
 
 
-def why_not_the_portal(body: Node) -> Trouble:
+def why_not_the_portal(body: Node) -> FailureReason:
     """For a saved page."""
     if body.css_first(f"{PASSWORD_FIELD}, {_NOTICE_FORM}") or _enrolments(body):
-        return Trouble.SIGNED_OUT
-    return Trouble.NOT_UNDERSTOOD
+        return FailureReason.SIGNED_OUT
+    return FailureReason.NOT_UNDERSTOOD
 
 
-def _asks_for_password(page: Page) -> bool:
+def _asks_for_password(page: WebPage) -> bool:
     return page.body.css_first(PASSWORD_FIELD) is not None
 
 
-def _complains(page: Page, words: str) -> bool:
+def _complains(page: WebPage, words: str) -> bool:
     """The portal's own assignments and forum posts may hold the same words."""
     return words in words_of(page.body) and read_portal(page.body).courses is None
 
 
-def _is_portal(page: Page) -> bool:
+def _is_portal(page: WebPage) -> bool:
     """By its address too, so that a portal that can't be read is not mistaken for an expired session."""
     if _asks_for_password(page):
         return False
@@ -128,4 +128,4 @@ def _enrolments(body: Node) -> list[tuple[bool, str]]:
 def _active(enrolments: list[tuple[bool, str]]) -> str:
     if link := next((link for is_active, link in enrolments if is_active), None):
         return link
-    raise Failed(Trouble.NO_ENROLMENT)
+    raise SiteError(FailureReason.NO_ENROLMENT)

@@ -6,7 +6,7 @@ from dinah.core.errors import SettingsError
 from dinah.core.prompt_folders import PromptFolders
 
 
-class Vocabulary:
+class CampusVocabulary:
     def __init__(self, folders: PromptFolders) -> None:
         self.texts = folders.table("skills", "campus.toml")
         self._patterns: dict[str, re.Pattern[str]] = {}

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from dinah import __version__
 from dinah.core.clock import Deadline
 from dinah.features.campus.browser_protocol import Cookies
-from dinah.features.campus.failures import Failed, Step, Trouble, trouble_of
+from dinah.features.campus.failures import FailureReason, SiteError, Step, reason_for_status
 from dinah.features.campus.markup import MAX_PAGE_BYTES, Node, attribute, decode_page, parse
 
 # At INFO it logs every URL, and SIGAA's may hold the session's id.
@@ -25,7 +25,7 @@ _REDIRECTS = 8
 
 
 @dataclass(frozen=True, repr=False)
-class Page:
+class WebPage:
     url: str
     html: str
 
@@ -44,7 +44,7 @@ def on_site(url: str, base: str) -> str:
             return parts._replace(scheme=home.scheme, netloc=home.netloc).geturl()
     except ValueError:
         pass
-    raise Failed(Trouble.ELSEWHERE)
+    raise SiteError(FailureReason.ELSEWHERE)
 
 
 def _host(url: str) -> tuple[str | None, int | None]:
@@ -68,52 +68,52 @@ class HttpTab:
         jar = self._client.cookies.jar
         return [{"name": one.name, "value": one.value or "", "domain": one.domain, "path": one.path} for one in jar]
 
-    def open(self, url: str, referrer: Page | None = None) -> Page:
+    def open(self, url: str, referrer: WebPage | None = None) -> WebPage:
         return self._follow(self._resolved(url, referrer), None)
 
-    def sign_in(self, page: Page, username: str, password: str) -> Page:
+    def sign_in(self, page: WebPage, username: str, password: str) -> WebPage:
         form = next((each for each in _forms(page) if each.css_first(PASSWORD_FIELD)), None)
         name = form and form.css_first("input[type=text i], input[type=email i], input[type=tel i], input:not([type])")
         secret = form and form.css_first(PASSWORD_FIELD)
         if not (form and name and secret and attribute(name, "name") and attribute(secret, "name")):
-            raise Failed(Trouble.NO_FORM, Step.FORM)
+            raise SiteError(FailureReason.NO_FORM, Step.FORM)
         try:
             action = self._resolved(attribute(form, "action"), page)
-        except Failed as failed:
-            raise Failed(failed.trouble, Step.FORM) from None
+        except SiteError as failed:
+            raise SiteError(failed.reason, Step.FORM) from None
         typed = {attribute(name, "name"): username, attribute(secret, "name"): password}
         return self._follow(action, _fields(form) | typed, unsent=Step.FORM)
 
-    def submit(self, page: Page, form_selector: str) -> Page:
+    def submit(self, page: WebPage, form_selector: str) -> WebPage:
         """Presses the form's first button."""
         form = LexborHTMLParser(page.html).css_first(form_selector)
         if form is None:
-            raise Failed(Trouble.NOT_UNDERSTOOD)
+            raise SiteError(FailureReason.NOT_UNDERSTOOD)
         return self._follow(self._resolved(attribute(form, "action"), page), _fields(form))
 
-    def _resolved(self, url: str, referrer: Page | None) -> str:
+    def _resolved(self, url: str, referrer: WebPage | None) -> str:
         try:
             return on_site(urljoin(referrer.url, url) if referrer else url, self._base)
         except ValueError:
-            raise Failed(Trouble.ELSEWHERE) from None
+            raise SiteError(FailureReason.ELSEWHERE) from None
 
-    def _follow(self, url: str, fields: dict[str, str] | None, unsent: Step = Step.PAGE) -> Page:
+    def _follow(self, url: str, fields: dict[str, str] | None, unsent: Step = Step.PAGE) -> WebPage:
         """Every redirect becomes a GET, so that a form is sent once. `unsent` fails if nothing left this machine."""
         for _ in range(_REDIRECTS):
             response, raw = self._send(url, fields, unsent)
             if not response.has_redirect_location:
-                if trouble := trouble_of(response.status_code):
-                    raise Failed(trouble)
+                if reason := reason_for_status(response.status_code):
+                    raise SiteError(reason)
                 is_utf8 = (response.charset_encoding or "").lower() == "utf-8"
                 self._encoding = "utf-8" if is_utf8 else "cp1252"  # a form is sent as its page came
-                return Page(url, decode_page(raw))
-            url, fields, unsent = self._resolved(response.headers["location"], Page(url, "")), None, Step.PAGE
-        raise Failed(Trouble.FAULT)
+                return WebPage(url, decode_page(raw))
+            url, fields, unsent = self._resolved(response.headers["location"], WebPage(url, "")), None, Step.PAGE
+        raise SiteError(FailureReason.FAULT)
 
     def _send(self, url: str, fields: dict[str, str] | None, unsent: Step) -> tuple[httpx2.Response, bytes]:
         allowed = self._deadline.within(_REQUEST_SECONDS)
         if not allowed.remaining:
-            raise Failed(Trouble.TIMEOUT, unsent)
+            raise SiteError(FailureReason.TIMEOUT, unsent)
         method, content, headers = "GET", None, {}
         if fields is not None:
             content = urlencode(fields, encoding=self._encoding, errors="xmlcharrefreplace")
@@ -126,20 +126,20 @@ class HttpTab:
                 for chunk in answer.iter_bytes():
                     body += chunk
                     if len(body) > MAX_PAGE_BYTES:
-                        raise Failed(Trouble.TOO_LARGE)
+                        raise SiteError(FailureReason.TOO_LARGE)
                     if not allowed.remaining:  # httpx times each read, not the whole
-                        raise Failed(Trouble.TIMEOUT)
+                        raise SiteError(FailureReason.TIMEOUT)
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
-            raise Failed(Trouble.UNREACHABLE, unsent) from None
+            raise SiteError(FailureReason.UNREACHABLE, unsent) from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise Failed(
-                Trouble.TIMEOUT if isinstance(error, httpx2.TimeoutException) else Trouble.UNREACHABLE
+            raise SiteError(
+                FailureReason.TIMEOUT if isinstance(error, httpx2.TimeoutException) else FailureReason.UNREACHABLE
             ) from None
         return answer, bytes(body)
 
 
-def _forms(page: Page) -> list[Node]:
-    """From the whole source: `Page.body` has lost the fields in hidden boxes."""
+def _forms(page: WebPage) -> list[Node]:
+    """From the whole source: `WebPage.body` has lost the fields in hidden boxes."""
     return LexborHTMLParser(page.html).css("form")
 
 

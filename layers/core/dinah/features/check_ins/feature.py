@@ -33,7 +33,7 @@ from dinah.turn.relationship import Relationship
 
 log = logging.getLogger(__name__)
 
-WISH = RecordKind(Owner.PERSON, "checkins", "{user}")  # in one partition, so that the hourly job can list them
+PREFERENCE = RecordKind(Owner.PERSON, "checkins", "{user}")  # in one partition, so that the hourly job can list them
 MAX_UNANSWERED = 2
 _WORTH_SENDING_SECONDS = 1800
 _SILENCE = timedelta(hours=12)  # someone who has just been talking needs no check-in
@@ -45,7 +45,7 @@ _HOURS = range(24)
 
 
 @dataclass(frozen=True)
-class Wish:
+class CheckInPreference:
     """A person's request for check-ins, and what has come of it."""
 
     quiet_from: int = 21
@@ -60,17 +60,17 @@ class Wish:
 
 
 @dataclass(frozen=True)
-class Occasion:
+class CheckInPlan:
     persona: Persona
     now: datetime
-    wish: Wish
+    wish: CheckInPreference
     """With `unanswered` at 0 if they have written since the last one."""
     habits: Habits
     account: Account
 
 
 class CheckIns(Feature):
-    records = (WISH,)
+    records = (PREFERENCE,)
 
     def __init__(
         self,
@@ -97,7 +97,7 @@ class CheckIns(Feature):
         return {FIND: self._find, WRITE: self._write}
 
     def _find(self, _job: Job, _deadline: Deadline) -> None:
-        subscribers = (record.key for record in WISH.records(self.context.store))
+        subscribers = (record.key for record in PREFERENCE.records(self.context.store))
         for user in filter(self._outreach.reaches, subscribers):
             try:
                 if (occasion := self._occasion(user)) and self._access.admits(user):
@@ -129,7 +129,7 @@ class CheckIns(Feature):
         if (refusal := self._outreach.send(job.event_id)) and refusal.takes_no_dms:
             self._stop(user)
 
-    def _occasion(self, user: str) -> Occasion | None:
+    def _occasion(self, user: str) -> CheckInPlan | None:
         """None unless a check-in is allowed now."""
         wish, zone = self._wish(user), self._own_zone(user)
         account = Account.read(self.context.store, user)
@@ -146,9 +146,9 @@ class CheckIns(Feature):
         if not (persona.is_companion and day and habits.last_at) or now - habits.last_at < _SILENCE:
             return None
         wish = replace(wish, unanswered=0) if habits.last_at > sent_at else wish
-        return Occasion(persona, now, wish, habits, account) if wish.unanswered < MAX_UNANSWERED else None
+        return CheckInPlan(persona, now, wish, habits, account) if wish.unanswered < MAX_UNANSWERED else None
 
-    def _subject(self, user: str, occasion: Occasion, deadline: Deadline) -> str | None:
+    def _subject(self, user: str, occasion: CheckInPlan, deadline: Deadline) -> str | None:
         """Something that they told her and that she has not lately asked about: plans first, and the newest."""
         persona, memory = occasion.persona, self._memory
         payer = Payer(user, None, occasion.now)
@@ -162,9 +162,9 @@ class CheckIns(Feature):
         subjects = [*map(str, facts), *self._styles.topics(occasion.habits, "", occasion.now)]
         return next((each for each in subjects if _digest(each) not in occasion.wish.subjects), None)
 
-    def _claim(self, user: str, occasion: Occasion) -> bool:
+    def _claim(self, user: str, occasion: CheckInPlan) -> bool:
         """Uses up today's, so that no failure can bring a second. False if they have stopped or forgotten meanwhile."""
-        record = WISH.document(user=user).read(self.context.store)
+        record = PREFERENCE.document(user=user).read(self.context.store)
         if not record.data:
             return False
         claimed = {"sent_at": occasion.now.timestamp(), "unanswered": occasion.wish.unanswered}
@@ -175,15 +175,15 @@ class CheckIns(Feature):
         return True
 
     def _count_written(self, user: str, subject: str) -> None:
-        record = WISH.document(user=user).read(self.context.store)
+        record = PREFERENCE.document(user=user).read(self.context.store)
         if record.data:
-            wish = Wish(**record.data)
+            wish = CheckInPreference(**record.data)
             subjects = [*wish.subjects, _digest(subject)][-_SUBJECTS_KEPT:]
             wish = replace(wish, unanswered=wish.unanswered + 1, subjects=subjects)
             self.context.store.write(Put(replace(record, data=asdict(wish))))
 
     def _stop(self, user: str) -> None:
-        WISH.document(user=user).delete(self.context.store)
+        PREFERENCE.document(user=user).delete(self.context.store)
 
     def _command(self, call: Incoming) -> Outgoing:
         hours = {name: call.options[name] for name in ("quiet_from", "quiet_until") if name in call.options}
@@ -194,11 +194,11 @@ class CheckIns(Feature):
             return self.context.say(call, "checkins.off")
         if self._own_zone(call.user) is None:
             raise Refused("checkins.no_zone")
-        wish = replace(wish or Wish(), **hours)
+        wish = replace(wish or CheckInPreference(), **hours)
         if wish.quiet_from == wish.quiet_until or not {wish.quiet_from, wish.quiet_until} <= set(_HOURS):
             raise Refused("checkins.bad_hours")
         if on or hours:
-            WISH.document(user=call.user).update(self.context.store, lambda data: asdict(wish) | data | hours)
+            PREFERENCE.document(user=call.user).update(self.context.store, lambda data: asdict(wish) | data | hours)
         persona = self._selector.persona_for(call.user, None, "")
         key = "checkins.on" if persona.is_companion else "checkins.no_companion"
         return self.context.say(call, key, name=persona.name, start=wish.quiet_from, end=wish.quiet_until)
@@ -207,9 +207,9 @@ class CheckIns(Feature):
         """A default zone won't do: with a wrong one, she would write at night."""
         return read_zone(self.context.store, user, None, None)
 
-    def _wish(self, user: str) -> Wish | None:
-        data = WISH.document(user=user).read(self.context.store).data
-        return Wish(**data) if data else None
+    def _wish(self, user: str) -> CheckInPreference | None:
+        data = PREFERENCE.document(user=user).read(self.context.store).data
+        return CheckInPreference(**data) if data else None
 
 
 def _digest(subject: str) -> str:

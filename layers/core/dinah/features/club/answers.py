@@ -12,7 +12,7 @@ from dinah.core.turns import Reply
 from dinah.core.typed_tools import Arguments
 from dinah.features.club import arguments
 from dinah.features.club.club import Club
-from dinah.features.club.formatter import Wording
+from dinah.features.club.formatter import ClubFormatter
 from dinah.features.club.problems import judge_called, split_problem
 from dinah.features.club.ranks import Standing, problem_key
 from dinah.features.club.records import DAY, Member
@@ -31,7 +31,7 @@ _JUDGES_OFFERED = 15
 @dataclass(frozen=True)
 class Answers:
     club: Club
-    words: Wording
+    words: ClubFormatter
     linked: str | None
     """The asker's handle."""
     vjudge_url: str

@@ -1,27 +1,36 @@
 """One published refresh of a group, and the exact answers that it holds."""
 
+import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import TypeVar
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from dinah.core.folding import fold
+from dinah.core.store import Store
 from dinah.features.club.ranks import Standing, by_popularity, problem_key, standings, tally
 from dinah.features.club.records import DAY, Member
-from dinah.features.club.repository import ClubRepository, solves_key, solves_keys
+from dinah.features.club.repository import ClubRepository, Superseded, solves_key, solves_keys
 from dinah.features.club.spec import PERIODS
 
 # By judge, the problems with a line end on each side of each: a tenth of the memory of a set, and `in` still works.
 _Lines = dict[str, str]
+_KEPT = 4
+_ATTEMPTS = 3
+
+Answer = TypeVar("Answer")
 
 
 class Club:
     """The solved lists are read only when a question needs them, which may raise Superseded."""
 
-    def __init__(self, shelf: ClubRepository, previous: "Club | None" = None) -> None:
-        self.group = shelf.group
-        self.head, self.version = shelf.head()
-        self.members = shelf.members(self.head)
-        self._shelf = shelf
+    def __init__(self, repository: ClubRepository, previous: "Club | None" = None) -> None:
+        self.group = repository.group
+        self.head, self.version = repository.head()
+        self.members = repository.members(self.head)
+        self._repository = repository
         self._standings = {period: standings(self.members, period) for period in PERIODS}
         kept = previous._lists if previous else {}
         self._lists: dict[str, _Lines] = {key: kept[key] for key in solves_keys(self.members) if key in kept}
@@ -41,7 +50,7 @@ class Club:
 
     @cached_property
     def ranks_a_week_ago(self) -> dict[str, dict[str, int]]:
-        snapshot = self._shelf.snapshot(self.head.week_ago)[0] if self.head.week_ago else None
+        snapshot = self._repository.snapshot(self.head.week_ago)[0] if self.head.week_ago else None
         return snapshot.ranks if snapshot else {}
 
     def members_called(self, name: str) -> list[Member]:
@@ -53,7 +62,7 @@ class Club:
         return []
 
     def history(self, member: Member) -> list[tuple[int, int]]:
-        return self._shelf.solves(key).history if (key := solves_key(member)) else []
+        return self._repository.solves(key).history if (key := solves_key(member)) else []
 
     def problems_of(self, members: Sequence[Member]) -> Iterable[dict[str, list[str]]]:
         """Each one's, by judge."""
@@ -128,6 +137,34 @@ class Club:
         return indexes
 
     def _lines_of(self, members: Sequence[Member]) -> list[_Lines]:
-        for key, solves in self._shelf.many_solves([key for key in solves_keys(members) if key not in self._lists]):
+        for key, solves in self._repository.many_solves(
+            [key for key in solves_keys(members) if key not in self._lists]
+        ):
             self._lists[key] = {judge: "\n".join(["", *problems, ""]) for judge, problems in solves.by_judge.items()}
         return [{} if key is None else self._lists[key] for key in map(solves_key, members)]
+
+
+class Clubs:
+    """Keeps the clubs last asked about in memory, for as long as their data is the newest."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._kept: dict[str, Club] = {}
+        self._lock = threading.Lock()
+
+    def consult(self, group: str, question: Callable[[Club], Answer]) -> Answer:
+        """Answers from one refresh throughout, starting again if the next replaces it meanwhile."""
+        retrying = Retrying(retry=retry_if_exception_type(Superseded), stop=stop_after_attempt(_ATTEMPTS), reraise=True)
+        return retrying(lambda: question(self._newest(group)))
+
+    def _newest(self, group: str) -> Club:
+        repository = ClubRepository(self._store, group)
+        club = self._kept.get(group)
+        if club is None or club.version != repository.head()[1]:
+            club = Club(repository, club)
+        with self._lock:
+            self._kept.pop(group, None)
+            self._kept[group] = club
+            if len(self._kept) > _KEPT:
+                del self._kept[next(iter(self._kept))]
+        return club

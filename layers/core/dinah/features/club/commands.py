@@ -10,16 +10,16 @@ from dinah.core.typed_tools import Arguments
 from dinah.features.club import arguments, choices
 from dinah.features.club.club import Club
 from dinah.features.club.early_refresh import refresh_chosen
-from dinah.features.club.formatter import Wording
-from dinah.features.club.service import Desk
+from dinah.features.club.formatter import ClubFormatter
+from dinah.features.club.service import ClubService
 from dinah.features.club.settings import group_named
 from dinah.features.club.spec import MAX_HANDLE_CHARACTERS, MAX_JUDGE_CHARACTERS
 
 
 class ClubCommands:
-    def __init__(self, context: FeatureContext, desk: Desk) -> None:
+    def __init__(self, context: FeatureContext, service: ClubService) -> None:
         self.context = context
-        self._desk = desk
+        self._service = service
 
     def handlers(self) -> dict[str, Handler]:
         return {
@@ -37,17 +37,17 @@ class ClubCommands:
         period, page = call.options.get("period") or "all", call.options.get("page") or 1
         if not isinstance(page, int):
             raise Refused("club.bad_page")
-        return self._desk.answer(call.asker, lambda answers: answers.leaderboard(period, page))
+        return self._service.answer(call.asker, lambda answers: answers.leaderboard(period, page))
 
     def _member(self, call: Incoming) -> Outgoing:
         handle = call.text_option("handle", MAX_HANDLE_CHARACTERS)
         if not handle and (user := call.options.get("user")) and user != call.user:
             # A link made in a DM is the person's own business.
-            handle = (call.server and self._desk.linked(user, call.server)) or ""
+            handle = (call.server and self._service.linked(user, call.server)) or ""
             if not handle:
                 raise Refused("club.other_not_linked")
         asked = arguments.OneMember(handle=handle)
-        return self._desk.answer(call.asker, lambda answers: answers.member_with_chart(asked))
+        return self._service.answer(call.asker, lambda answers: answers.member_with_chart(asked))
 
     def _link(self, call: Incoming) -> Outgoing:
         document = choices.link(call.user, call.server)
@@ -56,21 +56,21 @@ class ClubCommands:
             return self.context.say(call, "club.unlinked")
         if typed := call.text_option("handle", MAX_HANDLE_CHARACTERS):
             document.merge(
-                self.context.store, handle=self._desk.answer(call.asker, lambda each: each.find(typed)).handle
+                self.context.store, handle=self._service.answer(call.asker, lambda each: each.find(typed)).handle
             )
-        if (handle := self._desk.linked(call.user, call.server)) is None:
+        if (handle := self._service.linked(call.user, call.server)) is None:
             raise Refused("club.not_linked")
         return self.context.say(call, "club.linked", handle=shown_name(handle))
 
     def _contests(self, call: Incoming) -> Outgoing:
-        return self._desk.answer(call.asker, lambda answers: answers.contests(Arguments()))
+        return self._service.answer(call.asker, lambda answers: answers.contests(Arguments()))
 
     def _suggest(self, call: Incoming) -> Outgoing:
         asked = arguments.Suggestions(
             handle=call.text_option("handle", MAX_HANDLE_CHARACTERS),
             judge=call.text_option("judge", MAX_JUDGE_CHARACTERS),
         )
-        return self._desk.answer(call.asker, lambda answers: answers.suggestions(asked))
+        return self._service.answer(call.asker, lambda answers: answers.suggestions(asked))
 
     def _set(self, call: Incoming) -> Outgoing:
         document = choices.server_group(_managed_server(call), call.user)
@@ -83,11 +83,11 @@ class ClubCommands:
     def _show(self, call: Incoming) -> Outgoing:
         if call.server is not None:
             _managed_server(call)
-        if (group := self._desk.group(call.server)) is None:
+        if (group := self._service.group(call.server)) is None:
             raise Refused("club.no_group")
-        words = self._desk.wording(call.asker)
+        words = self._service.formatter(call.asker)
         whose = "own" if choices.own_group(self.context.store, call.server) else "default"
-        state = self._desk.consult(group, lambda club: _state(club, words))
+        state = self._service.consult(group, lambda club: _state(club, words))
         return Outgoing.saying(f"{words.say(f'group.{whose}', club=shown_name(group))}\n{state}")
 
     def _clear(self, call: Incoming) -> Outgoing:
@@ -102,7 +102,7 @@ def _managed_server(call: Incoming) -> str:
     return call.managed_server("club.admins_only")
 
 
-def _state(club: Club, words: Wording) -> str:
+def _state(club: Club, words: ClubFormatter) -> str:
     if club.head.generation:
         return f"{words.say('group.size', club=shown_name(club.name), count=len(club.members))} {words.freshness(club)}"
     if club.head.trouble:

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from dinah.core.store import MAX_CHANGES, Put, joined
 from dinah.features.club.lease import Lease
-from dinah.features.club.member_pages import Visit
+from dinah.features.club.member_pages import MemberUpdate
 from dinah.features.club.pages import MAX_JUDGES, GroupPage
 from dinah.features.club.ranks import MOST_SOLVED_KEPT, by_popularity, standings, tally
-from dinah.features.club.records import DAY, Batch, Garbage, Head, Listing, Member, Snapshot, Solves, Trouble
+from dinah.features.club.records import DAY, Batch, ClubHead, Garbage, Listing, Member, PageFault, Snapshot, Solves
 from dinah.features.club.repository import ClubRepository, batch_key, roster_pages, solves_key, solves_keys
 from dinah.features.club.spec import PERIODS
 
@@ -21,16 +21,16 @@ _SNAPSHOT_DAYS = 35
 _WEEK_AGO_DAYS = range(7, 14)
 
 
-class Draft:
-    def __init__(self, shelf: ClubRepository, lease: Lease, now: int) -> None:
-        self._shelf = shelf
+class RefreshDraft:
+    def __init__(self, repository: ClubRepository, lease: Lease, now: int) -> None:
+        self._repository = repository
         self._lease = lease
         self._now = now
         self._sweep()
-        self.head, self._version = shelf.head()
+        self.head, self._version = repository.head()
         self._generation = self.head.generation + 1
-        self._published = shelf.members(self.head)
-        self._batches = shelf.batches(self._generation)
+        self._published = repository.members(self.head)
+        self._batches = repository.batches(self._generation)
         self._unsaved: list[Member] = []
         self._unsaved_lists: list[Put] = []
         resumed = [batch for batch in self._batches if now - batch.started_at < DAY]
@@ -38,14 +38,14 @@ class Draft:
         self.visited = {member.handle for batch in resumed for member in batch.members}
         self.members = {member.handle: member for member in self._every_version()}
 
-    def add(self, visit: Visit) -> None:
-        member = visit.member
-        if visit.by_judge is not None:
+    def add(self, update: MemberUpdate) -> None:
+        member = update.member
+        if update.by_judge is not None:
             solved = member.solved("all") or 0
-            solves = Solves(by_judge=visit.by_judge, history=self._history(member, solved))
-            problems = sum(map(len, visit.by_judge.values()))
+            solves = Solves(by_judge=update.by_judge, history=self._history(member, solved))
+            problems = sum(map(len, update.by_judge.values()))
             member = member.changed(listing=Listing(edition=uuid.uuid4().hex[:8], solved=solved, problems=problems))
-            self._unsaved_lists += [self._shelf.put(key, solves) for key in solves_keys([member])]
+            self._unsaved_lists += [self._repository.put(key, solves) for key in solves_keys([member])]
         self.members[member.handle] = member
         self._unsaved.append(member)
         size = sum(len(put.record.data["zlib"]) for put in self._unsaved_lists)
@@ -58,19 +58,21 @@ class Draft:
             self._lease.write()
             return
         batch = Batch(started_at=self._now, members=self._unsaved)
-        self._lease.write(self._shelf.put(batch_key(self._generation, len(self._batches)), batch), *self._unsaved_lists)
+        self._lease.write(
+            self._repository.put(batch_key(self._generation, len(self._batches)), batch), *self._unsaved_lists
+        )
         self._batches.append(batch)
         self._unsaved, self._unsaved_lists = [], []
 
     def suspend(self) -> None:
         self.save()
-        self._lease.write(self._shelf.put_head(self.head.changed(unfinished=True), self._version))
+        self._lease.write(self._repository.put_head(self.head.changed(unfinished=True), self._version))
 
-    def fail(self, trouble: Trouble) -> None:
+    def fail(self, trouble: PageFault) -> None:
         head = self.head.changed(attempted_at=self._now, trouble=trouble, unfinished=False)
-        self._lease.write(self._shelf.put_head(head, self._version))
+        self._lease.write(self._repository.put_head(head, self._version))
 
-    def publish(self, page: GroupPage, trouble: Trouble | None) -> None:
+    def publish(self, page: GroupPage, trouble: PageFault | None) -> None:
         if self._unsaved_lists:
             self.save()
         members = [self.members[each.handle] for each in page.members]
@@ -90,10 +92,10 @@ class Draft:
         garbage = solves_keys(self._every_version()) - solves_keys(members) | set(self.head.roster) - set(pages)
         garbage |= {batch_key(self._generation, number) for number in range(len(self._batches))}
         self._lease.write(
-            self._shelf.put_head(head, self._version),
-            *(self._shelf.put(key, each) for key, each in pages.items() if key not in self.head.roster),
+            self._repository.put_head(head, self._version),
+            *(self._repository.put(key, each) for key, each in pages.items() if key not in self.head.roster),
             *self._todays_snapshot(members),
-            *([self._shelf.put("garbage", Garbage(keys=sorted(garbage)))] if garbage else []),
+            *([self._repository.put("garbage", Garbage(keys=sorted(garbage)))] if garbage else []),
         )
         self._sweep()
 
@@ -101,17 +103,17 @@ class Draft:
         return [*self._published, *(member for batch in self._batches for member in batch.members)]
 
     def _history(self, member: Member, solved: int) -> list[tuple[int, int]]:
-        history = self._shelf.solves(key).history if (key := solves_key(member)) else []
+        history = self._repository.solves(key).history if (key := solves_key(member)) else []
         if len(history) > 1 and history[-1][0] // DAY == self._now // DAY:
             history = history[:-1]
         return [*history, (self._now, solved)][-MAX_HISTORY_POINTS:]
 
-    def _with_tallies(self, members: Sequence[Member]) -> Head:
+    def _with_tallies(self, members: Sequence[Member]) -> ClubHead:
         """Counted here, so that an ordinary turn need read nobody's list."""
         keys = solves_keys(members)
         if keys == solves_keys(self._published):
             return self.head
-        solvers = tally(solves.by_judge for _, solves in self._shelf.many_solves(sorted(keys)))
+        solvers = tally(solves.by_judge for _, solves in self._repository.many_solves(sorted(keys)))
         judges = sorted(solvers, key=lambda judge: (-solvers[judge].total(), judge))
         return self.head.changed(most_solved=by_popularity(solvers)[:MOST_SOLVED_KEPT], judges=judges[:MAX_JUDGES])
 
@@ -119,18 +121,18 @@ class Draft:
         """The day's first, unless this one knows more members."""
         ranks = {period: {each.member.handle: each.rank for each in standings(members, period)} for period in PERIODS}
         key = _day_key(self._now)
-        stored, version = self._shelf.snapshot(key)
+        stored, version = self._repository.snapshot(key)
         if len(ranks["all"]) <= (len(stored.ranks["all"]) if stored else 0):
             return []
-        return [self._shelf.put(key, Snapshot(ranks=ranks), version, self._now + _SNAPSHOT_DAYS * DAY)]
+        return [self._repository.put(key, Snapshot(ranks=ranks), version, self._now + _SNAPSHOT_DAYS * DAY)]
 
     def _week_ago(self) -> str | None:
         keys = (_day_key(self._now - days * DAY) for days in _WEEK_AGO_DAYS)
-        return next((key for key in keys if self._shelf.snapshot(key)[0]), None)
+        return next((key for key in keys if self._repository.snapshot(key)[0]), None)
 
     def _sweep(self) -> None:
-        if keys := self._shelf.garbage():
-            deletes = [self._shelf.delete(key) for key in (*keys, "garbage")]
+        if keys := self._repository.garbage():
+            deletes = [self._repository.delete(key) for key in (*keys, "garbage")]
             room = MAX_CHANGES - 1  # the lease is a change too
             for start in range(0, len(deletes), room):
                 self._lease.write(*deletes[start : start + room])

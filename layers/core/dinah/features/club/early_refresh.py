@@ -18,7 +18,7 @@ _CHOSEN_GAP_SECONDS = 60
 
 
 def refresh_chosen(context: FeatureContext, group: str) -> None:
-    _nudge(context, group, _CHOSEN_GAP_SECONDS)
+    _request_refresh(context, group, _CHOSEN_GAP_SECONDS)
 
 
 def refresh_if_neglected(context: FeatureContext, club: Club) -> None:
@@ -28,10 +28,10 @@ def refresh_if_neglected(context: FeatureContext, club: Club) -> None:
         return
     has_just_failed = context.clock.now().timestamp() - head.attempted_at < context.settings.refresh_minutes * 60
     if (head.unfinished or not has_just_failed) and not Lease(context.store, context.clock).is_held:
-        _nudge(context, club.group, LEASE_SECONDS)
+        _request_refresh(context, club.group, LEASE_SECONDS)
 
 
-def _nudge(context: FeatureContext, group: str, gap: int) -> None:
+def _request_refresh(context: FeatureContext, group: str, gap: int) -> None:
     now = int(context.clock.now().timestamp())
     record = ClubRepository(context.store, group).document("nudge").read(context.store)
     if now - record.data.get("at", 0) < gap:

@@ -14,10 +14,10 @@ from dinah.features.club.answers import CHART
 from dinah.features.club.choices import LINK, SERVER_GROUP, default_group, groups_in_use
 from dinah.features.club.commands import ClubCommands
 from dinah.features.club.lease import LEASE
-from dinah.features.club.records import Head
+from dinah.features.club.records import ClubHead
 from dinah.features.club.refresh import refresh_all
 from dinah.features.club.repository import CLUB_DATA, ClubRepository
-from dinah.features.club.service import Desk
+from dinah.features.club.service import ClubService
 from dinah.features.club.settings import ClubSettings
 from dinah.features.club.spec import REFRESH, WATCH
 from dinah.features.club.tools import ClubTools
@@ -36,10 +36,10 @@ class ClubFeature(Feature):
         return "club" in skills or default_group(self.context.settings) is not None
 
     def handlers(self) -> Mapping[str, Handler]:
-        return ClubCommands(self.context, self._desk).handlers()
+        return ClubCommands(self.context, self._service).handlers()
 
     def toolset(self) -> Toolset:
-        return ClubTools(self.context.folders, self._desk)
+        return ClubTools(self.context.folders, self._service)
 
     def jobs(self) -> Mapping[str, JobHandler]:
         return {REFRESH: self._refresh, WATCH: self._watch}
@@ -68,18 +68,18 @@ class ClubFeature(Feature):
             log.warning("club data is stale", extra={"groups": stale})
             self.context.measure("StaleClubs", len(stale))  # only then: CloudWatch bills a metric by the hour
 
-    def _heads(self) -> dict[str, Head]:
+    def _heads(self) -> dict[str, ClubHead]:
         groups = sorted(groups_in_use(self.context.store, self.context.settings))
         return {group: ClubRepository(self.context.store, group).head()[0] for group in groups}
 
-    def _is_stale(self, head: Head) -> bool:
+    def _is_stale(self, head: ClubHead) -> bool:
         """A group that has only just been chosen, and not yet tried, is not."""
         oldest = self.context.clock.now().timestamp() - _MISSED_REFRESHES * self.context.settings.refresh_minutes * 60
         return bool(head.attempted_at) and head.fetched_at < oldest
 
     @cached_property
-    def _desk(self) -> Desk:
-        return Desk(self.context)
+    def _service(self) -> ClubService:
+        return ClubService(self.context)
 
 
 def _render_chart(recipe: FileRecipe) -> bytes:

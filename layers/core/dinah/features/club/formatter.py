@@ -8,13 +8,13 @@ from dinah.core.limits import DISCORD_MESSAGE_CHARACTERS
 from dinah.core.messages import Messages, Say
 from dinah.core.text import shown_name
 from dinah.features.club.club import Club
-from dinah.features.club.records import DAY, HOUR, Member, Span
+from dinah.features.club.records import DAY, HOUR, Member, TimeBounds
 
 _ROOM = DISCORD_MESSAGE_CHARACTERS - 100  # emoji may count double
 
 
 @dataclass(frozen=True)
-class Wording:
+class ClubFormatter:
     messages: Messages
     language: str | None
     zone: tzinfo
@@ -85,9 +85,9 @@ def time_in(zone: tzinfo, at: int) -> str:
 def last_solved_parts(member: Member, zone: tzinfo) -> tuple[str, dict[str, str]]:
     """The key of the text that fits what is known, and its dates."""
     match member.reading and member.reading.last_solved:
-        case Span(after=None, before=before):
+        case TimeBounds(after=None, before=before):
             return "solved_before", {"before": date_in(zone, before)}
-        case Span(after=int(after), before=before):
+        case TimeBounds(after=int(after), before=before):
             dates = {"after": date_in(zone, after), "before": date_in(zone, before)}
             return "solved_on" if dates["after"] == dates["before"] else "solved_between", dates
     return "never" if member.reading else "unknown", {}

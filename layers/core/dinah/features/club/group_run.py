@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from dinah.core.clock import Clock
-from dinah.features.club.draft import Draft
-from dinah.features.club.http_client import CONNECTIONS, OutOfTime, Visitor
+from dinah.features.club.draft import RefreshDraft
+from dinah.features.club.http_client import CONNECTIONS, OutOfTime, VjudgeClient
 from dinah.features.club.lease import LEASE_SECONDS, Lease
-from dinah.features.club.member_pages import Visit, is_due, visit
+from dinah.features.club.member_pages import MemberUpdate, is_due, visit
 from dinah.features.club.pages import GroupPage, PageFailed, read_group
-from dinah.features.club.records import Member, Trouble
+from dinah.features.club.records import Member, PageFault
 from dinah.features.club.repository import ClubRepository
 
 MAX_FAILURES_IN_A_ROW = 24  # a login wall or a redesign, and no reason to ask a thousand times more
@@ -27,22 +27,22 @@ class Outcome:
     """0 where the group page could not be read."""
     read: int = 0
     failed: int = 0
-    trouble: Trouble | None = None
+    trouble: PageFault | None = None
 
 
 class GroupRun:
-    def __init__(self, shelf: ClubRepository, visitor: Visitor, lease: Lease, clock: Clock) -> None:
-        self._group = shelf.group
-        self._visitor = visitor
+    def __init__(self, repository: ClubRepository, client: VjudgeClient, lease: Lease, clock: Clock) -> None:
+        self._group = repository.group
+        self._client = client
         self._clock = clock
-        self._draft = Draft(shelf, lease, self._now())
+        self._draft = RefreshDraft(repository, lease, self._now())
 
     def run(self) -> Outcome:
         draft = self._draft
         try:
-            self._visitor.read_robots()
+            self._client.read_robots()
             draft.save()
-            page = read_group(self._visitor.group_page(f"/group/{self._group}"))
+            page = read_group(self._client.group_page(f"/group/{self._group}"))
             due = self._take_in(page)
             self._visit_all(due)
         except OutOfTime:
@@ -53,7 +53,7 @@ class GroupRun:
             return Outcome(trouble=failure.trouble)
         members = [draft.members[each.handle] for each in page.members]
         troubles = Counter(member.trouble for member in members if member.trouble)
-        trouble = (self._visitor.stopped_by or troubles.most_common(1)[0][0]) if troubles else None
+        trouble = (self._client.stopped_by or troubles.most_common(1)[0][0]) if troubles else None
         draft.publish(page, trouble)
         read = sum(member.handle in draft.visited and not member.trouble for member in members)
         return Outcome(members=len(members), read=read, failed=troubles.total(), trouble=trouble)
@@ -74,7 +74,7 @@ class GroupRun:
 
     def _visit_all(self, due: Sequence[Member]) -> None:
         waiting, failures_in_a_row, trouble = iter(due), 0, None
-        running: set[Future[Visit]] = set()
+        running: set[Future[MemberUpdate]] = set()
         saved_at, out_of_time = self._clock.monotonic(), False
         pool = ThreadPoolExecutor(CONNECTIONS, thread_name_prefix="vjudge")
         try:
@@ -101,10 +101,10 @@ class GroupRun:
         for member in waiting:
             self._draft.members[member.handle] = member.changed(trouble=trouble)
 
-    def _visit(self, member: Member) -> Visit:
-        return visit(self._visitor, member, self._now())
+    def _visit(self, member: Member) -> MemberUpdate:
+        return visit(self._client, member, self._now())
 
-    def _keep(self, visited: Visit) -> Member:
+    def _keep(self, visited: MemberUpdate) -> Member:
         self._draft.add(visited)
         self._draft.visited.add(visited.member.handle)
         return visited.member
@@ -115,4 +115,4 @@ class GroupRun:
 
 def _was_not_read(member: Member) -> bool:
     """A closed account says nothing about the site, and nor does a list that failed after a good profile."""
-    return member.trouble is not Trouble.NOT_FOUND and (member.reading is None or member.stale_since is not None)
+    return member.trouble is not PageFault.NOT_FOUND and (member.reading is None or member.stale_since is not None)

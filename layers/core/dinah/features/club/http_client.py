@@ -13,7 +13,7 @@ from dinah import __version__
 from dinah.core.clock import Deadline
 from dinah.core.errors import DinahError
 from dinah.features.club.pages import PageFailed
-from dinah.features.club.records import DAY, Trouble
+from dinah.features.club.records import DAY, PageFault
 from dinah.features.club.settings import ClubSettings
 
 CONNECTIONS = 8
@@ -42,13 +42,13 @@ class _Page:
     text: str
 
 
-class Visitor:
+class VjudgeClient:
     """One run's visit. Threads share it, so that what one of them is told holds for all."""
 
     def __init__(self, settings: ClubSettings, deadline: Deadline, paused_until: int) -> None:
         self.paused_until = paused_until
         """Before this time, a 429 has asked us not to come back."""
-        self.stopped_by: Trouble | None = None
+        self.stopped_by: PageFault | None = None
         self.overrode_robots = False
         self.requests = 0
         self._base = settings.vjudge_url
@@ -90,10 +90,10 @@ class Visitor:
         if self.stopped_by:
             raise PageFailed(self.stopped_by)
         if self._robots is None and self._obeys_robots:
-            raise PageFailed(Trouble.ROBOTS_UNREADABLE)
+            raise PageFailed(PageFault.ROBOTS_UNREADABLE)
         pause = self.paused_until - self._clock.now().timestamp()
         if pause > _LONGEST_WAIT:
-            raise PageFailed(Trouble.RATE_LIMITED)
+            raise PageFailed(PageFault.RATE_LIMITED)
         if pause > 0:
             self._hold(pause)
         return self._get(path)
@@ -102,22 +102,22 @@ class Visitor:
         url = self._base + path
         if self._robots is not None and not self._robots.can_fetch(url, _ROBOT):
             if self._obeys_robots:
-                raise PageFailed(Trouble.ROBOTS)
+                raise PageFailed(PageFault.ROBOTS)
             self.overrode_robots = True
         page = self._request(url)
         if page.status == 200:
             return page.text
         if page.status == 401 or "login" in page.headers.get("location", ""):
-            raise PageFailed(Trouble.LOGIN)
-        raise PageFailed(Trouble.NOT_FOUND if page.status in (404, 410) else Trouble.ERROR)
+            raise PageFailed(PageFault.LOGIN)
+        raise PageFailed(PageFault.NOT_FOUND if page.status in (404, 410) else PageFault.ERROR)
 
     def _request(self, url: str) -> _Page:
         wait = 0.0
         for attempt in range(_ATTEMPTS):
             page = self._send_reconnecting(url)
             if _is_challenge(page):
-                self.stopped_by = Trouble.CHALLENGE
-                raise PageFailed(Trouble.CHALLENGE)
+                self.stopped_by = PageFault.CHALLENGE
+                raise PageFailed(PageFault.CHALLENGE)
             if page.status != 429:
                 return page
             wait = self._asked_wait(page) or _USUAL_WAIT * 2**attempt
@@ -125,8 +125,8 @@ class Visitor:
                 break
             self._hold(wait)
         self.paused_until = max(self.paused_until, int(self._clock.now().timestamp() + wait) + 1)
-        self.stopped_by = Trouble.RATE_LIMITED
-        raise PageFailed(Trouble.RATE_LIMITED)
+        self.stopped_by = PageFault.RATE_LIMITED
+        raise PageFailed(PageFault.RATE_LIMITED)
 
     def _send_reconnecting(self, url: str) -> _Page:
         try:
@@ -137,7 +137,7 @@ class Visitor:
         except httpx2.HTTPError:
             if not self._deadline.remaining:
                 raise OutOfTime from None
-            raise PageFailed(Trouble.UNREACHABLE) from None
+            raise PageFailed(PageFault.UNREACHABLE) from None
 
     def _send(self, url: str) -> _Page:
         self._wait_for_turn()
@@ -147,7 +147,7 @@ class Visitor:
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > MAX_PAGE_BYTES:
-                    raise PageFailed(Trouble.TOO_LARGE)
+                    raise PageFailed(PageFault.TOO_LARGE)
                 if not allowed.remaining:  # httpx times each read, not the whole
                     raise httpx2.ReadTimeout("the page trickles")
         return _Page(response.status_code, response.headers, body.decode("utf-8-sig", errors="replace"))

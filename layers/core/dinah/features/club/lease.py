@@ -7,11 +7,11 @@ from dinah.core.clock import Clock
 from dinah.core.errors import Conflict
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.store import Change, Put, Store
-from dinah.features.club.records import Notes
+from dinah.features.club.records import RunState
 
 LEASE_SECONDS = 300
 
-# {"until"} in epoch seconds, and the fields of Notes
+# {"until"} in epoch seconds, and the fields of RunState
 LEASE = RecordKind(Owner.DEPLOYMENT, "clubs", "lease")
 _LEASE = LEASE.document()
 
@@ -27,8 +27,8 @@ class Lease:
         return bool(self._record.data.get("until", 0) > self._clock.now().timestamp())
 
     @property
-    def notes(self) -> Notes:
-        return Notes.model_validate(self._record.data)
+    def notes(self) -> RunState:
+        return RunState.model_validate(self._record.data)
 
     def take(self) -> bool:
         if self.is_held:
@@ -43,7 +43,7 @@ class Lease:
         """Renews the lease along with the changes, so that a run that has lost it gets Conflict and changes nothing."""
         self._put({"until": int(self._clock.now().timestamp()) + LEASE_SECONDS}, *changes)
 
-    def release(self, notes: Notes) -> None:
+    def release(self, notes: RunState) -> None:
         with suppress(Conflict):
             self._put({"until": 0} | notes.model_dump())
 

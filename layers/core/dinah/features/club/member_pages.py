@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from dinah.features.club.http_client import Visitor
+from dinah.features.club.http_client import VjudgeClient
 from dinah.features.club.pages import PageFailed, read_profile, read_solves
-from dinah.features.club.records import DAY, HOUR, Member, Profile, Reading, Span, Trouble
+from dinah.features.club.records import DAY, HOUR, Member, PageFault, Profile, ProfileReading, TimeBounds
 
 _JUDGING_SECONDS = 600
 _RECENT_COUNTS_LAST = 6 * HOUR
@@ -13,7 +13,7 @@ _ANY_READING_LASTS = 7 * DAY
 
 
 @dataclass(frozen=True)
-class Visit:
+class MemberUpdate:
     member: Member
     by_judge: dict[str, list[str]] | None = None
     """The solved list, where a new one was read."""
@@ -32,30 +32,30 @@ def is_due(member: Member, now: int) -> bool:
     return now - reading.at >= (_RECENT_COUNTS_LAST if has_recent_solves else _ANY_READING_LASTS)
 
 
-def visit(visitor: Visitor, member: Member, now: int) -> Visit:
-    """The member as they are now, or as they were with the trouble noted. Raises OutOfTime."""
+def visit(client: VjudgeClient, member: Member, now: int) -> MemberUpdate:
+    """The member as they are now, or as they were with the fault noted. Raises OutOfTime."""
     handle = quote(member.handle, safe="")
     try:
-        profile = read_profile(visitor.member_page(f"/user/{handle}"))
-        reading = Reading(
+        profile = read_profile(client.member_page(f"/user/{handle}"))
+        reading = ProfileReading(
             profile=profile, at=now, last_seen=member.last_seen, last_solved=_last_solved(member, profile, now)
         )
         updated = member.changed(reading=reading, stale_since=None, trouble=None)
         if updated.list_is_current:
-            return Visit(updated)
+            return MemberUpdate(updated)
         if profile.solved:  # good without the list, whereas a zero must be borne out by it
             member = updated
         elif not member.solved("all"):
-            return Visit(updated, {})
-        by_judge = read_solves(visitor.member_page(f"/user/solveDetail/{handle}"))
+            return MemberUpdate(updated, {})
+        by_judge = read_solves(client.member_page(f"/user/solveDetail/{handle}"))
         if bool(by_judge) != bool(profile.solved):
-            raise PageFailed(Trouble.UNREADABLE)
-        return Visit(updated, by_judge)
+            raise PageFailed(PageFault.UNREADABLE)
+        return MemberUpdate(updated, by_judge)
     except PageFailed as failure:
-        return Visit(member.changed(trouble=failure.trouble))
+        return MemberUpdate(member.changed(trouble=failure.trouble))
 
 
-def _last_solved(member: Member, profile: Profile, now: int) -> Span | None:
+def _last_solved(member: Member, profile: Profile, now: int) -> TimeBounds | None:
     """What the profile's recent counts imply, narrowed by what was known before."""
     if not profile.solved:
         return None
@@ -66,16 +66,16 @@ def _last_solved(member: Member, profile: Profile, now: int) -> Span | None:
         known = old.last_solved
     else:
         came_back = member.last_seen != old.last_seen
-        known = Span(after=max(old.at, member.stale_since or 0) if came_back else old.at, before=now)
+        known = TimeBounds(after=max(old.at, member.stale_since or 0) if came_back else old.at, before=now)
     after, before = max(known.after or 0, implied.after or 0), min(known.before, implied.before)
-    return Span(after=after or None, before=before) if after <= before else known
+    return TimeBounds(after=after or None, before=before) if after <= before else known
 
 
-def _implied_span(profile: Profile, now: int) -> Span:
+def _implied_span(profile: Profile, now: int) -> TimeBounds:
     before = now
     for count, days in ((profile.last_day, 1), (profile.last_week, 7), (profile.last_month, 30)):
         if count:
-            return Span(after=now - days * DAY, before=before)
+            return TimeBounds(after=now - days * DAY, before=before)
         if count == 0:
             before = now - days * DAY
-    return Span(after=None, before=before)
+    return TimeBounds(after=None, before=before)

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from dinah.core.errors import DinahError
 from dinah.core.text import one_line
-from dinah.features.club.records import Contest, Member, Profile, Trouble
+from dinah.features.club.records import Contest, Member, PageFault, Profile
 from dinah.features.club.spec import MAX_HANDLE_CHARACTERS, MAX_JUDGE_CHARACTERS
 
 MAX_MEMBERS = 2000
@@ -22,7 +22,7 @@ _YEAR_3000_MS = 32_503_680_000_000
 
 
 class PageFailed(DinahError):
-    def __init__(self, trouble: Trouble) -> None:
+    def __init__(self, trouble: PageFault) -> None:
         super().__init__(f"a vjudge page gave no data: {trouble}")
         self.trouble = trouble
 
@@ -38,12 +38,12 @@ def read_group(html: str) -> GroupPage:
     data = _embedded(html, "textarea[name=dataJson]")
     briefs, rows = data.get("memberBriefs"), data.get("contests")
     if not isinstance(briefs, list):
-        raise PageFailed(Trouble.UNREADABLE)
+        raise PageFailed(PageFault.UNREADABLE)
     if len(briefs) > MAX_MEMBERS:
-        raise PageFailed(Trouble.TOO_LARGE)
+        raise PageFailed(PageFault.TOO_LARGE)
     members = {member.handle.lower(): member for brief in briefs if (member := _member(brief))}
     if not members:  # every group has a leader
-        raise PageFailed(Trouble.UNREADABLE)
+        raise PageFailed(PageFault.UNREADABLE)
     contests = [contest for row in (rows if isinstance(rows, list) else []) if (contest := _contest(row))]
     return GroupPage(_text(data.get("name"), MAX_TITLE_CHARACTERS), list(members.values()), contests)
 
@@ -52,7 +52,7 @@ def read_profile(html: str) -> Profile:
     data = _embedded(html, "script#profile-header-data")
     counts, ranks = data.get("counts"), data.get("ranks")
     if not isinstance(counts, dict) or (solved := _count(counts.get("acAll"))) is None:
-        raise PageFailed(Trouble.UNREADABLE)
+        raise PageFailed(PageFault.UNREADABLE)
     return Profile(
         solved=solved,
         attempted=_count(counts.get("attAll")),
@@ -67,17 +67,17 @@ def read_solves(text: str) -> dict[str, list[str]]:
     """The solved problems by judge, sorted."""
     records = _object(text).get("acRecords")
     if not isinstance(records, dict):
-        raise PageFailed(Trouble.UNREADABLE)
+        raise PageFailed(PageFault.UNREADABLE)
     by_judge = {one_line(judge, MAX_JUDGE_CHARACTERS): _problems(problems) for judge, problems in records.items()}
     written = json.dumps(by_judge, ensure_ascii=False, separators=(",", ":"))
     if len(by_judge) > MAX_JUDGES or len(written.encode()) > MAX_LIST_BYTES:
-        raise PageFailed(Trouble.TOO_LARGE)
+        raise PageFailed(PageFault.TOO_LARGE)
     return {judge: problems for judge, problems in sorted(by_judge.items()) if problems}
 
 
 def _problems(problems: Any) -> list[str]:
     if not isinstance(problems, list) or not set(map(type, problems)) <= {str}:
-        raise PageFailed(Trouble.UNREADABLE)
+        raise PageFailed(PageFault.UNREADABLE)
     # A big club has millions, so they are cleaned one by one only where the lot needs it.
     together = "".join(problems)
     is_plain = together.isascii() and together.isprintable() and "`" not in together
@@ -90,7 +90,7 @@ def _embedded(html: str, selector: str) -> dict[str, Any]:
     node = LexborHTMLParser(html).css_first(selector)
     if node is None:
         _object(html)  # an error may come as JSON in place of the page
-        raise PageFailed(Trouble.UNREADABLE)
+        raise PageFailed(PageFault.UNREADABLE)
     return _object(node.text())
 
 
@@ -98,11 +98,11 @@ def _object(text: str) -> dict[str, Any]:
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):
-        raise PageFailed(Trouble.UNREADABLE) from None
+        raise PageFailed(PageFault.UNREADABLE) from None
     if not isinstance(data, dict):
-        raise PageFailed(Trouble.UNREADABLE)
+        raise PageFailed(PageFault.UNREADABLE)
     if error := data.get("error") or data.get("errorKey") or data.get("i18nKey"):
-        raise PageFailed(Trouble.LOGIN if "login" in str(error).lower() else Trouble.ERROR)
+        raise PageFailed(PageFault.LOGIN if "login" in str(error).lower() else PageFault.ERROR)
     return data
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from dinah.core.errors import Refused
 from dinah.core.incoming import Asker
-from dinah.core.plain_questions import OTHER, Reader, Word
+from dinah.core.plain_questions import OTHER, KnownWord, Reader
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.club.club import Club
 from dinah.features.club.problems import judge_called, split_problem
-from dinah.features.club.service import Desk
+from dinah.features.club.service import ClubService
 
 _TOP = re.compile(r"(?i)\b(top)-?(?=\d+\b)")
 _LOOSE_LETTER = re.compile(r"\b(\d+) ((?:[A-Z]|[a-h])\d?)(?![\w'’])")  # 4 A
@@ -22,16 +22,16 @@ _PERIODS = {(): "all", ("7",): "7d", ("30",): "30d"}
 Found = dict[str, Any] | None
 
 
-class Finder:
-    def __init__(self, desk: Desk, folders: PromptFolders) -> None:
-        self._desk = desk
+class ClubQuestionParser:
+    def __init__(self, service: ClubService, folders: PromptFolders) -> None:
+        self._service = service
         self._folders = folders
         self._words_in_turn = lru_cache(maxsize=8)(self._words)  # every tool asks, and the store need be read only once
 
     def top(self, asker: Asker, text: str) -> Found:
         words = self._fitting("club_top", asker, text)
         period = _PERIODS.get(_values(words, "period", "lapse"))
-        if not words or not period or (period != "all" and Word("ever") in words):
+        if not words or not period or (period != "all" and KnownWord("ever") in words):
             return None
         return _given(count=_values(words, "count")) | {"period": period}
 
@@ -54,17 +54,17 @@ class Finder:
 
     def member(self, asker: Asker, text: str) -> Found:
         words = self._fitting("club_member", asker, text)
-        is_two = _values(words, "person") and Word("i") in words
+        is_two = _values(words, "person") and KnownWord("i") in words
         if not words or is_two or _values(words, "period", "lapse") not in _PERIODS:
             return None
         return _given(handle=_values(words, "person"))
 
     def in_common(self, asker: Asker, text: str) -> Found:
         words = self._fitting("club_in_common", asker, text)
-        handles, include_me = list(_values(words, "person")), Word("i") in words or Word("my") in words
+        handles, include_me = list(_values(words, "person")), KnownWord("i") in words or KnownWord("my") in words
         if not handles:
-            return {} if Word("all") in words and not include_me else None
-        is_clear = len(handles) + include_me > 1 and Word("we") not in words and Word("people") not in words
+            return {} if KnownWord("all") in words and not include_me else None
+        is_clear = len(handles) + include_me > 1 and KnownWord("we") not in words and KnownWord("people") not in words
         return {"handles": handles, "include_me": include_me} if is_clear else None
 
     def contests(self, asker: Asker, text: str) -> Found:
@@ -74,19 +74,19 @@ class Finder:
         words = self._fitting("club_suggest", asker, text)
         return _given(handle=_values(words, "person"), judge=_values(words, "judge")) if words else None
 
-    def _fitting(self, tool: str, asker: Asker, text: str, forms: str = "forms") -> list[Word]:
+    def _fitting(self, tool: str, asker: Asker, text: str, forms: str = "forms") -> list[KnownWord]:
         """The message's words if they make one of the tool's forms, and else none."""
         words = self._words_in_turn(replace(asker, deadline=None), text) if asker.at else self._words(asker, text)
         is_single = all(len(_values(words, *each)) < 2 for each in (("period", "lapse"), ("count",), ("judge",)))
         return words if is_single and self._reader.fits(tool, words, forms) else []
 
-    def _words(self, asker: Asker, text: str) -> list[Word]:
+    def _words(self, asker: Asker, text: str) -> list[KnownWord]:
         tokens = self._reader.tokens(_LOOSE_LETTER.sub(r"\1\2", _TOP.sub(r"\1 ", text)))
         return _with_periods(self._reader.words(tokens, partial(_named, self._club(asker))))
 
     def _club(self, asker: Asker) -> Club | None:
         try:
-            return self._desk.answer(asker, lambda answers: answers.club)
+            return self._service.answer(asker, lambda answers: answers.club)
         except Refused:
             return None
 
@@ -95,44 +95,46 @@ class Finder:
             judge, name = split_problem(club.head.judges, problem)
             return bool((judge or name.isupper()) and club.problems_called([judge] if judge else None, name))
 
-        return self._club(asker) is not None and self._desk.answer(asker, lambda answers: look(answers.club))
+        return self._club(asker) is not None and self._service.answer(asker, lambda answers: look(answers.club))
 
     @cached_property
     def _reader(self) -> Reader:
         return Reader(self._folders, "club")
 
 
-def _named(club: Club | None, tokens: Sequence[str]) -> Word | None:
+def _named(club: Club | None, tokens: Sequence[str]) -> KnownWord | None:
     typed = " ".join(tokens)
     if re.fullmatch(r"[0-9]+", typed):
-        return Word("count", typed)
+        return KnownWord("count", typed)
     if club and judge_called(club.head.judges, typed):
-        return Word("judge", typed)
+        return KnownWord("judge", typed)
     if club and (found := club.members_called(typed)):
-        return Word("person", found[0].handle if len(found) == 1 else typed)  # the tool asks which
-    return Word("id", typed) if len(tokens) == 1 and _ID.fullmatch(typed) else None
+        return KnownWord("person", found[0].handle if len(found) == 1 else typed)  # the tool asks which
+    return KnownWord("id", typed) if len(tokens) == 1 and _ID.fullmatch(typed) else None
 
 
-def _with_periods(words: list[Word]) -> list[Word]:
+def _with_periods(words: list[KnownWord]) -> list[KnownWord]:
     """Joins "the last 2 weeks" into one word, with its days. A bare "last week" is the calendar's, and stays apart."""
-    joined: list[Word] = []
+    joined: list[KnownWord] = []
 
-    def take(*meanings: str) -> Word | None:
+    def take(*meanings: str) -> KnownWord | None:
         return joined.pop() if joined and joined[-1].meaning in meanings else None
 
     for meaning, value in words:
-        is_one = joined[-1:] == [Word("count", "1")] and Word("top") not in joined  # "top 1 this week" counts people
+        is_one = (
+            joined[-1:] == [KnownWord("count", "1")] and KnownWord("top") not in joined
+        )  # "top 1 this week" counts people
         if (meaning == "units" or (meaning == "unit" and is_one)) and (count := take("count")):
             take("last", "recent")
-            joined.append(Word("lapse", str(int(count.value) * int(value))))
+            joined.append(KnownWord("lapse", str(int(count.value) * int(value))))
         elif meaning == "unit":
-            joined.append(Word("lapse" if take("recent") else "period", value))
+            joined.append(KnownWord("lapse" if take("recent") else "period", value))
         else:
-            joined.append(Word("count" if meaning == "number" else meaning, value))
+            joined.append(KnownWord("count" if meaning == "number" else meaning, value))
     return joined
 
 
-def _values(words: list[Word], *meanings: str) -> tuple[str, ...]:
+def _values(words: list[KnownWord], *meanings: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(word.value for word in words if word.meaning in meanings))
 
 

@@ -1,8 +1,8 @@
-"""The shapes that are stored. They are a released format: add fields with defaults, and change none.
+"""The models that are stored. They are a released format: add fields with defaults, and change none.
 
 Times are epoch seconds. In the partition `club#<group>`:
 
-    head                         Head; the only record that is overwritten, and so the switch between two refreshes
+    head                         ClubHead; the only record that is overwritten, and so the switch between two refreshes
     roster#<digest>              RosterPage, packed
     solves#<handle>#<edition>    Solves, packed; written only when that member's count changes
     day#<date>                   Snapshot, packed; expires
@@ -22,7 +22,7 @@ HOUR = 3600
 DAY = 24 * HOUR
 
 
-class Trouble(StrEnum):
+class PageFault(StrEnum):
     """Why a page gave no data. Each has its text under `club.trouble` in the message files."""
 
     ROBOTS = "robots"
@@ -37,7 +37,7 @@ class Trouble(StrEnum):
     TOO_LARGE = "too_large"
 
 
-class Shape(BaseModel):
+class StoredModel(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     def changed(self, **fields: object) -> Self:
@@ -52,7 +52,7 @@ class Shape(BaseModel):
         return cls.model_validate_json(zlib.decompress(base64.b64decode(data["zlib"])))
 
 
-class Profile(Shape):
+class Profile(StoredModel):
     solved: int
     attempted: int | None
     rank: int | None
@@ -61,24 +61,24 @@ class Profile(Shape):
     last_month: int | None
 
 
-class Span(Shape):
+class TimeBounds(StoredModel):
     """vjudge dates no solve, so all that is known is two times that it lies between."""
 
     after: int | None
     before: int
 
 
-class Reading(Shape):
+class ProfileReading(StoredModel):
     """The last good look at a member's profile."""
 
     profile: Profile
     at: int
     last_seen: int | None
     """What the group page said then."""
-    last_solved: Span | None
+    last_solved: TimeBounds | None
 
 
-class Listing(Shape):
+class Listing(StoredModel):
     """Points to a member's Solves."""
 
     edition: str
@@ -87,16 +87,16 @@ class Listing(Shape):
     problems: int
 
 
-class Member(Shape):
+class Member(StoredModel):
     handle: str
     nickname: str
     last_seen: int | None
-    reading: Reading | None = None
+    reading: ProfileReading | None = None
     """None until a profile has been read: unknown, which is not zero."""
     listing: Listing | None = None
     stale_since: int | None = None
     """When the reading was last known to be current, if a newer one was due and could not be had."""
-    trouble: Trouble | None = None
+    trouble: PageFault | None = None
 
     @property
     def list_is_current(self) -> bool:
@@ -109,38 +109,38 @@ class Member(Shape):
         return {"all": profile.solved, "30d": profile.last_month, "7d": profile.last_week}[period]
 
 
-class RosterPage(Shape):
+class RosterPage(StoredModel):
     members: list[Member]
 
 
-class Solves(Shape):
+class Solves(StoredModel):
     by_judge: dict[str, list[str]]
     history: list[tuple[int, int]]
     """(time, solved), oldest first: the first count, then the last of each day on which it changed."""
 
 
-class Snapshot(Shape):
+class Snapshot(StoredModel):
     ranks: dict[str, dict[str, int]]
     """By period, then by handle."""
 
 
-class Batch(Shape):
+class Batch(StoredModel):
     started_at: int
     members: list[Member]
 
 
-class Garbage(Shape):
+class Garbage(StoredModel):
     keys: list[str]
 
 
-class Contest(Shape):
+class Contest(StoredModel):
     id: int
     title: str
     begins: int
     ends: int
 
 
-class Head(Shape):
+class ClubHead(StoredModel):
     generation: int = 0
     """How many refreshes have been published."""
     name: str = ""
@@ -153,12 +153,12 @@ class Head(Shape):
     week_ago: str | None = None
     """The key of the Snapshot that movement is measured from."""
     attempted_at: int = 0
-    trouble: Trouble | None = None
+    trouble: PageFault | None = None
     """What went wrong in the last attempt."""
     unfinished: bool = False
 
 
-class Notes(Shape):
+class RunState(StoredModel):
     """What one run leaves for the next, in the lease."""
 
     paused_until: int = 0

@@ -11,12 +11,11 @@ from dinah.core.errors import Conflict, DinahError, SettingsError
 from dinah.core.feature import FeatureContext
 from dinah.core.jobs import Job
 from dinah.features.club.choices import default_group, groups_in_use
-from dinah.features.club.club import Club
-from dinah.features.club.clubs import Clubs
+from dinah.features.club.club import Club, Clubs
 from dinah.features.club.group_run import GroupRun, Outcome
-from dinah.features.club.http_client import Visitor
+from dinah.features.club.http_client import VjudgeClient
 from dinah.features.club.lease import Lease
-from dinah.features.club.records import Notes
+from dinah.features.club.records import RunState
 from dinah.features.club.repository import ClubRepository
 from dinah.features.club.settings import ClubSettings
 from dinah.features.club.spec import REFRESH
@@ -48,14 +47,14 @@ def refresh_all(context: FeatureContext, deadline: Deadline) -> list[RefreshRepo
     notes = lease.notes
     try:
         with closing(
-            Visitor(
+            VjudgeClient(
                 context.settings.section(ClubSettings),
                 deadline.within(deadline.remaining - reserve),
                 notes.paused_until,
             )
-        ) as visitor:
-            reports, done = _refresh_each(context, visitor, lease)
-            notes = Notes(paused_until=visitor.paused_until, done=done)
+        ) as client:
+            reports, done = _refresh_each(context, client, lease)
+            notes = RunState(paused_until=client.paused_until, done=done)
     except Conflict:  # this run stalled, its lease ran out, and another has taken over
         return [_report(context, group, "busy") for group in groups]
     finally:
@@ -82,7 +81,7 @@ def leaderboard_json(context: FeatureContext) -> dict[str, Any]:
 
 
 def _refresh_each(
-    context: FeatureContext, visitor: Visitor, lease: Lease
+    context: FeatureContext, client: VjudgeClient, lease: Lease
 ) -> tuple[list[RefreshReport], list[str] | None]:
     """The reports and, if another run must go on from here, the groups that this round has done."""
     reports: dict[str, RefreshReport] = {}
@@ -94,10 +93,10 @@ def _refresh_each(
             group: ClubRepository(context.store, group).head()[0].fetched_at for group in waiting - fetched_at.keys()
         }
         group, *others = sorted(waiting, key=lambda group: (group in done, fetched_at[group], group))
-        before = visitor.requests
-        outcome = GroupRun(ClubRepository(context.store, group), visitor, lease, context.clock).run()
+        before = client.requests
+        outcome = GroupRun(ClubRepository(context.store, group), client, lease, context.clock).run()
         log.info("club refreshed", extra={"group": group, "finished": outcome.finished, "trouble": outcome.trouble})
-        reports[group] = _described(context, group, outcome, visitor.requests - before, visitor.overrode_robots)
+        reports[group] = _described(context, group, outcome, client.requests - before, client.overrode_robots)
         if not outcome.finished:
             postponed = [_report(context, other, "postponed") for other in others]
             # Having come round again ends the chain of runs, or enough groups would keep it going for ever.

@@ -9,7 +9,7 @@ from dinah.core.errors import StoreError
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.records import Document
 from dinah.core.store import DEPLOYMENT, Delete, Put, Record, Store, joined
-from dinah.features.club.records import Batch, Garbage, Head, Member, RosterPage, Shape, Snapshot, Solves
+from dinah.features.club.records import Batch, ClubHead, Garbage, Member, RosterPage, Snapshot, Solves, StoredModel
 
 _ROSTER_PAGE_MEMBERS = 400
 _FEW_LISTS = 20  # up to this many are read one by one; more, by one query for all
@@ -34,12 +34,12 @@ class ClubRepository:
     def document(self, key: str) -> Document:
         return Document(self._partition, key, DEPLOYMENT, DEPLOYMENT)
 
-    def head(self) -> tuple[Head, int]:
+    def head(self) -> tuple[ClubHead, int]:
         """With its version."""
         record = self.document("head").read(self._store)
-        return Head.model_validate(record.data), record.version
+        return ClubHead.model_validate(record.data), record.version
 
-    def members(self, head: Head) -> list[Member]:
+    def members(self, head: ClubHead) -> list[Member]:
         return [member for key in head.roster for member in RosterPage.unpacked(self._data(key)).members]
 
     def solves(self, key: str) -> Solves:
@@ -64,10 +64,10 @@ class ClubRepository:
         record = self._store.get(self._partition, "garbage")
         return Garbage.unpacked(record.data).keys if record else []
 
-    def put_head(self, head: Head, version: int) -> Put:
+    def put_head(self, head: ClubHead, version: int) -> Put:
         return self._put("head", head.model_dump(mode="json"), version)
 
-    def put(self, key: str, shape: Shape, version: int = 0, expires_at: int | None = None) -> Put:
+    def put(self, key: str, shape: StoredModel, version: int = 0, expires_at: int | None = None) -> Put:
         return self._put(key, shape.packed(), version, expires_at)
 
     def delete(self, key: str) -> Delete:

@@ -9,14 +9,13 @@ from dinah.core.incoming import Asker
 from dinah.core.text import shown_name
 from dinah.features.club import choices
 from dinah.features.club.answers import Answers
-from dinah.features.club.club import Club
-from dinah.features.club.clubs import Answer, Clubs
+from dinah.features.club.club import Answer, Club, Clubs
 from dinah.features.club.early_refresh import refresh_if_neglected
-from dinah.features.club.formatter import Wording
+from dinah.features.club.formatter import ClubFormatter
 from dinah.features.club.settings import ClubSettings
 
 
-class Desk:
+class ClubService:
     def __init__(self, context: FeatureContext) -> None:
         self._context = context
         self._clubs = Clubs(context.store)
@@ -28,9 +27,9 @@ class Desk:
         """Not the person's own: a club's days are the same for all of its members."""
         return self._context.zone(server=server) or UTC
 
-    def wording(self, asker: Asker) -> Wording:
+    def formatter(self, asker: Asker) -> ClubFormatter:
         now = int((asker.at or self._context.clock.now()).timestamp())
-        return Wording(self._context.messages, asker.locale, self.zone(asker.server), now)
+        return ClubFormatter(self._context.messages, asker.locale, self.zone(asker.server), now)
 
     def linked(self, user: str, server: str | None) -> str | None:
         return choices.link(user, server).read(self._context.store).data.get("handle")
@@ -46,7 +45,7 @@ class Desk:
         """Refuses where there is no club, or nothing of it yet."""
         if (group := self.group(asker.server)) is None:
             raise Refused("club.no_group")
-        words, linked = self.wording(asker), self.linked(asker.user, asker.server)
+        words, linked = self.formatter(asker), self.linked(asker.user, asker.server)
 
         def ask(club: Club) -> Answer:
             if club.head.generation:

@@ -13,18 +13,18 @@ from dinah.features.club import arguments
 from dinah.features.club.answers import Answers
 from dinah.features.club.briefing import Briefing
 from dinah.features.club.club import Club
-from dinah.features.club.question_parser import Finder
-from dinah.features.club.service import Desk
+from dinah.features.club.question_parser import ClubQuestionParser
+from dinah.features.club.service import ClubService
 
 _BRIEFINGS_KEPT = 16  # of each club
 
 
 class ClubTools(TypedToolset):
-    def __init__(self, folders: PromptFolders, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, folders: PromptFolders, service: ClubService) -> None:
+        self._service = service
         self._texts = folders.table("skills", "club.toml")
         self._briefings: WeakKeyDictionary[Club, dict[tuple[tzinfo, int], str]] = WeakKeyDictionary()
-        find, run = Finder(desk, folders), self._running
+        find, run = ClubQuestionParser(service, folders), self._running
         tools = (
             TypedTool("club_top", arguments.Top, run(Answers.top), find.top),
             TypedTool("club_who_solved", arguments.WhoSolved, run(Answers.who_solved), find.who_solved),
@@ -38,11 +38,11 @@ class ClubTools(TypedToolset):
         super().__init__(folders, "club", tools)
 
     def briefing(self, asker: Asker, max_characters: int) -> str:
-        if (group := self._desk.group(asker.server)) is None:
+        if (group := self._service.group(asker.server)) is None:
             text = self._texts["briefing.no_group"]
             return text if len(text) <= max_characters else ""
-        zone = self._desk.zone(asker.server)
-        return self._desk.consult(group, lambda club: self._briefing_of(club, zone, max_characters))
+        zone = self._service.zone(asker.server)
+        return self._service.consult(group, lambda club: self._briefing_of(club, zone, max_characters))
 
     def _briefing_of(self, club: Club, zone: tzinfo, limit: int) -> str:
         kept = self._briefings.setdefault(club, {})
@@ -53,4 +53,4 @@ class ClubTools(TypedToolset):
         return text
 
     def _running(self, question: Callable[[Answers, Any], Outgoing]) -> Callable[[Asker, Any], Outgoing]:
-        return lambda asker, asked: self._desk.answer(asker, lambda answers: question(answers, asked))
+        return lambda asker, asked: self._service.answer(asker, lambda answers: question(answers, asked))

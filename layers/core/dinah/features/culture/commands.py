@@ -15,7 +15,7 @@ from dinah.core.settings import describe_faults
 from dinah.core.text import storable
 from dinah.features.culture.forms import MAX_FORMS
 from dinah.features.culture.in_force import RuleBook
-from dinah.features.culture.rule import ANY_LANGUAGE, Check, Rule, key_of
+from dinah.features.culture.rule import ANY_LANGUAGE, Rule, RuleCheck, key_of
 from dinah.features.culture.servers import MAX_SERVER_RULES, ServerCulture, server_document
 from dinah.features.culture.spec import EDIT, FORMULAS
 from dinah.personas.selector import PersonaSelector
@@ -211,12 +211,12 @@ def _options_of(rule: Rule) -> Options:
     return {name: value for name, value in options.items() if value}
 
 
-def _check_options(check: Check) -> Options:
+def _check_options(check: RuleCheck) -> Options:
     fields = check.model_dump(exclude_defaults=True).items()
     return {name: ", ".join(value[ANY_LANGUAGE]) if isinstance(value, Mapping) else value for name, value in fields}
 
 
-def _left_of(form: Check, given: Options, names: set[str]) -> list[Check]:
+def _left_of(form: RuleCheck, given: Options, names: set[str]) -> list[RuleCheck]:
     """What the new options leave of an earlier form. `follows` without names is about them all."""
     if form.kind not in given:
         return [form]

@@ -5,20 +5,20 @@ from functools import lru_cache
 
 from dinah.core.messages import fill
 from dinah.core.prompt_folders import PromptFolders
-from dinah.features.culture.rule import ANY_LANGUAGE, MAX_PHRASES, Check, Rule
+from dinah.features.culture.rule import ANY_LANGUAGE, MAX_PHRASES, Rule, RuleCheck
 from dinah.features.culture.spec import MAX_NAME_CHARACTERS
 
 MAX_FORMS = 10
 _NAME_KEPT = 50  # leaves room for what tells the two rules apart
 
 
-def without_displaced(rule: Rule, forms: Sequence[Check]) -> Rule:
+def without_displaced(rule: Rule, forms: Sequence[RuleCheck]) -> Rule:
     """Its honorifics stay, since a later rule's displace them name by name."""
     displaced = {each.kind for each in forms} - {"follows"}
     return rule.model_copy(update={"checks": [each for each in rule.checks if each.kind not in displaced]})
 
 
-def as_rule(rule: Rule, forms: Sequence[Check], folders: PromptFolders) -> Rule:
+def as_rule(rule: Rule, forms: Sequence[RuleCheck], folders: PromptFolders) -> Rule:
     words, checks, lines = _words(folders), [], []
     for form in forms:
         own, names = getattr(form, form.kind)[ANY_LANGUAGE], ", ".join(form.after.get(ANY_LANGUAGE, ()))

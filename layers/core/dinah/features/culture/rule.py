@@ -62,11 +62,11 @@ Formulas = Annotated[dict[str, _Formulas], *_ByLanguage]
 """The first of a language is the one that code writes. Any of them is accepted from the model."""
 
 
-class _Part(BaseModel):
+class _RuleModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
 
-class Check(_Part):
+class RuleCheck(_RuleModel):
     opens_with: Formulas = {}
     closes_with: Formulas = {}
     follows: Formulas = {}
@@ -96,7 +96,7 @@ class Check(_Part):
         return self
 
 
-class Namesakes(_Part):
+class Namesakes(_RuleModel):
     """What tells a name that a `follows` check means from someone else's."""
 
     near: Forms = {}
@@ -106,14 +106,14 @@ class Namesakes(_Part):
     ends_before: Forms = {}
 
 
-class Rule(_Part):
+class Rule(_RuleModel):
     name: Annotated[str, Field(max_length=MAX_NAME_CHARACTERS), AfterValidator(_name)]
     summary: _Text = ""
     categories: Annotated[list[str], CommaSeparated] = []
     notes: Annotated[list[str], BeforeValidator(_listed)] = []
     personas: Annotated[list[Annotated[str, AfterValidator(str.lower)]], CommaSeparated] | None = None
     """None: all of them."""
-    checks: Annotated[list[Check], BeforeValidator(_listed), Field(max_length=MAX_CHECKS)] = []
+    checks: Annotated[list[RuleCheck], BeforeValidator(_listed), Field(max_length=MAX_CHECKS)] = []
     namesakes: Namesakes = Namesakes()
     small_talk: Forms = {}
     """A message made only of these is answered without the rule's opening and closing."""

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from dinah.core.record_kinds import NAMES_AN_ADMIN, Owner, RecordKind
 from dinah.core.records import Document
-from dinah.features.culture.rule import Check, Rule
+from dinah.features.culture.rule import Rule, RuleCheck
 
 SERVER_RULES = RecordKind(Owner.SERVER, "server#{server}", "culture", outlives_erasing=NAMES_AN_ADMIN)
 MAX_SERVER_RULES = 10
@@ -17,7 +17,7 @@ class ServerCulture:
     rules: dict[str, Rule] = field(default_factory=dict)
     switches: dict[str, bool] = field(default_factory=dict)
     """By a rule's key. True binds every persona here and False none; otherwise the rule's own list decides."""
-    forms: dict[str, list[Check]] = field(default_factory=dict)
+    forms: dict[str, list[RuleCheck]] = field(default_factory=dict)
     """By the key of one of the bot's rules: this server's opening, closing and honorifics for it."""
 
     def binding(self, rules: Sequence[Rule], persona_id: str) -> list[Rule]:
@@ -36,7 +36,7 @@ class ServerCulture:
     def from_data(cls, data: dict[str, Any]) -> Self:
         rules = map(Rule.from_data, data.get("rules", []))
         stored = data.get("forms", {}).items()
-        forms = {key: [Check.model_validate(each, extra="ignore") for each in own] for key, own in stored}
+        forms = {key: [RuleCheck.model_validate(each, extra="ignore") for each in own] for key, own in stored}
         return cls({rule.key: rule for rule in rules}, dict(data.get("switches", {})), forms)
 
 

@@ -27,7 +27,7 @@ _PUNCTUATION = regex.compile(r"[\p{P}\n<>|~`]")
 _PROCLITIC = regex.compile(r"(?:[وف]?[بکل]|[وف])(?=\p{Arabic}{2})")
 
 
-class Word(NamedTuple):
+class TextWord(NamedTuple):
     """A word, a symbol, a punctuation mark or a line end."""
 
     key: str
@@ -38,7 +38,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class PhraseMatch:
     """Words `first` up to `last`, not including it, and the languages that list the phrase."""
 
     first: int
@@ -46,11 +46,11 @@ class Found:
     languages: tuple[str, ...]
 
 
-def read_words(text: str) -> list[Word]:
-    return [Word(*_read(match[0]), *match.span()) for match in _WORD.finditer(text)]
+def read_words(text: str) -> list[TextWord]:
+    return [TextWord(*_read(match[0]), *match.span()) for match in _WORD.finditer(text)]
 
 
-def spoken(words: Iterable[Word]) -> list[Word]:
+def spoken(words: Iterable[TextWord]) -> list[TextWord]:
     return [word for word in words if not word.is_punctuation]
 
 
@@ -61,7 +61,7 @@ def count_spellings(phrase: str) -> int:
 @dataclass(frozen=True, slots=True)
 class _Spelling:
     language: str
-    words: Sequence[Word]
+    words: Sequence[TextWord]
     marked: tuple[int, int]
 
 
@@ -82,15 +82,15 @@ class Phrases:
         self._first_keys = {keys[0] for keys in self._spellings}
         self._beginnings = {keys[:size] for keys in self._spellings for size in range(1, len(keys) + 1)}
 
-    def find(self, words: Sequence[Word]) -> list[Found]:
+    def find(self, words: Sequence[TextWord]) -> list[PhraseMatch]:
         """From the left, and the longest where several overlap."""
-        kept: list[Found] = []
+        kept: list[PhraseMatch] = []
         for each in sorted(self.every(words), key=lambda each: (each.first, -each.last)):
             if not kept or each.first >= kept[-1].last:
                 kept.append(each)
         return kept
 
-    def every(self, words: Sequence[Word]) -> Iterator[Found]:
+    def every(self, words: Sequence[TextWord]) -> Iterator[PhraseMatch]:
         starters = {key for key in {word.key for word in words} if self.may_start_with(key)}
         for position in [position for position, word in enumerate(words) if word.key in starters]:
             yield from self._starting_at(words, position)
@@ -98,21 +98,21 @@ class Phrases:
     def may_start_with(self, key: str) -> bool:
         return not self._first_keys.isdisjoint(_readings(key))
 
-    def _starting_at(self, words: Sequence[Word], position: int) -> Iterator[Found]:
+    def _starting_at(self, words: Sequence[TextWord], position: int) -> Iterator[PhraseMatch]:
         for first_key in _readings(words[position].key) if position < len(words) else ():
             keys: tuple[str, ...] = (first_key,)
             while keys in self._beginnings:
                 end = position + len(keys)
                 fitting = [each for each in self._spellings.get(keys, ()) if self._fits(each, words[position:end])]
                 for first, last in dict.fromkeys(each.marked for each in fitting):
-                    yield Found(position + first, position + last, tuple(each.language for each in fitting))
+                    yield PhraseMatch(position + first, position + last, tuple(each.language for each in fitting))
                 keys = (*keys, words[end].key) if end < len(words) else ()
 
-    def end_from(self, words: Sequence[Word], position: int) -> int | None:
+    def end_from(self, words: Sequence[TextWord], position: int) -> int | None:
         """Where the longest phrase that starts there ends."""
         return max((each.last for each in self._starting_at(words, position)), default=None)
 
-    def _fits(self, spelling: _Spelling, words: Sequence[Word]) -> bool:
+    def _fits(self, spelling: _Spelling, words: Sequence[TextWord]) -> bool:
         pairs = [(wanted.raw, word.raw) for wanted, word in zip(spelling.words, words, strict=True)]
         if self._formulas:  # an abbreviation may spell an ordinary word
             return not any(len(wanted) > 1 and wanted.isupper() and word.islower() for wanted, word in pairs)
@@ -126,12 +126,12 @@ def _alternatives(phrase: str) -> list[list[str]]:
     return [part.split("|") for part in phrase.replace("-", " ").split()]
 
 
-def _formula(phrase: str) -> tuple[list[Word], tuple[int, int]]:
+def _formula(phrase: str) -> tuple[list[TextWord], tuple[int, int]]:
     words = spoken(read_words(phrase))
     return words, (0, len(words))
 
 
-def _spellings(phrase: str) -> Iterator[tuple[list[Word], tuple[int, int]]]:
+def _spellings(phrase: str) -> Iterator[tuple[list[TextWord], tuple[int, int]]]:
     setting = regex.fullmatch(r"([^\[\]]*)\[([^\[\]]+)\]([^\[\]]*)", phrase)
     pieces = setting.groups() if setting else ("", phrase, "")
     choices = ([" ".join(each) for each in product(*_alternatives(piece))] for piece in pieces)

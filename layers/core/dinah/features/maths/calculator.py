@@ -8,14 +8,14 @@ from functools import cache
 from dinah.core.errors import Refused
 from dinah.features.maths.child import Children
 from dinah.features.maths.limits import MAX_FORMULA_CHARACTERS, MAX_POINT_CHARACTERS, MAX_SECONDS
-from dinah.features.maths.protocol import Engine, Problem, Solution, solve_with
+from dinah.features.maths.protocol import MathsEngine, Problem, Solution, solve_with
 
 _PICTURES_KEPT = 32
 _LEAST_SECONDS = 1
 
 
 class Calculator:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: MathsEngine) -> None:
         self._engine = engine
         self._pictures: OrderedDict[Problem, bytes] = OrderedDict()
         self._lock = threading.Lock()

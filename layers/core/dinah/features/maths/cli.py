@@ -30,15 +30,17 @@ def math(
     from dinah.core.messages import Messages
     from dinah.core.prompt_folders import PromptFolders
     from dinah.features.maths.calculator import calculator_for
-    from dinah.features.maths.formatter import Wording
+    from dinah.features.maths.formatter import MathsFormatter
     from dinah.features.maths.protocol import Problem
 
-    wording = Wording(Messages(PromptFolders()), code_spans=False)
+    formatter = MathsFormatter(Messages(PromptFolders()), code_spans=False)
     try:
         if operation.lower() not in OPERATIONS:
             raise Refused("maths.operation", operations=", ".join(OPERATIONS))
         solution = calculator_for(None).solve(Problem(operation.lower(), formula, variable, lower, upper, at, order))
     except Refused as refused:
-        typer.echo(json.dumps(wording.refusal_data(refused)) if as_json else wording.refusal(refused), err=not as_json)
+        typer.echo(
+            json.dumps(formatter.refusal_data(refused)) if as_json else formatter.refusal(refused), err=not as_json
+        )
         raise typer.Exit(1) from None
-    typer.echo(json.dumps(wording.data(solution)) if as_json else wording.solution(solution))
+    typer.echo(json.dumps(formatter.data(solution)) if as_json else formatter.solution(solution))

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from enum import StrEnum
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,13 +15,12 @@ from dinah.core.feature import Feature, Renderer
 from dinah.core.incoming import Asker, Incoming
 from dinah.core.outgoing import FileRecipe, Outgoing
 from dinah.core.tools import Toolset
-from dinah.core.typed_tools import TypedTool, TypedToolset
-from dinah.features.maths import arguments
+from dinah.core.typed_tools import Arguments, TypedTool, TypedToolset
 from dinah.features.maths.calculator import Calculator, calculator_for
-from dinah.features.maths.formatter import Wording
+from dinah.features.maths.formatter import MathsFormatter
 from dinah.features.maths.limits import MAX_SECONDS
 from dinah.features.maths.protocol import Problem, Solution
-from dinah.features.maths.request_parser import Finder
+from dinah.features.maths.request_parser import RequestParser
 from dinah.features.maths.settings import MathsSettings
 from dinah.features.maths.spec import OPERATIONS
 
@@ -32,6 +32,28 @@ _WORTH_A_PICTURE = re.compile(r"\\(?:frac|sqrt|begin)|\^")
 _FINAL = {f"maths.{each}" for each in ("too_hard", "no_memory", "too_big", "unsure", "busy", "unavailable")}
 _FINAL |= {"maths.no_antiderivative", "maths.slow_antiderivative", "maths.no_inverse"}
 _OPTIONS = {"formula": "formula", "var": "variable", "from": "lower", "to": "upper", "at": "at", "order": "order"}
+Operation = StrEnum("Operation", OPERATIONS)  # type: ignore[misc]
+
+
+# The descriptions are in prompts/skills/maths.toml, and the calculator checks the lengths.
+class FormulaArguments(Arguments):
+    formula: str
+
+    def problem(self, operation: str) -> Problem:
+        fields: dict[str, Any] = {"operation": operation} | self.model_dump()
+        return Problem(**fields)
+
+
+class PlotArguments(FormulaArguments):
+    lower: str = ""
+    upper: str = ""
+
+
+class CalculationArguments(PlotArguments):
+    operation: Operation
+    variable: str = ""
+    at: str = ""
+    order: int = 1
 
 
 class Maths(Feature):
@@ -41,10 +63,10 @@ class Maths(Feature):
         return "maths" in skills
 
     def toolset(self) -> Toolset:
-        kinds: dict[str, type[arguments.Formula]] = {
-            "calculate": arguments.Calculation,
-            "plot": arguments.Plot,
-            "latex": arguments.Formula,
+        kinds: dict[str, type[FormulaArguments]] = {
+            "calculate": CalculationArguments,
+            "plot": PlotArguments,
+            "latex": FormulaArguments,
         }
         tools = [
             TypedTool(f"maths_{name}", kind, partial(self._run, name), self._reader(name), verbatim=True)
@@ -59,7 +81,7 @@ class Maths(Feature):
         return {_FILE_KIND: self._render}
 
     def _command(self, call: Incoming) -> Outgoing:
-        wording = Wording(self.context.messages, call.locale)
+        formatter = MathsFormatter(self.context.messages, call.locale)
         operation = call.options.get("operation") if call.command == "math" else call.command
         if call.command == "math" and operation not in OPERATIONS:
             raise Refused("maths.operation", operations=", ".join(OPERATIONS))
@@ -67,29 +89,31 @@ class Maths(Feature):
             field: call.options[name] for name, field in _OPTIONS.items() if name in call.options
         }
         try:
-            return self._answer(Problem(str(operation), **given), wording, MAX_SECONDS)
+            return self._answer(Problem(str(operation), **given), formatter, MAX_SECONDS)
         except Refused as refused:
-            raise wording.made_inert(refused) from None
+            raise formatter.made_inert(refused) from None
 
-    def _run(self, operation: str, asker: Asker, asked: arguments.Formula) -> Outgoing:
-        wording = Wording(self.context.messages, asker.locale)
+    def _run(self, operation: str, asker: Asker, asked: FormulaArguments) -> Outgoing:
+        formatter = MathsFormatter(self.context.messages, asker.locale)
         seconds = min(asker.deadline.remaining / 2, MAX_SECONDS) if asker.deadline else MAX_SECONDS
         try:
-            return self._answer(asked.problem(operation), wording, seconds)
+            return self._answer(asked.problem(operation), formatter, seconds)
         except Refused as refused:
             if refused.message_key not in _FINAL:
-                raise wording.made_inert(refused) from None
-            said = Outgoing.saying(wording.refusal(refused))
-            return replace(said, reply=replace(said.reply, data=wording.refusal_data(refused)))
+                raise formatter.made_inert(refused) from None
+            said = Outgoing.saying(formatter.refusal(refused))
+            return replace(said, reply=replace(said.reply, data=formatter.refusal_data(refused)))
 
-    def _answer(self, problem: Problem, wording: Wording, seconds: float) -> Outgoing:
+    def _answer(self, problem: Problem, formatter: MathsFormatter, seconds: float) -> Outgoing:
         ends_at = time.monotonic() + seconds
         solution = self._calculator.solve(problem, seconds)
         drawn = problem if solution.png else self._typeset(solution, ends_at - time.monotonic())
         name = f"{problem.operation}.png" if solution.png else "result.png"
-        files = [FileRecipe(name, _FILE_KIND, {"problem": vars(drawn), "language": wording.language})] if drawn else []
-        said = Outgoing.saying(wording.solution(solution), *files)
-        return replace(said, reply=replace(said.reply, data=wording.data(solution)))
+        files = (
+            [FileRecipe(name, _FILE_KIND, {"problem": vars(drawn), "language": formatter.language})] if drawn else []
+        )
+        said = Outgoing.saying(formatter.solution(solution), *files)
+        return replace(said, reply=replace(said.reply, data=formatter.data(solution)))
 
     def _typeset(self, solution: Solution, seconds: float) -> Problem | None:
         """A result that is hard to read as text comes as a picture too, if one can be had."""
@@ -120,8 +144,8 @@ class Maths(Feature):
         return read
 
     @cached_property
-    def _finder(self) -> Finder:
-        return Finder(self.context.folders.table("skills", "maths.toml"))
+    def _finder(self) -> RequestParser:
+        return RequestParser(self.context.folders.table("skills", "maths.toml"))
 
     @property
     def _calculator(self) -> Calculator:

@@ -13,7 +13,7 @@ _PICTURES = ("curve", "polar", "surface", "typeset")
 
 
 @dataclass(frozen=True)
-class Wording:
+class MathsFormatter:
     messages: Messages
     language: str | None = None
     code_spans: bool = True
@@ -36,7 +36,7 @@ class Wording:
 
     def data(self, solution: Solution) -> dict[str, Any]:
         """The object of `dinah math --json`."""
-        plain = Wording(self.messages, self.language, code_spans=False)
+        plain = MathsFormatter(self.messages, self.language, code_spans=False)
         return {
             "read_as": solution.read_as,
             "result": plain.solution(solution) if solution.phrase in _PICTURES else plain._result(solution),
@@ -48,7 +48,7 @@ class Wording:
         }
 
     def refusal_data(self, refused: Refused) -> dict[str, Any]:
-        error = Wording(self.messages, self.language, code_spans=False).refusal(refused)
+        error = MathsFormatter(self.messages, self.language, code_spans=False).refusal(refused)
         return {
             "read_as": None,
             "result": None,

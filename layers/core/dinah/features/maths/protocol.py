@@ -39,7 +39,7 @@ class Solution:
     """In base64."""
 
 
-class Engine(Protocol):
+class MathsEngine(Protocol):
     def ask(self, problem: dict[str, Any], seconds: float) -> dict[str, Any]:
         """`{"solution": …}`, or a refusal, within about that time."""
 
@@ -48,7 +48,7 @@ def refusal(refused: Refused) -> dict[str, Any]:
     return {"refused": refused.message_key, "values": refused.values}
 
 
-def solve_with(engine: Engine, problem: Problem, seconds: float) -> Solution:
+def solve_with(engine: MathsEngine, problem: Problem, seconds: float) -> Solution:
     """Raises Refused."""
     answer = engine.ask(vars(problem), seconds)
     if "refused" in answer:

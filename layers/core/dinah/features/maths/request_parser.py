@@ -12,9 +12,9 @@ from dinah.features.maths.protocol import Problem
 from dinah.features.maths.request import words
 from dinah.features.maths.request.clauses import Clauses
 from dinah.features.maths.request.order import around_formula, asked, is_request
-from dinah.features.maths.request.pieces import Piece, pieces_of
+from dinah.features.maths.request.pieces import RequestPiece, pieces_of
 from dinah.features.maths.request.plausibility import fitted, is_plainly_a_sum
-from dinah.features.maths.request.vocabulary import Vocabulary, unaccented
+from dinah.features.maths.request.vocabulary import MathsVocabulary, unaccented
 
 _MAX_CHARACTERS = 300
 _OPERATIONS = {"roots": "solve", "prime": "factor", "factors": "factor", "area": "integrate", "definite": "integrate"}
@@ -23,9 +23,9 @@ _PARTICULAR = {"diff", "integrate", "limit", "det", "inverse", "eigenvalues"}
 _ONCE = [{"integrate", "area", "definite"}, {"integral_sign"}, {"diff"}, {"det"}, {"inverse"}, {"eigenvalues"}]
 
 
-class Finder:
+class RequestParser:
     def __init__(self, texts: Mapping[str, str]) -> None:
-        self._vocabulary = Vocabulary(texts)
+        self._vocabulary = MathsVocabulary(texts)
         self.find = lru_cache(maxsize=16)(self._find)  # each of the tools asks
 
     def _find(self, message: str) -> Problem | None:
@@ -38,7 +38,7 @@ class Finder:
         return _problem(pieces, ends_asking=text.rstrip().endswith(("?", "="))) if pieces else None
 
 
-def _problem(pieces: list[Piece], *, ends_asking: bool) -> Problem | None:
+def _problem(pieces: list[RequestPiece], *, ends_asking: bool) -> Problem | None:
     if (operation := _operation(asked(pieces))) is None:
         return None
     clauses = Clauses(list(pieces))
@@ -74,7 +74,7 @@ def _operation(lists: list[str]) -> str | None:
     return None if len(operations) > 1 else min(operations, default="value")
 
 
-def _unknown(pieces: list[Piece]) -> int | None:
+def _unknown(pieces: list[RequestPiece]) -> int | None:
     """The place of the lone x of "find x if 2x = 6" and of "2x = 6, x = ?"."""
     formulas = [(at, each) for at, each in enumerate(pieces) if each.is_formula]
     in_clauses = {at + 1 for at, each in enumerate(pieces) if each.has("variable", "and")}

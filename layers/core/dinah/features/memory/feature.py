@@ -67,7 +67,7 @@ class MemoryCommands(Feature):
             yield self.context.text(call, "memory.fact", label=code_span(fact.label), text=code_span(fact.text))
         if summary := audience.digest.read(self.context.store).data.get("summary"):
             yield self.context.text(call, "memory.summary", text=code_span(summary, len(summary)))
-        if count := self._memory.archive.count(audience.shelf):
+        if count := self._memory.archive.count(audience.partition):
             yield self.context.text(call, "memory.count", count=f"{count:,}")
 
     def _found(self, call: Incoming, persona: str, about: str) -> Iterator[str]:
@@ -76,10 +76,12 @@ class MemoryCommands(Feature):
             if terms(about) & terms(str(fact)):
                 yield self.context.text(call, "memory.fact", label=code_span(fact.label), text=code_span(fact.text))
         now = clock.now().astimezone(self.context.zone(call.user, call.server) or UTC)
-        cue = recaller.cue(Audience.dm(persona, call.user), call.user, about, now)
+        query = recaller.query_for(Audience.dm(persona, call.user), call.user, about, now)
         # With no time for it no embedder is asked, and the search is by words.
         is_stopped = self._budgets.admit(Payer(call.user, call.server, now), call.event_id)
-        for line in recaller.search(cue, _MESSAGES_SHOWN, Deadline.after(0 if is_stopped else _SEARCH_SECONDS, clock)):
+        for line in recaller.search(
+            query, _MESSAGES_SHOWN, Deadline.after(0 if is_stopped else _SEARCH_SECONDS, clock)
+        ):
             key = "memory.her_line" if line.is_reply else "memory.line"
             yield self.context.text(call, key, date=line.at.astimezone(now.tzinfo).date(), text=code_span(line.text))
 

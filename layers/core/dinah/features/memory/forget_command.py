@@ -10,7 +10,7 @@ from dinah.core.outgoing import Button, Outgoing
 from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
 from dinah.core.store import Put, delete_all
 from dinah.core.text import code_span
-from dinah.memory.forget import Forgetter, Forgotten, Found
+from dinah.memory.forget import ForgetPreview, Forgetter, Forgotten
 
 FORGET_QUESTION = RecordKind(Owner.PERSON, OWN_PARTITION, "forget#{attempt}", is_cache=True)
 CONFIRM_SECONDS = 600
@@ -59,7 +59,7 @@ class ForgetCommand:
         near = bool(call.options.get("near"))
         return self._told(call, self._forgetter.forget(call.user, question.data["what"], near=near, attempt=attempt))
 
-    def _question(self, call: Incoming, what: str, found: Found) -> Outgoing:
+    def _question(self, call: Incoming, what: str, found: ForgetPreview) -> Outgoing:
         now = self.context.clock.now().timestamp()
         attempt = short_id(f"{now} {call.received_at}")[:8]
         record = FORGET_QUESTION.document(user=call.user, attempt=attempt).empty
@@ -84,7 +84,7 @@ class ForgetCommand:
         ]
         return Outgoing.saying("\n".join(filter(None, lines)), buttons=buttons)
 
-    def _told(self, call: Incoming, gone: Forgotten, found: Found | None = None) -> Outgoing:
+    def _told(self, call: Incoming, gone: Forgotten, found: ForgetPreview | None = None) -> Outgoing:
         lines = [
             self.context.text(call, "memory.forgot", **vars(gone)),
             self.context.text(call, "memory.repetitions", count=gone.repetitions) if gone.repetitions else "",
@@ -94,7 +94,7 @@ class ForgetCommand:
         ]
         return Outgoing.saying("\n".join(filter(None, lines)))
 
-    def _near(self, call: Incoming, found: Found) -> str:
+    def _near(self, call: Incoming, found: ForgetPreview) -> str:
         """Every form is named, since the button takes them all."""
         forms = ", ".join(f"{code_span(form, 40)} ({count})" for form, count in found.near.most_common())
         return forms and self.context.text(call, "memory.near", forms=forms)

@@ -7,7 +7,7 @@ from dinah.core.feature import Feature, FeatureContext
 from dinah.core.incoming import Incoming
 from dinah.core.outgoing import Outgoing
 from dinah.media.limits import MAX_DOWNLOAD_SECONDS
-from dinah.media.sources import Sources
+from dinah.media.sources import MediaSources
 from dinah.personas.cards.card import handle_for
 from dinah.personas.cards.importer import UNDO, chosen_handle, read_import
 from dinah.personas.cards.repository import character_id, server_of
@@ -54,7 +54,7 @@ class PersonaCommand(Feature):
     def _import(self, call: Incoming) -> Outgoing:
         server = call.managed_server("cards.admins_only")
         deadline = Deadline.after(MAX_DOWNLOAD_SECONDS, self.context.clock)
-        raw = Sources(trusted=self.context.settings.discord_api).read(
+        raw = MediaSources(trusted=self.context.settings.discord_api).read(
             str(call.options.get("file", "")), allow_paths=call.is_local, deadline=deadline
         )
         imported = read_import(raw, self._library.words)

@@ -10,10 +10,10 @@ from dinah.core.incoming import Incoming
 from dinah.core.outgoing import Outgoing
 from dinah.core.preferences import PREFERENCES, SERVER_SETTINGS
 from dinah.core.zones import find_zone, suggest_zones, zone_label
-from dinah.features.preferences.spec import AUTOMATIC, MANNERS
+from dinah.features.preferences.spec import AUTOMATIC, STYLE_CHOICES
 from dinah.memory import keys
 from dinah.personas.library import Library
-from dinah.turn.adaptation.style import Style
+from dinah.turn.adaptation.style import StylePreference
 from dinah.turn.relationship import Relationship
 
 
@@ -41,14 +41,14 @@ class Preferences(Feature):
 
     def _style(self, call: Incoming) -> Outgoing:
         document = PREFERENCES.document(user=call.user)
-        style = before = Style(**document.read(self.context.store).data.get("style", {}))
-        if (manner := call.options.get("manner")) is not None:
-            if manner not in MANNERS:
-                raise Refused("style.unknown", manners=", ".join(MANNERS))
-            style = replace(style, pinned=None if manner == AUTOMATIC else manner)
+        style = before = StylePreference(**document.read(self.context.store).data.get("style", {}))
+        if (chosen := call.options.get("manner")) is not None:
+            if chosen not in STYLE_CHOICES:
+                raise Refused("style.unknown", manners=", ".join(STYLE_CHOICES))
+            style = replace(style, pinned=None if chosen == AUTOMATIC else chosen)
         if (jealousy := call.options.get("jealousy")) is not None:
             unpins = not jealousy and style.pinned == "jealous"
-            style = Style(pinned=None if unpins else style.pinned, jealousy=jealousy)
+            style = StylePreference(pinned=None if unpins else style.pinned, jealousy=jealousy)
         if style != before:
             document.merge(self.context.store, style=asdict(style))
         teasing = "on" if style.jealousy or style.pinned == "jealous" else "off"

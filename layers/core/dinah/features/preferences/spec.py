@@ -6,10 +6,10 @@ from dinah.core.styles import STYLES
 from dinah.core.zones import suggest_zones
 
 AUTOMATIC = "auto"
-MANNERS = (AUTOMATIC, *STYLES)
+STYLE_CHOICES = (AUTOMATIC, *STYLES)
 
 _ZONE = Option("zone", max_length=MAX_NAME_CHARACTERS, suggest=suggest_zones)
-_STYLE = [Option("manner", choices=MANNERS), Option("jealousy", "boolean")]
+_STYLE = [Option("manner", choices=STYLE_CHOICES), Option("jealousy", "boolean")]
 SPEC = Spec(
     [
         Command("story", [Option("restart", "boolean")], needs="story"),

@@ -23,14 +23,14 @@ _RANGE = regex.compile(r"\([^()\n]{0,30}\d[ ]?(?:to|[-–])[ ]?\+?\d[^()\n]{0,30
 
 
 @dataclass(frozen=True)
-class Written:
+class ParsedBranch:
     label: str
     thought: str
     requests: list[str]
     """For tools, in plain words: how a model with no tool calls uses a skill."""
 
 
-def read_branch(text: str) -> Written:
+def read_branch(text: str) -> ParsedBranch:
     text = _ECHOED_NOTE.sub("", text[:_MAX_READ_CHARACTERS]).strip()
     label = ""
     if found := _LABEL.match(text):
@@ -38,7 +38,7 @@ def read_branch(text: str) -> Written:
         # With no more lines, or too long for a label, it is the thought itself.
         is_label = len(label) <= _MAX_LABEL_CHARACTERS and found.end() < len(text)
         label, text = (label, text[found.end() :]) if is_label else ("", text[found.start(1) :])
-    return Written(label, shortened(_REQUEST.sub("", text).strip()), _REQUEST.findall(text))
+    return ParsedBranch(label, shortened(_REQUEST.sub("", text).strip()), _REQUEST.findall(text))
 
 
 def read_score(text: str) -> Score | None:

@@ -4,25 +4,32 @@ score_level ──▶ expand, once for each branch of the level, all at once ─
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import accumulate
 from operator import mul
+from statistics import fmean
 from typing import Annotated
 
+import regex
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Send
 
 from dinah.core.clock import Deadline
+from dinah.core.folding import UNSPACED, fold
 from dinah.features.think import tree
-from dinah.features.think.estimate import estimate
 from dinah.features.think.thinker import Thinker
-from dinah.features.think.tree import Branch
+from dinah.features.think.tree import Branch, Score
 
 Branches = dict[tuple[int, ...], Branch]
+_TERM = regex.compile(rf"[{UNSPACED}]{{2}}|\d+|\p{{L}}{{4,}}")
+_STEM = 5
+_ENOUGH_TERMS = 12
+# An estimate stays near the middle, so that it neither beats a branch judged good nor loses to one judged bad.
+_LEAST_CHANCE, _MOST_CHANCE, _MOST_POTENTIAL = 0.2, 0.7, 0.5
 
 
 def _merged(old: Branches, new: Branches) -> Branches:
@@ -118,3 +125,25 @@ def _subgraph() -> CompiledStateGraph[Explored, Search, Explored, Explored]:
     graph.add_edge(START, "score_level")
     graph.add_edge("expand", "score_level")
     return graph.compile()
+
+
+def estimate(branch: Branch, question: str, earlier: Sequence[Branch], peers: Sequence[Branch]) -> Score:
+    """Scores a thought from its words, when no model can. Thoughts reached apart that agree are likelier to be right.
+
+    Chance rises with keeping to the question and agreeing with the level's others; potential, with what is new.
+    """
+    terms, asked = _terms(branch.thought), _terms(question)
+    others = _terms(" ".join(each.thought for each in peers if each.place != branch.place))
+    new = terms - asked - _terms(" ".join(each.thought for each in earlier))
+    support = 1.0 if branch.results else fmean([_part_of(asked, terms), _part_of(terms - asked, others)])
+    gain = min(len(new) / _ENOUGH_TERMS, 1) * 2 - 1
+    chance = _LEAST_CHANCE + (_MOST_CHANCE - _LEAST_CHANCE) * support
+    return Score(round(chance, 2), round(_MOST_POTENTIAL * gain * (support if gain > 0 else 1), 2), "estimate")
+
+
+def _terms(text: str) -> set[str]:
+    return {term[:_STEM] for term in _TERM.findall(fold(text))}
+
+
+def _part_of(terms: set[str], found_in: set[str]) -> float:
+    return len(terms & found_in) / len(terms) if terms else 0.0

@@ -10,7 +10,7 @@ from dinah.core.background import in_background
 from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, ModelFailure, loggable
 from dinah.features.think.allowance import CapReached
-from dinah.features.think.parser import Written, read_branch, read_score, shortened
+from dinah.features.think.parser import ParsedBranch, read_branch, read_score, shortened
 from dinah.features.think.tree import Branch, Cap
 from dinah.features.think.tree_prompts import TreePrompts
 from dinah.llm.caller import Answer, Caller
@@ -64,7 +64,7 @@ class Thinker:
             raise ModelError(ModelFailure.UNAVAILABLE)
         return in_time(partial(self.caller.chat, purpose, models, forms, deadline), deadline)
 
-    def _use_tools(self, answer: Answer, written: Written, deadline: Deadline) -> list[ToolResult]:
+    def _use_tools(self, answer: Answer, written: ParsedBranch, deadline: Deadline) -> list[ToolResult]:
         toolkit = self.toolkit.until(deadline)
         runs: list[Callable[[], ToolResult | None]] = [
             *(partial(toolkit.run_call, call.name, call.arguments) for call in answer.tool_calls),
@@ -72,7 +72,7 @@ class Thinker:
         ]
         return [result for run in runs[:_MAX_TOOL_RUNS] if (result := in_time(run, deadline))]
 
-    def _with(self, branch: Branch, written: Written) -> Branch:
+    def _with(self, branch: Branch, written: ParsedBranch) -> Branch:
         is_fit = written.label and not self.services.safety.offences(written.label)
         return replace(
             branch, label=written.label if is_fit else branch.label, thought=written.thought or branch.thought

@@ -1,4 +1,4 @@
-"""The archive: every past message of a shelf, to add to, search and forget. docs/reference/memory.md explains it."""
+"""The archive: every past message, in partitions to add to, search and forget. docs/reference/memory.md explains it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -13,14 +13,14 @@ from dinah.core.text import UNSTORABLE
 from dinah.llm.caller import Caller
 from dinah.llm.retrieval import RetrievalModels
 from dinah.memory.archive.dates import Dates
-from dinah.memory.archive.indexing import NEWEST, Filer
-from dinah.memory.archive.lines import Line, Shelf
-from dinah.memory.archive.quantized_vectors import sketch_of
+from dinah.memory.archive.indexing import NEWEST, Indexer
+from dinah.memory.archive.lines import ArchivePartition, Line
+from dinah.memory.archive.quantized_vectors import quantize
 from dinah.memory.archive.question import Question
-from dinah.memory.archive.records import LINE, Records, filed_of
+from dinah.memory.archive.records import LINE, Records, indexed_line_of
 from dinah.memory.archive.remove import Remover
 from dinah.memory.archive.search import Searcher
-from dinah.memory.archive.vector_index import OutsideIndex
+from dinah.memory.archive.vector_index import GuardedVectorIndex
 from dinah.memory.archive.views import Views
 from dinah.memory.archive.words import Words
 from dinah.memory.indexes.index import VectorIndex
@@ -47,11 +47,11 @@ class Archive:
         self._clock = clock
         self._dates = Dates(folders)
         self.models = RetrievalModels(settings, caller, clock)
-        self._index = None if index is None else OutsideIndex(index, clock)
+        self._index = None if index is None else GuardedVectorIndex(index, clock)
         is_dynamodb = settings.store is not None and settings.store.get_secret_value().lower().startswith("dynamodb:")
         self._views = Views(self.words, NEWEST if is_dynamodb else _REACH)
         self._remover = Remover(self.words, self._index)
-        self._filer = Filer(self.words, self.models, self._remover, self._index, settings.vector_index)
+        self._indexer = Indexer(self.words, self.models, self._remover, self._index, settings.vector_index)
         self._searcher = Searcher(store, self.words, self.models, self._views, self._index)
 
     def prepare(self) -> None:
@@ -60,19 +60,19 @@ class Archive:
 
     def add(
         self,
-        shelves: Sequence[Shelf],
+        partitions: Sequence[ArchivePartition],
         lines: Sequence[Line],
         deadline: Deadline,
         *,
         guards: Sequence[Check] = (),
         progress: Callable[[int], None] | None = None,
     ) -> int:
-        """How many were new to some shelf. Raises Conflict if a guard fails or a shelf is dropped meanwhile.
+        """How many were new to some partition. Raises Conflict if a guard fails or a partition is dropped meanwhile.
 
         The deadline is for the vectors only: every line is stored. `progress` is told how many more lines are done.
         """
         fit = [_fit_to_keep(line) for line in lines]
-        return self._filer.add(self._each(shelves), fit, deadline, guards, progress or (lambda _: None))
+        return self._indexer.add(self._each(partitions), fit, deadline, guards, progress or (lambda _: None))
 
     def question(self, text: str, now: datetime, deadline: Deadline) -> Question:
         """`now` is in the asker's zone."""
@@ -81,66 +81,72 @@ class Archive:
     def search(
         self,
         question: Question,
-        shelves: Sequence[Shelf],
+        partitions: Sequence[ArchivePartition],
         *,
         limit: int,
         recent: Sequence[Line] = (),
         keep: Callable[[Line], bool] | None = None,
     ) -> list[Line]:
-        """The best first. `recent` are lines that may not be filed yet."""
+        """The best first. `recent` are lines that may not be indexed yet."""
         return self._searcher.search(
-            question, self._each(shelves), limit, recent, lambda line: bool(line.text) and (keep is None or keep(line))
+            question,
+            self._each(partitions),
+            limit,
+            recent,
+            lambda line: bool(line.text) and (keep is None or keep(line)),
         )
 
-    def sketches(self, texts: Sequence[str], deadline: Deadline) -> list[str | None]:
+    def quantized_vectors(self, texts: Sequence[str], deadline: Deadline) -> list[str | None]:
         """What `Question.closeness` needs to know a text's meaning. None while there is no embedder."""
-        sketches: list[str | None] = []
+        quantized_vectors: list[str | None] = []
         for some in batches(texts, 128):
             found = self.models.embed(some, deadline)
-            sketches += map(sketch_of, found) if found else [None] * len(some)
-        return sketches
+            quantized_vectors += map(quantize, found) if found else [None] * len(some)
+        return quantized_vectors
 
-    def lines(self, shelf: Shelf) -> Iterator[Line]:
-        """In the order in which they were filed."""
-        records = self._records(shelf)
+    def lines(self, partition: ArchivePartition) -> Iterator[Line]:
+        """In the order in which they were indexed."""
+        records = self._records(partition)
         if not records.head().is_dropping:
-            yield from (filed_of(record).line for record in records.every(LINE))
+            yield from (indexed_line_of(record).line for record in records.every(LINE))
 
-    def remove(self, shelf: Shelf, doomed: Callable[[Line], bool]) -> int:
+    def remove(self, partition: ArchivePartition, should_remove: Callable[[Line], bool]) -> int:
         """Like `expire` and `drop`, it raises StoreError if the index can't be reached. Calling again finishes it."""
         try:
-            return self._remover.remove(self._records(shelf), doomed)
+            return self._remover.remove(self._records(partition), should_remove)
         finally:
-            self._views.forget(self._records(shelf))
+            self._views.forget(self._records(partition))
 
-    def expire(self, shelf: Shelf, before: datetime) -> int:
-        if removed := self._remover.expire(self._records(shelf), before):
-            self._views.forget(self._records(shelf))
+    def expire(self, partition: ArchivePartition, before: datetime) -> int:
+        if removed := self._remover.expire(self._records(partition), before):
+            self._views.forget(self._records(partition))
         return removed
 
-    def drop(self, shelf: Shelf) -> None:
+    def drop(self, partition: ArchivePartition) -> None:
         try:
-            self._remover.drop(self._records(shelf))
+            self._remover.drop(self._records(partition))
         finally:
-            self._views.forget(self._records(shelf))
+            self._views.forget(self._records(partition))
 
-    def reindex(self, shelf: Shelf, progress: Callable[[int], None]) -> int:
+    def reindex(self, partition: ArchivePartition, progress: Callable[[int], None]) -> int:
         """Rebuilds words and vectors from the stored lines. `progress` is told how many more are done."""
-        return self._filer.reindex(self._records(shelf), progress)
+        return self._indexer.reindex(self._records(partition), progress)
 
-    def count(self, shelf: Shelf) -> int:
-        return self._records(shelf).head().count
+    def count(self, partition: ArchivePartition) -> int:
+        return self._records(partition).head().count
 
     def close(self) -> None:
         """Closes the index too, but not the store."""
         if self._index:
             self._index.close()
 
-    def _records(self, shelf: Shelf) -> Records:
-        return Records(self._store, shelf, self._clock)
+    def _records(self, partition: ArchivePartition) -> Records:
+        return Records(self._store, partition, self._clock)
 
-    def _each(self, shelves: Sequence[Shelf]) -> list[Records]:
-        return [self._records(shelf) for shelf in {shelf.name: shelf for shelf in shelves}.values()]
+    def _each(self, partitions: Sequence[ArchivePartition]) -> list[Records]:
+        return [
+            self._records(partition) for partition in {partition.name: partition for partition in partitions}.values()
+        ]
 
 
 def _fit_to_keep(line: Line) -> Line:

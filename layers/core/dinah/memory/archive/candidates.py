@@ -1,16 +1,16 @@
-"""What one shelf's pages and postings say about one question, before any line is read."""
+"""What one partition's pages and postings say about one question, before any line is read."""
 
 import heapq
 from collections.abc import Iterable, Mapping, Sequence
 
 from dinah.core.store import Record
 from dinah.memory.archive import pages, postings
-from dinah.memory.archive.pages import Entry, Page
-from dinah.memory.archive.quantized_vectors import Probe
+from dinah.memory.archive.pages import Page, PageEntry
+from dinah.memory.archive.quantized_vectors import QueryVector
 from dinah.memory.archive.question import Question
 from dinah.memory.archive.records import PAGE, Records, number_of, numbered
 from dinah.memory.archive.views import View
-from dinah.memory.archive.words import Word
+from dinah.memory.archive.words import QueryWord
 
 _OLD_PAGES = 4  # read for a date that is out of view
 _MOST_LINES = 600  # for one term: a commoner one says little, and only its newest lines count
@@ -18,7 +18,7 @@ _SITTING = 3600
 _SHORTLIST = 4
 
 
-class Survey:
+class PartitionCandidates:
     def __init__(self, records: Records | None, view: View) -> None:
         self.records = records
         self.view = view
@@ -30,9 +30,9 @@ class Survey:
         self.dated_pages: set[int] = set()
         self._pages = {page.start: page for page in (*view.sealed, *view.open)}
         self._dated: list[Page] = []
-        self._probe: Probe | None = None
+        self._probe: QueryVector | None = None
 
-    def entry(self, number: int) -> Entry | None:
+    def entry(self, number: int) -> PageEntry | None:
         page = self._pages.get(number - number % pages.LINES)
         return page.entries.get(number) if page else None
 
@@ -76,7 +76,7 @@ class Survey:
         )
         return [each[-1] for each in heapq.nlargest(limit, found)]
 
-    def holding(self, word: Word, buckets: Mapping[str, Record]) -> tuple[dict[int, float], float]:
+    def holding(self, word: QueryWord, buckets: Mapping[str, Record]) -> tuple[dict[int, float], float]:
         """The lines that hold the word, with what each match is worth; and about how many there are in all."""
         found: dict[int, float] = {}
         uncounted = 0.0
@@ -96,7 +96,7 @@ class Survey:
             found |= dict.fromkeys((*numbers, *(each for page in self._dated for each in page.holding(term))), worth)
         return found, sum(found.values()) + uncounted
 
-    def nearest(self, probe: Probe, limit: int) -> list[int]:
+    def nearest(self, probe: QueryVector, limit: int) -> list[int]:
         """By counting bits first, which is quick, and then by the question's whole vector."""
         self._probe = probe
         wanted = probe.signs
@@ -121,8 +121,10 @@ class Survey:
         return self.cosines.get(number)
 
 
-def bucket_places(surveys: Iterable[Survey], words: Sequence[Word], most: int) -> list[tuple[str, str]]:
+def bucket_places(
+    sources: Iterable[PartitionCandidates], words: Sequence[QueryWord], most: int
+) -> list[tuple[str, str]]:
     """Where the postings of the words are: the likeliest stems of the longest words first."""
     terms = sorted((each for word in words for each in word.terms.items()), key=lambda each: -each[1])
     keys = list(dict.fromkeys(postings.bucket_of(term) for term, _ in terms))[:most]
-    return [(each.records.partition, key) for each in surveys if each.records and each.view.start for key in keys]
+    return [(each.records.store_partition, key) for each in sources if each.records and each.view.start for key in keys]

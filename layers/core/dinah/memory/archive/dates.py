@@ -26,7 +26,7 @@ _IN_DIGITS = regex.compile(r"\b(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)[-/.](\
 
 
 @dataclass(frozen=True)
-class Span:
+class TimeRange:
     start: float
     stop: float
     """Epoch seconds."""
@@ -57,7 +57,7 @@ class Dates:
     def __init__(self, folders: PromptFolders) -> None:
         self._folders = folders
 
-    def read(self, text: str, now: datetime) -> tuple[list[Span], str]:
+    def read(self, text: str, now: datetime) -> tuple[list[TimeRange], str]:
         """The spans that the text names, and the text without the words that name them."""
         rest = fold(text)
         readings = [_in_digits(match) for match in _IN_DIGITS.finditer(rest)]
@@ -70,7 +70,7 @@ class Dates:
                     rest = rest[: match.start()] + " " * len(match[0]) + rest[match.end() :]
         today = _period(_DAY, 0, now.date())
         spans = [
-            Span(
+            TimeRange(
                 _midnight(first, now), _midnight(stop, now), _OTHER_READING if position else 1.0, (first, stop) == today
             )
             for reading in readings

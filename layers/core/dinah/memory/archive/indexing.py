@@ -1,4 +1,4 @@
-"""Puts lines on a shelf, and keeps what is derived from them up to date."""
+"""Puts lines in a partition, and keeps what is derived from them up to date."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -12,10 +12,10 @@ from dinah.core.store import MAX_CHANGES, Change, Check
 from dinah.llm.retrieval import Embedding, RetrievalModels
 from dinah.memory.archive import pages, postings
 from dinah.memory.archive.lines import Line
-from dinah.memory.archive.quantized_vectors import model_mark, sketch_of
-from dinah.memory.archive.records import WORDS, Filed, Head, Overtaken, Records, id_key
+from dinah.memory.archive.quantized_vectors import model_mark, quantize
+from dinah.memory.archive.records import WORDS, IndexedLine, PartitionHead, PermanentConflict, Records, id_key
 from dinah.memory.archive.remove import Remover
-from dinah.memory.archive.vector_index import OutsideIndex
+from dinah.memory.archive.vector_index import GuardedVectorIndex
 from dinah.memory.archive.words import Words
 
 log = logging.getLogger(__name__)
@@ -26,9 +26,9 @@ _LINES_A_WRITE = 32
 _REINDEX_SECONDS = 120.0  # for one page
 
 
-class Filer:
+class Indexer:
     def __init__(
-        self, words: Words, models: RetrievalModels, remover: Remover, index: OutsideIndex | None, index_name: str
+        self, words: Words, models: RetrievalModels, remover: Remover, index: GuardedVectorIndex | None, index_name: str
     ) -> None:
         self._words = words
         self._models = models
@@ -38,29 +38,29 @@ class Filer:
 
     def add(
         self,
-        shelves: Sequence[Records],
+        partitions: Sequence[Records],
         lines: Sequence[Line],
         deadline: Deadline,
         guards: Sequence[Check],
         progress: Callable[[int], None],
     ) -> int:
-        lives = [self._open(records).life for records in shelves]
+        lives = [self._open(records).life for records in partitions]
         added = 0
         for batch in batches(lines, _LINES_AT_ONCE):
-            missing = [_missing(records, batch) for records in shelves]
+            missing = [_missing(records, batch) for records in partitions]
             wanted = {line.id: line for some in missing for line in some}
             found = self._models.embed([line.text for line in wanted.values()], deadline)
             embeddings = dict(zip(wanted, found, strict=True)) if found else {}
             new: set[str] = set()
-            for records, life, some in zip(shelves, lives, missing, strict=True):
+            for records, life, some in zip(partitions, lives, missing, strict=True):
                 new |= self._file(records, life, some, embeddings, guards, deadline)
             added += len(new)
             progress(len(batch))
-        for records in shelves:
+        for records in partitions:
             try:
                 self._keep_up(records, deadline)
             except StoreError as error:  # the lines are safe, and the next add tries again
-                log.warning("archive upkeep put off", extra=loggable(error))
+                log.warning("archive maintenance put off", extra=loggable(error))
         return added
 
     def reindex(self, records: Records, progress: Callable[[int], None]) -> int:
@@ -69,7 +69,7 @@ class Filer:
             return 0
         if self._index:
             records.retrying(lambda now: records.store.write(records.put_head(now.with_gap(0, now.next))))
-            self._index.drop(records.shelf)
+            self._index.drop(records.partition)
         done = 0
         for start in range(0, head.next, pages.LINES):
             deadline = Deadline.after(_REINDEX_SECONDS, records.clock)
@@ -81,7 +81,7 @@ class Filer:
         records.retrying(partial(self._post, records))
         return done
 
-    def _open(self, records: Records) -> Head:
+    def _open(self, records: Records) -> PartitionHead:
         head = records.head()
         if head.is_dropping:
             self._remover.finish(records)
@@ -97,10 +97,10 @@ class Filer:
         deadline: Deadline,
     ) -> set[str]:
         numbers: dict[str, int] = {}
-        heads: list[Head] = []
+        heads: list[PartitionHead] = []
         for some in batches(lines, min(_LINES_A_WRITE, (MAX_CHANGES - 1 - len(guards)) // 2)):
-            head, filed = records.retrying(partial(self._append, records, life, list(some), embeddings, guards))
-            numbers |= {each.line.id: each.number for each in filed}
+            head, indexed = records.retrying(partial(self._append, records, life, list(some), embeddings, guards))
+            numbers |= {each.line.id: each.number for each in indexed}
             heads.append(head)
         if self._index and embeddings and numbers:
             vectors = {number: embeddings[name] for name, number in numbers.items()}
@@ -117,34 +117,34 @@ class Filer:
         lines: list[Line],
         embeddings: Mapping[str, Embedding],
         guards: Sequence[Check],
-        head: Head,
-    ) -> tuple[Head, list[Filed]]:
+        head: PartitionHead,
+    ) -> tuple[PartitionHead, list[IndexedLine]]:
         if head.life != life:
-            raise Overtaken("The shelf was dropped while lines were being added.")
+            raise PermanentConflict("The partition was dropped while lines were being added.")
         if not lines:
             return head, []
-        filed = [
-            Filed(number, line, sketch_of(embeddings[line.id]) if embeddings else None)
+        indexed = [
+            IndexedLine(number, line, quantize(embeddings[line.id]) if embeddings else None)
             for number, line in enumerate(lines, head.next)
         ]
         after = self._now_by(head, embeddings[lines[0].id]) if embeddings else head
         after = replace(after, next=head.next + len(lines), count=head.count + len(lines))
-        if not head.version:  # a cache may still hold a shelf of this name that was dropped long ago
+        if not head.version:  # a cache may still hold a partition of this name that was dropped long ago
             after = after.revised()
         if self._index or not embeddings:
             after = after.with_gap(head.next, after.next)
         ids = [records.put(id_key(line), {}) for line in lines]
         try:
-            records.store.write(records.put_head(after), *map(records.put_line, filed), *ids, *guards)
+            records.store.write(records.put_head(after), *map(records.put_line, indexed), *ids, *guards)
         except Conflict:
             stored = records.store.get_many([(guard.partition, guard.key) for guard in guards])
             if {Check.of(record) for record in stored} != {guard for guard in guards if guard.version}:
-                raise Overtaken("A record changed after it was read.") from None
+                raise PermanentConflict("A record changed after it was read.") from None
             lines[:] = _missing(records, lines)  # for the next attempt
             raise
-        return after, filed
+        return after, indexed
 
-    def _now_by(self, head: Head, embedding: Embedding) -> Head:
+    def _now_by(self, head: PartitionHead, embedding: Embedding) -> PartitionHead:
         """After a change of model or index the newest lines are embedded again. The rest wait for a reindex."""
         model = f"{model_mark(embedding)} {self._index_name}"
         if model == head.model:
@@ -157,7 +157,7 @@ class Filer:
             self._seal(records)
             head = records.head()
         self._post(records, head)
-        index_is_up = not self._index or self._index.takes_writes(records.shelf)
+        index_is_up = not self._index or self._index.takes_writes(records.partition)
         if head.gaps and index_is_up and self._models.can_embed(deadline):
             start, stop = head.gaps[-1]
             self._redo(records, max(start, (stop - 1) // pages.LINES * pages.LINES), stop, deadline, False, head)
@@ -165,11 +165,11 @@ class Filer:
             self._remover.finish(records)
 
     def _seal(self, records: Records) -> None:
-        def seal_one(head: Head) -> bool:
+        def seal_one(head: PartitionHead) -> bool:
             stop = head.sealed + pages.LINES
             if stop > head.next:
                 return False
-            lines = records.filed(head.sealed, stop)
+            lines = records.indexed(head.sealed, stop)
             changes = pages.writing_page(records, head.sealed // pages.LINES, lines, self._words)
             records.store.write(records.put_head(replace(head, sealed=stop)), *changes)
             return head.next - stop >= pages.LINES
@@ -177,21 +177,23 @@ class Filer:
         while records.retrying(seal_one):
             pass
 
-    def _post(self, records: Records, head: Head) -> None:
+    def _post(self, records: Records, head: PartitionHead) -> None:
         if head.sealed - head.posted >= NEWEST:
             postings.post(records, head, head.sealed - pages.LINES)
 
-    def _clear_postings(self, records: Records, head: Head) -> None:
+    def _clear_postings(self, records: Records, head: PartitionHead) -> None:
         cleared = replace(head.revised(), posted=0)
         records.store.write(records.put_head(cleared))
         for some in batches([record.key for record in records.every(WORDS)], MAX_CHANGES - 1):
             records.write_in_edition(cleared, [records.delete(key) for key in some], lambda now: replace(now, posted=0))
 
-    def _redo(self, records: Records, start: int, stop: int, deadline: Deadline, words_too: bool, head: Head) -> int:
+    def _redo(
+        self, records: Records, start: int, stop: int, deadline: Deadline, words_too: bool, head: PartitionHead
+    ) -> int:
         """Embeds the lines of that range again, and rewrites the one page that they are in."""
         page = start // pages.LINES
         stop = min(stop, head.next)
-        lines = {each.number: each for each in records.filed(page * pages.LINES, (page + 1) * pages.LINES)}
+        lines = {each.number: each for each in records.indexed(page * pages.LINES, (page + 1) * pages.LINES)}
         numbers = [number for number in lines if start <= number < stop]
         found = self._models.embed([lines[number].line.text for number in numbers], deadline)
         if found is None and not words_too:
@@ -200,12 +202,12 @@ class Filer:
         is_whole = found is not None and (not self._index or self._index.put(records, head, embeddings, deadline))
         changes: list[Change] = []
         for number, embedding in embeddings.items():
-            if (sketch := sketch_of(embedding)) != lines[number].sketch:
-                lines[number] = replace(lines[number], sketch=sketch)
+            if (quantized := quantize(embedding)) != lines[number].quantized:
+                lines[number] = replace(lines[number], quantized=quantized)
                 changes.append(records.put_line(lines[number]))
         now = records.head()
         if now.edition != head.edition or (head.sealed <= start < now.sealed):
-            raise Conflict("The shelf changed after it was read.")
+            raise Conflict("The partition changed after it was read.")
         if start < now.sealed and (changes or words_too):
             changes += pages.writing_page(records, page, list(lines.values()), self._words)
         after = self._now_by(now, found[0]) if found else now
@@ -222,7 +224,7 @@ def _missing(records: Records, lines: Sequence[Line]) -> list[Line]:
     return [line for key, line in by_key.items() if key not in there]
 
 
-def _close_gaps(records: Records, life: str, numbers: Sequence[int], head: Head) -> None:
+def _close_gaps(records: Records, life: str, numbers: Sequence[int], head: PartitionHead) -> None:
     if head.life == life:
         for number in numbers:
             head = head.without_gap(number, number + 1)

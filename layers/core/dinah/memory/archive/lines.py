@@ -9,7 +9,7 @@ class Line:
     """One message."""
 
     id: str
-    """Unique on its shelf."""
+    """Unique in its partition."""
     scope: str
     """The audience that it was said to."""
     author: str
@@ -22,8 +22,8 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """Lines that one audience may see, in the order in which they were filed."""
+class ArchivePartition:
+    """Lines that one audience may see, in the order in which they were indexed."""
 
     name: str
     scope: str

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dinah.core.store import Change
 from dinah.memory.archive.quantized_vectors import mark_of, signs_of
-from dinah.memory.archive.records import CALENDAR, PAGE, PAGE_LINES, Filed, Records, numbered
+from dinah.memory.archive.records import CALENDAR, PAGE, PAGE_LINES, IndexedLine, Records, numbered
 from dinah.memory.archive.words import Words
 
 LINES = PAGE_LINES
@@ -23,7 +23,7 @@ Analyser = Callable[[str], tuple[list[str], int]]
 """As `Words.of_line`."""
 
 
-class Entry(NamedTuple):
+class PageEntry(NamedTuple):
     """What a page knows of one line."""
 
     at: int
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class Page:
     start: int
-    entries: dict[int, Entry]
+    entries: dict[int, PageEntry]
     words: str
     """` term!places` for each term. One text loads at once and is searched as it is."""
     mark: str
@@ -52,7 +52,9 @@ class Page:
     def of(cls, start: int, data: dict[str, Any]) -> "Page":
         speakers = data["speakers"]
         entries = {
-            start + place: Entry(data["first"] + seconds, length, speakers[speaker], bool(flags & 1), bool(flags & 2))
+            start + place: PageEntry(
+                data["first"] + seconds, length, speakers[speaker], bool(flags & 1), bool(flags & 2)
+            )
             for place, seconds, length, speaker, flags in data["lines"]
         }
         signs = {
@@ -98,11 +100,11 @@ def asks(text: str) -> bool:
     return text.rstrip().endswith(("?", "？", "؟"))
 
 
-def page_data(start: int, lines: Sequence[Filed], analyse: Analyser) -> dict[str, Any]:
+def page_data(start: int, lines: Sequence[IndexedLine], analyse: Analyser) -> dict[str, Any]:
     places: dict[str, str] = defaultdict(str)
     speakers = list(dict.fromkeys(each.line.speaker for each in lines))
     first = min((int(each.line.at.timestamp()) for each in lines), default=0)
-    mark = next((mark_of(each.sketch) for each in reversed(lines) if each.sketch), "")
+    mark = next((mark_of(each.quantized) for each in reversed(lines) if each.quantized), "")
     rows, signs = [], []
     for each in lines:
         line, place = each.line, each.number - start
@@ -112,13 +114,13 @@ def page_data(start: int, lines: Sequence[Filed], analyse: Analyser) -> dict[str
                 places[term] += chr(_FIRST_PLACE + place)
         flags = line.is_reply + 2 * asks(line.text)
         rows.append([place, int(line.at.timestamp()) - first, length, speakers.index(line.speaker), flags])
-        fits = each.sketch and mark_of(each.sketch) == mark
-        signs.append(base64.b64encode(signs_of(each.sketch)).decode() if each.sketch and fits else "")
+        fits = each.quantized and mark_of(each.quantized) == mark
+        signs.append(base64.b64encode(signs_of(each.quantized)).decode() if each.quantized and fits else "")
     listing = "".join(f" {term}!{found}" for term, found in places.items()) + " "
     return {"first": first, "speakers": speakers, "lines": rows, "words": listing, "mark": mark, "signs": signs}
 
 
-def writing_page(records: Records, page: int, lines: Sequence[Filed], words: Words) -> list[Change]:
+def writing_page(records: Records, page: int, lines: Sequence[IndexedLine], words: Words) -> list[Change]:
     """The changes that make the page, and its entry in the calendar, stand for just these lines."""
     key, calendar_key = numbered(PAGE, page), numbered(CALENDAR, page // _PAGES_A_CALENDAR)
     stored = records.get([key, calendar_key])

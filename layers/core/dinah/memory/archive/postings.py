@@ -1,4 +1,4 @@
-"""Which old lines hold a word. Each word keeps only its newest lines, so a look-up costs the same on any shelf."""
+"""Which old lines hold a word. Each word keeps only its newest lines, so a look-up costs the same in any partition."""
 
 import zlib
 from collections import defaultdict
@@ -10,7 +10,7 @@ from dinah.core.batches import batches
 from dinah.core.store import Change, Record
 from dinah.memory.archive import pages
 from dinah.memory.archive.pages import Page, listed
-from dinah.memory.archive.records import PAGE, WORDS, Head, Records, number_of, numbered
+from dinah.memory.archive.records import PAGE, WORDS, PartitionHead, Records, number_of, numbered
 
 CAP = 128
 _BUCKETS = 512
@@ -29,7 +29,7 @@ def holding(bucket: Record | None, term: str) -> list[int]:
     return _numbers(listed(bucket.data["words"], term)) if bucket else []
 
 
-def post(records: Records, head: Head, stop: int) -> None:
+def post(records: Records, head: PartitionHead, stop: int) -> None:
     """Adds the pages before line `stop`. After a crash or a conflict it can simply be done again."""
     fresh: dict[str, Postings] = defaultdict(lambda: defaultdict(list))
     for some in batches(range(head.posted // pages.LINES, stop // pages.LINES), _PAGES_AT_ONCE):
@@ -45,7 +45,7 @@ def post(records: Records, head: Head, stop: int) -> None:
     records.write_in_edition(head, [], lambda now: replace(now, posted=max(stop, now.posted)))
 
 
-def unpost(records: Records, head: Head, gone: Collection[int]) -> None:
+def unpost(records: Records, head: PartitionHead, gone: Collection[int]) -> None:
     changes = []
     for record in records.every(WORDS):
         before = _postings(record)

@@ -24,7 +24,7 @@ def model_mark(embedding: Embedding) -> str:
     return f"{zlib.crc32(f'{embedding.model} {len(embedding.vector)}'.encode()):08x}"
 
 
-def sketch_of(embedding: Embedding) -> str:
+def quantize(embedding: Embedding) -> str:
     """The model's mark, a colon, and four bits for each dimension."""
     vector = _cut(embedding.vector)
     scale = math.sqrt(len(vector)) / _STEP
@@ -32,18 +32,18 @@ def sketch_of(embedding: Embedding) -> str:
     return f"{model_mark(embedding)}:{base64.b64encode(bytes.fromhex(digits)).decode()}"
 
 
-def mark_of(sketch: str) -> str:
-    return sketch.partition(":")[0]
+def mark_of(quantized: str) -> str:
+    return quantized.partition(":")[0]
 
 
-def signs_of(sketch: str) -> bytes:
+def signs_of(quantized: str) -> bytes:
     """One bit for each dimension."""
-    digits = _digits(sketch)
+    digits = _digits(quantized)
     return int(digits.translate(_SIGNS), 2).to_bytes(len(digits) // 8)
 
 
 @dataclass(frozen=True)
-class Probe:
+class QueryVector:
     """A question's vector, ready to be held against many lines."""
 
     embedding: Embedding
@@ -56,11 +56,11 @@ class Probe:
     def signs(self) -> int:
         return int("".join(["1" if number >= 0 else "0" for number in self._vector]), 2)
 
-    def cosine(self, sketch: str | None) -> float | None:
-        """None for a sketch by another model."""
-        if not sketch or mark_of(sketch) != self.mark:
+    def cosine(self, quantized: str | None) -> float | None:
+        """None for a vector from another model."""
+        if not quantized or mark_of(quantized) != self.mark:
             return None
-        digits = _digits(sketch).encode()
+        digits = _digits(quantized).encode()
         product: float = sum(map(mul, self._vector, digits.translate(_AS_LEVEL)))
         return (2 * product - 15 * self._total) / math.sqrt(sum(digits.translate(_AS_SQUARE)))
 
@@ -95,5 +95,5 @@ def _cut(vector: Sequence[float]) -> list[float]:
     return kept + [0.0] * (-len(kept) % 8)
 
 
-def _digits(sketch: str) -> str:
-    return base64.b64decode(sketch.partition(":")[2]).hex()
+def _digits(quantized: str) -> str:
+    return base64.b64decode(quantized.partition(":")[2]).hex()

@@ -7,8 +7,8 @@ from functools import cached_property
 from dinah.core.clock import Deadline
 from dinah.llm.retrieval import RetrievalModels
 from dinah.memory.archive.dates import Dates
-from dinah.memory.archive.quantized_vectors import Probe
-from dinah.memory.archive.words import Word, Words
+from dinah.memory.archive.quantized_vectors import QueryVector
+from dinah.memory.archive.words import QueryWord, Words
 
 _MOST_CHARACTERS = 2000
 _MOST_WORDS = 32
@@ -44,19 +44,19 @@ class Question:
         return not (self.all_words or self.spans)
 
     @cached_property
-    def probe(self) -> Probe | None:
+    def probe(self) -> QueryVector | None:
         found = self._models.embed([self.text], self.deadline) if self.all_words else None
-        return Probe(found[0]) if found else None
+        return QueryVector(found[0]) if found else None
 
-    def closeness(self, text: str, sketch: str | None) -> float:
-        """From 0 to 1, by meaning and words. By words alone if the sketch is missing or another model's."""
+    def closeness(self, text: str, quantized: str | None) -> float:
+        """From 0 to 1, by meaning and words. By words alone if the vector is missing or another model's."""
         if not self.all_words:
             return 0.0
         terms = self._analyser.kept_terms(text)
         held = (word for word in self.all_words if not terms.isdisjoint(word.terms))
         shared = sum(max(worth for term, worth in word.terms.items() if term in terms) for word in held)
         by_words = shared / (shared + 1) / 2 + shared / len(self.all_words) / 2
-        cosine = self.probe.cosine(sketch) if sketch and self.probe else None
+        cosine = self.probe.cosine(quantized) if quantized and self.probe else None
         return by_words if cosine is None else _MEANING * min(1.0, max(0.0, cosine)) + (1 - _MEANING) * by_words
 
     def on_date(self, at: float) -> float:
@@ -71,5 +71,5 @@ class Question:
         return max((span.weight for span in self.spans if 0 <= at - span.stop < _TOLD_WITHIN), default=0.0)
 
 
-def _longest(words: list[Word]) -> list[Word]:
+def _longest(words: list[QueryWord]) -> list[QueryWord]:
     return sorted(words, key=lambda word: -len(word.text))[:_MOST_WORDS]

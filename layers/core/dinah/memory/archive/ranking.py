@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from dinah.memory.archive import pages
-from dinah.memory.archive.candidates import Survey
-from dinah.memory.archive.pages import Entry
+from dinah.memory.archive.candidates import PartitionCandidates
+from dinah.memory.archive.pages import PageEntry
 from dinah.memory.archive.question import Question
-from dinah.memory.archive.records import Filed
+from dinah.memory.archive.records import IndexedLine
 
 # Fitted to LoCoMo and rounded; docs/reference/measurements.md says how.
 WEIGHTS = {
@@ -34,17 +34,17 @@ _WEAK_COSINE = 0.2
 
 @dataclass(eq=False)
 class Candidate:
-    survey: Survey
+    source: PartitionCandidates
     number: int
-    entry: Entry | None
+    entry: PageEntry | None
     """None for a line out of view, until it is read."""
     signs: dict[str, float] = field(default_factory=dict)
     score: float = 0.0
-    filed: Filed | None = None
+    indexed: IndexedLine | None = None
 
     @property
     def cosine(self) -> float:
-        return self.survey.cosines.get(self.number, 0.0)
+        return self.source.cosines.get(self.number, 0.0)
 
     @property
     def nearness(self) -> float:
@@ -54,9 +54,9 @@ class Candidate:
     @property
     def wording(self) -> object:
         """Equal for lines in which one speaker says the same."""
-        if self.filed:
-            return self.filed.line.speaker, self.filed.line.text
-        signs = self.survey.signs(self.number)
+        if self.indexed:
+            return self.indexed.line.speaker, self.indexed.line.text
+        signs = self.source.signs(self.number)
         return (self.entry.speaker, signs) if self.entry and signs else self
 
     @property
@@ -72,17 +72,17 @@ class Scales:
     """Stands in for a line that has no vector."""
 
     def weigh(self, candidate: Candidate) -> None:
-        survey, number, entry = candidate.survey, candidate.number, candidate.entry
-        beside = {step for step in (-2, -1, 1) if survey.is_beside(number, number + step)}
-        candidate.signs = self._by_words(survey, number) | {
-            "meaning": self._cosine(survey, number),
+        source, number, entry = candidate.source, candidate.number, candidate.entry
+        beside = {step for step in (-2, -1, 1) if source.is_beside(number, number + step)}
+        candidate.signs = self._by_words(source, number) | {
+            "meaning": self._cosine(source, number),
             "meaning_near": sum(
-                self._cosine(survey, number + step) if step in beside else self.usual_cosine for step in (-2, -1, 1)
+                self._cosine(source, number + step) if step in beside else self.usual_cosine for step in (-2, -1, 1)
             )
             / 3,
             "length": math.log(1 + min(entry.length if entry else _USUAL_LENGTH, _LONG)),
             "opens": -2 not in beside,
-            "on_date": number // pages.LINES in survey.dated_pages,
+            "on_date": number // pages.LINES in source.dated_pages,
         }
         if entry:
             candidate.signs |= {
@@ -94,15 +94,15 @@ class Scales:
             }
         candidate.score = sum(WEIGHTS[name] * value for name, value in candidate.signs.items())
 
-    def _by_words(self, survey: Survey, number: int) -> dict[str, float]:
-        own = survey.words.get(number, {})
+    def _by_words(self, source: PartitionCandidates, number: int) -> dict[str, float]:
+        own = source.words.get(number, {})
         near, in_talk = dict(own), dict(own)
         for other in range(number - _TALK, number + _TALK + 1):
-            if other in survey.words and survey.is_beside(number, other):
-                in_talk = survey.words[other] | in_talk
+            if other in source.words and source.is_beside(number, other):
+                in_talk = source.words[other] | in_talk
                 if abs(other - number) <= _NEAR:
-                    near = survey.words[other] | near
-        asked = survey.words.get(number - 1, {}) if survey.answers(number) else {}
+                    near = source.words[other] | near
+        asked = source.words.get(number - 1, {}) if source.answers(number) else {}
         return {
             "words": sum(own.values()),
             "words_asked": sum(weight for word, weight in asked.items() if word not in own),
@@ -110,8 +110,8 @@ class Scales:
             "words_in_talk": sum(in_talk.values()),
         }
 
-    def _cosine(self, survey: Survey, number: int) -> float:
-        cosine = survey.cosine(number)
+    def _cosine(self, source: PartitionCandidates, number: int) -> float:
+        cosine = source.cosine(number)
         return self.usual_cosine if cosine is None else cosine
 
 

@@ -1,4 +1,4 @@
-"""A shelf's records. They share one partition.
+"""An archive partition's records. They share one partition of the store.
 
 Every write also puts or checks the head, so nothing that was worked out before a removal can be written after it.
 """
@@ -16,7 +16,7 @@ from dinah.core.conflicts import again_on_conflict
 from dinah.core.errors import Conflict
 from dinah.core.records import Document
 from dinah.core.store import Change, Check, Delete, Put, Record, Store, damaged, every_record
-from dinah.memory.archive.lines import Line, Shelf
+from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.keys import ARCHIVE
 
 Result = TypeVar("Result")
@@ -27,17 +27,17 @@ _ATTEMPTS = 40
 _MOST_GAPS = 8
 
 
-class Overtaken(Conflict):
+class PermanentConflict(Conflict):
     """A conflict that trying again can't mend."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Head:
+class PartitionHead:
     version: int = 0
     life: str = ""
-    """Changes when the shelf is dropped."""
+    """Changes when the partition is dropped."""
     edition: str = ""
-    """Changes whenever a cache of the shelf would be wrong, rather than only behind."""
+    """Changes whenever a cache of the partition would be wrong, rather than only behind."""
     next: int = 0
     count: int = 0
     sealed: int = 0
@@ -51,10 +51,10 @@ class Head:
     is_unswept: bool = False
     is_dropping: bool = False
 
-    def revised(self) -> "Head":
+    def revised(self) -> "PartitionHead":
         return replace(self, edition=token())
 
-    def with_gap(self, start: int, stop: int) -> "Head":
+    def with_gap(self, start: int, stop: int) -> "PartitionHead":
         gaps: list[list[int]] = []
         for low, high in sorted([*self.gaps, [start, stop]]):
             if gaps and (low <= gaps[-1][1] or len(gaps) == _MOST_GAPS):
@@ -63,107 +63,116 @@ class Head:
                 gaps.append([low, high])
         return replace(self, gaps=gaps)
 
-    def without_gap(self, start: int, stop: int) -> "Head":
+    def without_gap(self, start: int, stop: int) -> "PartitionHead":
         pieces = [piece for low, high in self.gaps for piece in ([low, min(high, start)], [max(low, stop), high])]
         return replace(self, gaps=[[low, high] for low, high in pieces if low < high])
 
 
 @dataclass(frozen=True)
-class Filed:
+class IndexedLine:
     number: int
     line: Line
-    sketch: str | None
+    quantized: str | None
     version: int = 0
 
 
 class Records:
-    def __init__(self, store: Store, shelf: Shelf, clock: Clock) -> None:
+    def __init__(self, store: Store, partition: ArchivePartition, clock: Clock) -> None:
         self.store = store
-        self.shelf = shelf
+        self.partition = partition
         self.clock = clock
-        self.partition = ARCHIVE.partition_of(name=shelf.name)
+        self.store_partition = ARCHIVE.partition_of(name=partition.name)
 
-    def head(self) -> Head:
-        return self.head_in(self.store.get(self.partition, HEAD))
+    def head(self) -> PartitionHead:
+        return self.head_in(self.store.get(self.store_partition, HEAD))
 
-    def head_in(self, record: Record | None) -> Head:
+    def head_in(self, record: Record | None) -> PartitionHead:
         if record is None:
-            return Head()
+            return PartitionHead()
         with suppress(TypeError):
             if not record.is_damaged:
-                return Head(version=record.version, **record.data)
+                return PartitionHead(version=record.version, **record.data)
         return self._counted_again(damaged(record))
 
-    def _counted_again(self, head: Record) -> Head:
-        """What a damaged head held can be read off the shelf. The next write stores it."""
+    def _counted_again(self, head: Record) -> PartitionHead:
+        """What a damaged head held can be read from the partition. The next write stores it."""
         lines, pages = ([number_of(each) for each in self.every(prefix)] for prefix in (LINE, PAGE))
         sealed = (max(pages, default=-1) + 1) * PAGE_LINES
         end = max(max(lines, default=-1) + 1, sealed)
-        return Head(version=head.version, life="mended", next=end, count=len(lines), sealed=sealed, is_unswept=True)
+        return PartitionHead(
+            version=head.version, life="mended", next=end, count=len(lines), sealed=sealed, is_unswept=True
+        )
 
     def get(self, keys: Iterable[str]) -> dict[str, Record]:
-        return {record.key: record for record in self.store.get_many([(self.partition, key) for key in keys])}
+        return {record.key: record for record in self.store.get_many([(self.store_partition, key) for key in keys])}
 
     def every(self, prefix: str, after: str = "") -> Iterator[Record]:
-        return every_record(self.store, self.partition, prefix=prefix, after=after)
+        return every_record(self.store, self.store_partition, prefix=prefix, after=after)
 
     def between(self, prefix: str, start: int, stop: int, *, may_lag: bool = False) -> list[Record]:
         if start >= stop:
             return []
         after = numbered(prefix, start - 1) if start else ""
-        records = self.store.query(self.partition, prefix=prefix, after=after, limit=stop - start, may_lag=may_lag)
+        records = self.store.query(
+            self.store_partition, prefix=prefix, after=after, limit=stop - start, may_lag=may_lag
+        )
         return [record for record in records if number_of(record) < stop]
 
-    def filed(self, start: int, stop: int) -> list[Filed]:
-        return [filed_of(record) for record in self.between(LINE, start, stop)]
+    def indexed(self, start: int, stop: int) -> list[IndexedLine]:
+        return [indexed_line_of(record) for record in self.between(LINE, start, stop)]
 
     def put(self, key: str, data: dict[str, Any], version: int = 0, expires_at: int | None = None) -> Put:
-        record = Document(self.partition, key, self.shelf.scope, self.shelf.author).empty
+        record = Document(self.store_partition, key, self.partition.scope, self.partition.author).empty
         return Put(replace(record, data=data, version=version, expires_at=expires_at))
 
-    def put_head(self, head: Head, expires_at: int | None = None) -> Put:
+    def put_head(self, head: PartitionHead, expires_at: int | None = None) -> Put:
         data = asdict(head)
         return self.put(HEAD, data, data.pop("version"), expires_at)
 
-    def put_line(self, filed: Filed) -> Put:
-        data: dict[str, Any] = asdict(filed.line) | {"at": filed.line.at.isoformat(), "sketch": filed.sketch}
-        scope, author, key = data.pop("scope"), data.pop("author"), numbered(LINE, filed.number)
+    def put_line(self, indexed: IndexedLine) -> Put:
+        data: dict[str, Any] = asdict(indexed.line) | {"at": indexed.line.at.isoformat(), "sketch": indexed.quantized}
+        scope, author, key = data.pop("scope"), data.pop("author"), numbered(LINE, indexed.number)
         return Put(
-            Record(partition=self.partition, key=key, scope=scope, author=author, data=data, version=filed.version)
+            Record(
+                partition=self.store_partition, key=key, scope=scope, author=author, data=data, version=indexed.version
+            )
         )
 
-    def check(self, head: Head) -> Check:
-        return Check(self.partition, HEAD, head.version)
+    def check(self, head: PartitionHead) -> Check:
+        return Check(self.store_partition, HEAD, head.version)
 
     def delete(self, key: str) -> Delete:
-        return Delete(self.partition, key)
+        return Delete(self.store_partition, key)
 
     def write_in_edition(
-        self, head: Head, changes: Sequence[Change], update: Callable[[Head], Head] | None = None
+        self,
+        head: PartitionHead,
+        changes: Sequence[Change],
+        update: Callable[[PartitionHead], PartitionHead] | None = None,
     ) -> None:
         """For long work: lines added since `head` was read don't fail the write, but a removal does."""
         now = self.head()
         if now.edition != head.edition:
-            raise Conflict("The shelf changed after it was read.")
+            raise Conflict("The partition changed after it was read.")
         self.store.write(self.put_head(update(now)) if update else self.check(now), *changes)
 
-    def retrying(self, attempt: Callable[[Head], Result]) -> Result:
+    def retrying(self, attempt: Callable[[PartitionHead], Result]) -> Result:
         """Runs `attempt` on the newest head, again whenever another writer gets there first."""
         return again_on_conflict(
-            lambda: attempt(self.head()), _ATTEMPTS, clock=self.clock, jitter=0.005, unless=(Overtaken,)
+            lambda: attempt(self.head()), _ATTEMPTS, clock=self.clock, jitter=0.005, unless=(PermanentConflict,)
         )
 
 
-def filed_of(record: Record) -> Filed:
+def indexed_line_of(record: Record) -> IndexedLine:
     """A damaged one has no text. It still has its author, so that erasing finds it."""
     try:
         data: dict[str, Any] = record.data | {"at": datetime.fromisoformat(record.data["at"])}
-        sketch = data.pop("sketch")
+        quantized = data.pop("sketch")
         line = Line(scope=record.scope, author=record.author, **data)
     except (KeyError, TypeError, ValueError):
-        sketch, at, owners = None, datetime.fromtimestamp(0, UTC), {"scope": record.scope, "author": record.author}
+        quantized, at, owners = None, datetime.fromtimestamp(0, UTC), {"scope": record.scope, "author": record.author}
         line = Line(id=damaged(record).key, speaker="", is_reply=False, at=at, text="", **owners)
-    return Filed(number_of(record), line, sketch, record.version)
+    return IndexedLine(number_of(record), line, quantized, record.version)
 
 
 def numbered(prefix: str, number: int) -> str:

@@ -1,4 +1,4 @@
-"""Takes lines off a shelf, with all that was derived from them. What a crash leaves undone, the next write does."""
+"""Removes lines, with all that was derived from them. What a crash leaves undone, the next write does."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -14,15 +14,15 @@ from dinah.memory.archive.records import (
     GONE,
     HEAD,
     LINE,
-    Filed,
-    Head,
+    IndexedLine,
+    PartitionHead,
     Records,
-    filed_of,
     id_key,
+    indexed_line_of,
     numbered,
     token,
 )
-from dinah.memory.archive.vector_index import OutsideIndex
+from dinah.memory.archive.vector_index import GuardedVectorIndex
 from dinah.memory.archive.words import Words
 
 _LINES_A_WRITE = 48
@@ -30,23 +30,23 @@ _TOMBSTONE_SECONDS = 86_400  # longer than any write is in flight
 
 
 class Remover:
-    def __init__(self, words: Words, index: OutsideIndex | None) -> None:
+    def __init__(self, words: Words, index: GuardedVectorIndex | None) -> None:
         self._words = words
         self._index = index
 
-    def remove(self, records: Records, doomed: Callable[[Line], bool]) -> int:
-        return self._remove(records, map(filed_of, records.every(LINE)), doomed)
+    def remove(self, records: Records, should_remove: Callable[[Line], bool]) -> int:
+        return self._remove(records, map(indexed_line_of, records.every(LINE)), should_remove)
 
     def expire(self, records: Records, before: datetime) -> int:
         head = records.head()
         old_pages = pages.pages_between(records, [(float("-inf"), before.timestamp())]) if head.sealed else []
         starts = [*(page * pages.LINES for page in old_pages), head.sealed]
-        suspects = (each for start in starts for each in records.filed(start, min(start + pages.LINES, head.next)))
+        suspects = (each for start in starts for each in records.indexed(start, min(start + pages.LINES, head.next)))
         return self._remove(records, suspects, lambda line: line.at < before)
 
     def drop(self, records: Records) -> None:
-        def close(head: Head) -> None:
-            closed = Head(version=head.version, life=token(), edition=token(), is_dropping=True)
+        def close(head: PartitionHead) -> None:
+            closed = PartitionHead(version=head.version, life=token(), edition=token(), is_dropping=True)
             records.store.write(records.put_head(closed))
 
         records.retrying(close)
@@ -56,16 +56,16 @@ class Remover:
         """Raises StoreError, also when the index can't be reached."""
         records.retrying(partial(self._finish, records))
 
-    def _finish(self, records: Records, head: Head) -> None:
+    def _finish(self, records: Records, head: PartitionHead) -> None:
         if head.is_dropping:
             self._empty(records, head)
         elif head.is_unswept:
             self._sweep(records, head)
 
-    def _remove(self, records: Records, suspects: Iterable[Filed], doomed: Callable[[Line], bool]) -> int:
+    def _remove(self, records: Records, suspects: Iterable[IndexedLine], should_remove: Callable[[Line], bool]) -> int:
         by_page = defaultdict(list)
         for each in suspects:
-            if doomed(each.line):
+            if should_remove(each.line):
                 by_page[each.number // pages.LINES].append((each.number, each.line.id))
         removed = sum(
             records.retrying(partial(self._take_out, records, page, some))
@@ -75,10 +75,12 @@ class Remover:
         self.finish(records)
         return removed
 
-    def _take_out(self, records: Records, page: int, doomed: Collection[tuple[int, str]], head: Head) -> int:
+    def _take_out(
+        self, records: Records, page: int, should_remove: Collection[tuple[int, str]], head: PartitionHead
+    ) -> int:
         start = page * pages.LINES
-        lines = [] if head.is_dropping else records.filed(start, start + pages.LINES)
-        gone = [each for each in lines if (each.number, each.line.id) in doomed]
+        lines = [] if head.is_dropping else records.indexed(start, start + pages.LINES)
+        gone = [each for each in lines if (each.number, each.line.id) in should_remove]
         if not gone:
             return 0
         changes: list[Change] = [
@@ -91,23 +93,25 @@ class Remover:
         records.store.write(*changes)
         return len(gone)
 
-    def _sweep(self, records: Records, head: Head) -> None:
+    def _sweep(self, records: Records, head: PartitionHead) -> None:
         notes = list(records.every(GONE))
         gone = {number for note in notes for number in note.data["numbers"]}
         postings.unpost(records, head, gone)
         if self._index:
-            self._index.remove(records.shelf, gone)
+            self._index.remove(records.partition, gone)
         for some in batches(notes, MAX_CHANGES - 1):
             records.write_in_edition(head, [records.delete(note.key) for note in some])
         records.write_in_edition(head, [], lambda now: replace(now, is_unswept=False))
 
-    def _empty(self, records: Records, head: Head) -> None:
+    def _empty(self, records: Records, head: PartitionHead) -> None:
         while keys := [
-            record.key for record in records.store.query(records.partition, limit=MAX_CHANGES - 1) if record.key != HEAD
+            record.key
+            for record in records.store.query(records.store_partition, limit=MAX_CHANGES - 1)
+            if record.key != HEAD
         ]:
             records.store.write(records.check(head), *map(records.delete, keys))
         if self._index:
-            self._index.drop(records.shelf)
+            self._index.drop(records.partition)
         # An empty head stays for a while. Without it versions would start again, and an old write could match.
         expiry = int(records.clock.now().timestamp()) + _TOMBSTONE_SECONDS
         records.store.write(records.put_head(replace(head, is_dropping=False), expiry))

@@ -10,13 +10,13 @@ from itertools import chain, repeat
 from dinah.core.store import Record, Store
 from dinah.llm.retrieval import RetrievalModels
 from dinah.memory.archive import pages, ranking
-from dinah.memory.archive.candidates import Survey, bucket_places
+from dinah.memory.archive.candidates import PartitionCandidates, bucket_places
 from dinah.memory.archive.lines import Line
-from dinah.memory.archive.pages import Entry
+from dinah.memory.archive.pages import PageEntry
 from dinah.memory.archive.question import Question
 from dinah.memory.archive.ranking import Candidate, Scales
-from dinah.memory.archive.records import HEAD, LINE, Filed, Records, filed_of, numbered
-from dinah.memory.archive.vector_index import OutsideIndex
+from dinah.memory.archive.records import HEAD, LINE, IndexedLine, Records, indexed_line_of, numbered
+from dinah.memory.archive.vector_index import GuardedVectorIndex
 from dinah.memory.archive.views import View, Views, pages_of
 from dinah.memory.archive.words import Words
 
@@ -33,7 +33,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!])\s+")
 
 class Searcher:
     def __init__(
-        self, store: Store, words: Words, models: RetrievalModels, views: Views, index: OutsideIndex | None
+        self, store: Store, words: Words, models: RetrievalModels, views: Views, index: GuardedVectorIndex | None
     ) -> None:
         self._store = store
         self._words = words
@@ -44,21 +44,21 @@ class Searcher:
     def search(
         self,
         question: Question,
-        shelves: Sequence[Records],
+        partitions: Sequence[Records],
         limit: int,
         recent: Sequence[Line],
         keep: Callable[[Line], bool],
     ) -> list[Line]:
         if question.is_small_talk or limit < 1:
             return []
-        surveys = self._surveys(shelves, [line for line in recent if keep(line)])
-        for survey in surveys:
-            survey.find_dates(question)
-        speakers = self._match_words(question, surveys)
+        sources = self._sources(partitions, [line for line in recent if keep(line)])
+        for source in sources:
+            source.find_dates(question)
+        speakers = self._match_words(question, sources)
         wanted = max(_READ, limit + limit // 2)
         read: list[Candidate] = []
         for pool in _POOLS:
-            candidates, scales = self._candidates(question, surveys, speakers, max(pool, wanted))
+            candidates, scales = self._candidates(question, sources, speakers, max(pool, wanted))
             read, refused = self._read(candidates, wanted, limit, keep)
             if len(read) >= limit or not refused:
                 break
@@ -67,71 +67,75 @@ class Searcher:
         read = [candidate for candidate in read if not candidate.is_weak]
         self._rerank(question, read)
         best = ranking.best_first(read, _SHOWN_FOR_MEANING)
-        return [candidate.filed.line for candidate in best[:limit] if candidate.filed]
+        return [candidate.indexed.line for candidate in best[:limit] if candidate.indexed]
 
-    def _surveys(self, shelves: Sequence[Records], recent: Sequence[Line]) -> list[Survey]:
-        heads = {each.partition: each for each in self._store.get_many([(each.partition, HEAD) for each in shelves])}
-        views = [(each, self._views.of(each, each.head_in(heads.get(each.partition)))) for each in shelves]
-        surveys = [Survey(records, view) for records, view in views if view.head.count]
-        filed = {each.line.id for survey in surveys for each in survey.view.tail}
-        if loose := [Filed(number, line, None) for number, line in enumerate(recent) if line.id not in filed]:
-            surveys.append(Survey(None, View(tail=loose, open=pages_of(loose, self._words.of_line))))
-        return surveys
+    def _sources(self, partitions: Sequence[Records], recent: Sequence[Line]) -> list[PartitionCandidates]:
+        heads = {
+            each.partition: each for each in self._store.get_many([(each.store_partition, HEAD) for each in partitions])
+        }
+        views = [(each, self._views.of(each, each.head_in(heads.get(each.store_partition)))) for each in partitions]
+        sources = [PartitionCandidates(records, view) for records, view in views if view.head.count]
+        indexed = {each.line.id for source in sources for each in source.view.tail}
+        if loose := [IndexedLine(number, line, None) for number, line in enumerate(recent) if line.id not in indexed]:
+            sources.append(PartitionCandidates(None, View(tail=loose, open=pages_of(loose, self._words.of_line))))
+        return sources
 
-    def _match_words(self, question: Question, surveys: Sequence[Survey]) -> set[str]:
-        """Notes in each survey which lines hold which words. Returns the speakers that the question names."""
+    def _match_words(self, question: Question, sources: Sequence[PartitionCandidates]) -> set[str]:
+        """Notes in each source which lines hold which words. Returns the speakers that the question names."""
         buckets: dict[str, dict[str, Record]] = defaultdict(dict)
-        for record in self._store.get_many(bucket_places(surveys, question.all_words, _MOST_BUCKETS)):
+        for record in self._store.get_many(bucket_places(sources, question.all_words, _MOST_BUCKETS)):
             buckets[record.partition][record.key] = record
-        names = {name: self._words.kept_terms(name) for name in {name for each in surveys for name in each.speakers()}}
-        size = sum(survey.size for survey in surveys)
+        names = {name: self._words.kept_terms(name) for name in {name for each in sources for name in each.speakers()}}
+        size = sum(source.size for source in sources)
         plain = {word.text for word in question.words}
         speakers: set[str] = set()
         matches = []
         for word in question.all_words:
             named = {name for name, terms in names.items() if word.text in terms}
             speakers |= named
-            found = [each.holding(word, buckets[each.records.partition] if each.records else {}) for each in surveys]
+            found = [
+                each.holding(word, buckets[each.records.store_partition] if each.records else {}) for each in sources
+            ]
             lines = sum(count for _, count in found)
             rarity = math.log(1 + (max(size - lines, 0) + 0.5) / (lines + 0.5)) / math.log(2 + 2 * size)
             matches.append((rarity * (_NAME_WORTH if named else 1 if word.text in plain else _DATE_WORD_WORTH), found))
         # A long message matches much by chance, so each of its words counts for less.
         scale = math.sqrt(max(1.0, sum(weight for weight, _ in matches)))
         for position, (weight, found) in enumerate(matches):
-            for survey, (worths, _) in zip(surveys, found, strict=True):
+            for source, (worths, _) in zip(sources, found, strict=True):
                 for number, worth in worths.items():
-                    survey.words.setdefault(number, {})[position] = worth * weight / scale
+                    source.words.setdefault(number, {})[position] = worth * weight / scale
         return speakers
 
     def _candidates(
-        self, question: Question, surveys: Sequence[Survey], speakers: Collection[str], pool: int
+        self, question: Question, sources: Sequence[PartitionCandidates], speakers: Collection[str], pool: int
     ) -> tuple[list[Candidate], Scales]:
         candidates = []
-        for survey in surveys:
-            words = survey.words
+        for source in sources:
+            words = source.words
             by_words = heapq.nlargest(pool, words, key=lambda number: (sum(words[number].values()), number))
-            by_meaning = self._nearest(question, survey, pool)
+            by_meaning = self._nearest(question, source, pool)
             seeds = (*by_words[: pool // 2], *by_meaning[: pool // 4])
             beside = [
-                number + step for number in seeds for step in (-1, 1, 2) if survey.is_beside(number, number + step)
+                number + step for number in seeds for step in (-1, 1, 2) if source.is_beside(number, number + step)
             ]
-            numbers = {*by_words, *by_meaning, *beside, *survey.on_date(question, pool)}
-            candidates += [Candidate(survey, number, survey.entry(number)) for number in numbers]
-        cosines = sorted(cosine for survey in surveys for cosine in survey.cosines.values())
+            numbers = {*by_words, *by_meaning, *beside, *source.on_date(question, pool)}
+            candidates += [Candidate(source, number, source.entry(number)) for number in numbers]
+        cosines = sorted(cosine for source in sources for cosine in source.cosines.values())
         scales = Scales(question, speakers, cosines[len(cosines) // 4] if cosines else 0.0)
         for candidate in candidates:
             scales.weigh(candidate)
         return ranking.best_first(candidates, _READ_FOR_MEANING), scales
 
-    def _nearest(self, question: Question, survey: Survey, pool: int) -> list[int]:
-        if not (survey.records and question.words and question.probe):
+    def _nearest(self, question: Question, source: PartitionCandidates, pool: int) -> list[int]:
+        if not (source.records and question.words and question.probe):
             return []
-        numbers = survey.nearest(question.probe, pool)
+        numbers = source.nearest(question.probe, pool)
         if self._index:
-            shelf, embedding = survey.records.shelf, question.probe.embedding
-            found = self._index.nearest(shelf, embedding, min(pool, _MOST_FROM_INDEX), question.deadline)
-            survey.cosines |= found
-            numbers = sorted({*numbers, *found}, key=survey.cosines.__getitem__, reverse=True)
+            partition, embedding = source.records.partition, question.probe.embedding
+            found = self._index.nearest(partition, embedding, min(pool, _MOST_FROM_INDEX), question.deadline)
+            source.cosines |= found
+            numbers = sorted({*numbers, *found}, key=source.cosines.__getitem__, reverse=True)
         return numbers
 
     def _read(
@@ -143,34 +147,38 @@ class Searcher:
         while done < len(candidates) and len(kept) < limit:
             some = candidates[done : done + max(wanted, done // 2)]
             done += len(some)
-            for candidate, filed in zip(some, self._fetch([(each.survey, each.number) for each in some]), strict=True):
-                if filed and keep(filed.line):
-                    candidate.filed = filed
-                    kept.setdefault(filed.line.id, candidate)
+            for candidate, indexed in zip(
+                some, self._fetch([(each.source, each.number) for each in some]), strict=True
+            ):
+                if indexed and keep(indexed.line):
+                    candidate.indexed = indexed
+                    kept.setdefault(indexed.line.id, candidate)
                 else:
                     refused += 1
         return list(kept.values())[:wanted], refused
 
-    def _fetch(self, lines: Sequence[tuple[Survey, int]]) -> list[Filed | None]:
+    def _fetch(self, lines: Sequence[tuple[PartitionCandidates, int]]) -> list[IndexedLine | None]:
         places = {
-            (survey, number): (survey.records.partition, numbered(LINE, number))
-            for survey, number in lines
-            if survey.records and number not in survey.tail
+            (source, number): (source.records.store_partition, numbered(LINE, number))
+            for source, number in lines
+            if source.records and number not in source.tail
         }
-        found = {(each.partition, each.key): filed_of(each) for each in self._store.get_many(list(places.values()))}
+        found = {
+            (each.partition, each.key): indexed_line_of(each) for each in self._store.get_many(list(places.values()))
+        }
         return [found.get(places[line]) if line in places else line[0].tail.get(line[1]) for line in lines]
 
     def _look_closer(self, question: Question, candidate: Candidate, scales: Scales) -> None:
-        if not candidate.filed:
+        if not candidate.indexed:
             return
-        line, sketch = candidate.filed.line, candidate.filed.sketch
+        line, quantized = candidate.indexed.line, candidate.indexed.quantized
         if candidate.entry is None:
             length = self._words.of_line(line.text)[1]
-            candidate.entry = Entry(
+            candidate.entry = PageEntry(
                 int(line.at.timestamp()), length, line.speaker, line.is_reply, pages.asks(line.text)
             )
-        if sketch and question.words and question.probe and (cosine := question.probe.cosine(sketch)) is not None:
-            candidate.survey.cosines[candidate.number] = cosine
+        if quantized and question.words and question.probe and (cosine := question.probe.cosine(quantized)) is not None:
+            candidate.source.cosines[candidate.number] = cosine
         scales.weigh(candidate)
 
     def _rerank(self, question: Question, read: Sequence[Candidate]) -> None:
@@ -179,15 +187,15 @@ class Searcher:
         if not self._models.can_rerank(question.deadline):
             return
         best = read[:_READ]
-        answers = [each for each in best if each.survey.answers(each.number)]
-        asked = dict(zip(answers, self._fetch([(each.survey, each.number - 1) for each in answers]), strict=True))
-        passages = [_passage(each.filed.line, asked.get(each)) for each in best if each.filed]
+        answers = [each for each in best if each.source.answers(each.number)]
+        asked = dict(zip(answers, self._fetch([(each.source, each.number - 1) for each in answers]), strict=True))
+        passages = [_passage(each.indexed.line, asked.get(each)) for each in best if each.indexed]
         if logits := self._models.rerank(question.text, passages, question.deadline):
             for candidate, logit in zip(read, chain(logits, repeat(min(logits))), strict=False):
                 candidate.score += ranking.RERANK_WEIGHT * logit
 
 
-def _passage(line: Line, asked: Filed | None) -> str:
+def _passage(line: Line, asked: IndexedLine | None) -> str:
     """The line, after the question that it answers."""
     lead = _SENTENCE_END.split(asked.line.text)[-1][-200:] if asked else ""
     return f"{lead} {line.speaker}: {line.text}".strip() if line.speaker else f"{lead} {line.text}".strip()

@@ -1,4 +1,4 @@
-"""What a process remembers of a shelf between searches. The head, read each time, says whether it still holds."""
+"""What a process remembers of a partition between searches. The head, read each time, says whether it still holds."""
 
 import threading
 from collections import OrderedDict
@@ -9,20 +9,20 @@ from functools import cache
 from dinah.core.store import Record
 from dinah.memory.archive import pages
 from dinah.memory.archive.pages import Analyser, Page
-from dinah.memory.archive.records import PAGE, Filed, Head, Records, number_of, numbered
+from dinah.memory.archive.records import PAGE, IndexedLine, PartitionHead, Records, number_of, numbered
 from dinah.memory.archive.words import Words
 
 _MOST_PAGES = 3000  # about 120 MB
-_SHELVES_KEPT = 8  # at their full reach, which on Lambda leaves room for a large picture
+_PARTITIONS_KEPT = 8  # at their full reach, which on Lambda leaves room for a large picture
 
 
 @dataclass(frozen=True)
 class View:
-    head: Head = field(default_factory=Head)
+    head: PartitionHead = field(default_factory=PartitionHead)
     start: int = 0
     """Lines before this number are out of view, and are found through the postings."""
     sealed: Sequence[Page] = ()
-    tail: Sequence[Filed] = ()
+    tail: Sequence[IndexedLine] = ()
     """The lines that no stored page holds yet."""
     open: Sequence[Page] = ()
     """Pages made of those."""
@@ -34,21 +34,21 @@ class Views:
     def __init__(self, words: Words, reach: int) -> None:
         self._words = words
         self._reach = reach
-        self._most_pages = min(_MOST_PAGES, _SHELVES_KEPT * reach // pages.LINES)
+        self._most_pages = min(_MOST_PAGES, _PARTITIONS_KEPT * reach // pages.LINES)
         self._kept: OrderedDict[str, View] = OrderedDict()
         self._lock = threading.Lock()
 
-    def of(self, records: Records, head: Head) -> View:
+    def of(self, records: Records, head: PartitionHead) -> View:
         with self._lock:
-            old = self._kept.get(records.partition, View())
+            old = self._kept.get(records.store_partition, View())
         if old.head == head:
             return old
         if (old.head.life, old.head.edition) != (head.life, head.edition) or old.head.next > head.next:
             old = View()
         view = self._caught_up(old, records, head)
         with self._lock:
-            self._kept.pop(records.partition, None)
-            self._kept[records.partition] = view
+            self._kept.pop(records.store_partition, None)
+            self._kept[records.store_partition] = view
             held = sum(map(_size, self._kept.values()))
             while held > self._most_pages and len(self._kept) > 1:
                 held -= _size(self._kept.popitem(last=False)[1])
@@ -56,15 +56,15 @@ class Views:
 
     def forget(self, records: Records) -> None:
         with self._lock:
-            self._kept.pop(records.partition, None)
+            self._kept.pop(records.store_partition, None)
 
-    def _caught_up(self, old: View, records: Records, head: Head) -> View:
+    def _caught_up(self, old: View, records: Records, head: PartitionHead) -> View:
         start = max(0, head.sealed - self._reach)
         unread = _pages(records, max(start, old.head.sealed) // pages.LINES, head.sealed // pages.LINES)
         sealed = [page for page in old.sealed if start <= page.start < head.sealed]
         sealed += [Page.of(number_of(record) * pages.LINES, record.data) for record in unread if record.data]
         tail = [each for each in old.tail if each.number >= head.sealed]
-        tail += records.filed(max(head.sealed, old.head.next), head.next)
+        tail += records.indexed(max(head.sealed, old.head.next), head.next)
         analyse = old.analyse if old.analyse and old.head.sealed == head.sealed else cache(self._words.of_line)
         return View(head, start, sealed, tail, pages_of(tail, analyse), analyse)
 
@@ -79,8 +79,8 @@ def _pages(records: Records, start: int, stop: int) -> list[Record]:
     return sorted([*found, *records.get(numbered(PAGE, page) for page in missing).values()], key=number_of)
 
 
-def pages_of(lines: Sequence[Filed], analyse: Analyser) -> list[Page]:
-    groups: dict[int, list[Filed]] = {}
+def pages_of(lines: Sequence[IndexedLine], analyse: Analyser) -> list[Page]:
+    groups: dict[int, list[IndexedLine]] = {}
     for each in lines:
         groups.setdefault(each.number - each.number % pages.LINES, []).append(each)
     return [Page.of(start, pages.page_data(start, group, analyse)) for start, group in groups.items()]

@@ -31,7 +31,7 @@ _OTHER_LANGUAGE = 0.5  # what a match is worth by the stemmer of a language that
 
 
 @dataclass(frozen=True)
-class Word:
+class QueryWord:
     """One word of a question."""
 
     text: str
@@ -76,7 +76,7 @@ class Words:
         """For what is read again at every turn: facts and names."""
 
     def terms(self, text: str) -> set[str]:
-        """The stems under which a line with this text is filed."""
+        """The stems under which a line with this text is indexed."""
         return set(self.of_line(text)[0])
 
     def is_small_talk(self, word: str) -> bool:
@@ -90,18 +90,18 @@ class Words:
         terms = [term for word in words for term in self._stems(word, likely)]
         return list(dict.fromkeys(terms)), len(words)
 
-    def of_question(self, text: str) -> list[Word]:
+    def of_question(self, text: str) -> list[QueryWord]:
         """Empty for small talk."""
         tokens = _tokens(text)
         likely = self._likely(tokens)
         words = self._content(tokens, likely)
         if all(map(self.is_small_talk, words)):
             return []
-        found: dict[tuple[str, ...], Word] = {}
+        found: dict[tuple[str, ...], QueryWord] = {}
         for word in words:
             stems = self._stems(word, likely)
             others = dict.fromkeys(self._stems(word, self._languages), _OTHER_LANGUAGE)
-            found.setdefault(tuple(stems), Word(word, others | dict.fromkeys([word[:_LONGEST_TERM], *stems], 1.0)))
+            found.setdefault(tuple(stems), QueryWord(word, others | dict.fromkeys([word[:_LONGEST_TERM], *stems], 1.0)))
         return list(found.values())
 
     def asks(self, text: str) -> bool:

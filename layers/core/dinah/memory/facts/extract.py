@@ -1,4 +1,4 @@
-"""Draws facts out of a person's own words: the plainest by pattern, and the rest with the small model."""
+"""Extracts facts from a person's own words: the plainest by pattern, and the rest with the small model."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -35,7 +35,7 @@ _MAX_STATEMENT_CHARACTERS = 600
 
 @dataclass(frozen=True)
 class Statement:
-    """What of an exchange may be drawn from."""
+    """What of an exchange may be used for facts."""
 
     exchange: Exchange
     sentences: list[str]
@@ -49,7 +49,7 @@ def sentences_of(text: str) -> list[str]:
     return [sentence for match in _SENTENCE.findall(text) if (sentence := match.strip())]
 
 
-class FactDrawer:
+class FactExtractor:
     def __init__(
         self, folders: PromptFolders, is_sensitive: Callable[[str], bool], terms: Callable[[str], set[str]]
     ) -> None:

@@ -30,6 +30,7 @@ class Fact:
     source: int | None = None
     """The exchange that it came from. None for a correction."""
     sketch: str | None = None
+    """Its quantized vector, under the name that is stored."""
 
     @property
     def label(self) -> str:

@@ -1,4 +1,4 @@
-"""The vector index on embedded Chroma: a database for each shelf, and in it a collection for each space.
+"""The vector index on embedded Chroma: a database for each partition, and in it a collection for each space.
 
 Chroma keeps deleted ids and vectors in its files, so removing copies the rest into a new database and deletes the old.
 It does not notice another process's writes either, so each write leaves a stamp, and a stale database is opened anew.
@@ -16,7 +16,7 @@ import numpy as np
 from pydantic_settings import DotEnvSettingsSource
 
 from dinah.core.batches import batches
-from dinah.memory.indexes.common import check_vector, check_vectors, name_in_shelf
+from dinah.memory.indexes.common import check_vector, check_vectors, name_in_partition
 from dinah.memory.indexes.folder import FORGET_SECONDS, PUT_SECONDS, SEARCH_SECONDS, IndexFolder, delete_folder
 from dinah.memory.indexes.index import Space, Vector
 
@@ -28,7 +28,7 @@ with patch.object(DotEnvSettingsSource, "_read_env_files", dict):
 Settings.model_config["env_file"] = None
 
 _BATCH = 2000
-_OPEN_SHELVES = 8
+_OPEN_PARTITIONS = 8
 _CURRENT = "current"  # the file that holds "<the database's folder> <stamp>"
 
 
@@ -46,31 +46,31 @@ class ChromaIndex:
 
     def put(self, space: Space, vectors: Mapping[str, Vector]) -> None:
         check_vectors(space, vectors)
-        with self._folder.holding(space.shelf, PUT_SECONDS) as folder:
+        with self._folder.holding(space.partition, PUT_SECONDS) as folder:
             if not _current(folder):
                 with self._replacing_the_database(folder):
                     pass
             opened = self._open(folder)
             opened.current = _stamp(folder, opened.current.split()[0])
-            collection = _collection(opened.client, name_in_shelf(space))
+            collection = _collection(opened.client, name_in_partition(space))
             for ids in batches(vectors, _BATCH):
                 collection.upsert(ids, np.array([vectors[id_] for id_ in ids], dtype=np.float32))
 
     def nearest(self, space: Space, vector: Vector, limit: int) -> list[tuple[str, float]]:
         check_vector(space, vector)
-        with self._folder.holding(space.shelf, SEARCH_SECONDS) as folder:
+        with self._folder.holding(space.partition, SEARCH_SECONDS) as folder:
             if limit < 1 or not _current(folder):
                 return []
             try:
-                collection = self._open(folder).client.get_collection(name_in_shelf(space), embedding_function=None)
+                collection = self._open(folder).client.get_collection(name_in_partition(space), embedding_function=None)
             except NotFoundError:
                 return []
             found = collection.query(np.array([vector], dtype=np.float32), n_results=limit, include=["distances"])
         return [(id_, 1 - distance) for id_, distance in zip(found["ids"][0], found["distances"][0], strict=True)]
 
-    def remove(self, shelf: str, ids: Collection[str]) -> None:
+    def remove(self, partition: str, ids: Collection[str]) -> None:
         unwanted = set(ids)
-        with self._folder.holding(shelf, FORGET_SECONDS) as folder:
+        with self._folder.holding(partition, FORGET_SECONDS) as folder:
             if _current(folder):
                 collections = self._open(folder).client.list_collections()
                 held = [(each, each.get(include=[])["ids"]) for each in collections]
@@ -85,8 +85,8 @@ class ChromaIndex:
                 if database.is_dir() and not _current(folder).startswith(database.name):
                     delete_folder(database)
 
-    def drop(self, shelf: str) -> None:
-        with self._folder.holding(shelf, FORGET_SECONDS) as folder:
+    def drop(self, partition: str) -> None:
+        with self._folder.holding(partition, FORGET_SECONDS) as folder:
             self._close(folder)
             (folder / _CURRENT).unlink(missing_ok=True)
             delete_folder(folder)
@@ -101,7 +101,7 @@ class ChromaIndex:
             self._close(folder)
         opened = self._opened.pop(folder, None) or _Opened(_client(folder / current.split()[0]), current)
         self._opened[folder] = opened
-        if len(self._opened) > _OPEN_SHELVES:
+        if len(self._opened) > _OPEN_PARTITIONS:
             self._close(next(iter(self._opened)))
         return opened
 
@@ -111,7 +111,7 @@ class ChromaIndex:
 
     @contextmanager
     def _replacing_the_database(self, folder: Path) -> Iterator[Any]:
-        """An empty database, which becomes the shelf's once it has been filled."""
+        """An empty database, which becomes the partition's once it has been filled."""
         name = uuid.uuid4().hex
         with closing(_client(folder / name)) as client:
             yield client

@@ -13,7 +13,7 @@ def digest(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()[:32]
 
 
-def name_in_shelf(space: Space) -> str:
+def name_in_partition(space: Space) -> str:
     return f"{digest(space.model)}-{space.dimensions}"
 
 

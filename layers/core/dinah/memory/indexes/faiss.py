@@ -16,7 +16,7 @@ import faiss
 import numpy as np
 
 from dinah.core.batches import batches
-from dinah.memory.indexes.common import check_vector, check_vectors, name_in_shelf
+from dinah.memory.indexes.common import check_vector, check_vectors, name_in_partition
 from dinah.memory.indexes.folder import FORGET_SECONDS, PUT_SECONDS, SEARCH_SECONDS, IndexFolder, delete_folder
 from dinah.memory.indexes.index import Space, Vector
 
@@ -32,8 +32,8 @@ class FaissIndex:
 
     def put(self, space: Space, vectors: Mapping[str, Vector]) -> None:
         check_vectors(space, vectors)
-        with self._folder.holding(space.shelf, PUT_SECONDS) as shelf:
-            folder = shelf / name_in_shelf(space)
+        with self._folder.holding(space.partition, PUT_SECONDS) as partition:
+            folder = partition / name_in_partition(space)
             folder.mkdir(parents=True, exist_ok=True)
             new, room = dict(vectors), {}
             for path in folder.glob("*.faiss"):
@@ -53,9 +53,9 @@ class FaissIndex:
         if limit < 1:
             return []
         query = np.array([vector], dtype=np.float32)
-        with self._folder.holding(space.shelf, SEARCH_SECONDS) as shelf:
+        with self._folder.holding(space.partition, SEARCH_SECONDS) as partition:
             found = []
-            for path in (shelf / name_in_shelf(space)).glob("*.faiss"):
+            for path in (partition / name_in_partition(space)).glob("*.faiss"):
                 index = faiss.read_index(str(path), _WITHOUT_COPYING)
                 cosines, rows = index.search(query, min(limit, index.ntotal))
                 found += [
@@ -65,17 +65,17 @@ class FaissIndex:
             ids = {path: _ids(path) for path in {path for _, path, _ in best}}
         return [(ids[path][row], cosine) for cosine, path, row in best]
 
-    def remove(self, shelf: str, ids: Collection[str]) -> None:
+    def remove(self, partition: str, ids: Collection[str]) -> None:
         unwanted = set(ids)
-        with self._folder.holding(shelf, FORGET_SECONDS) as folder:
+        with self._folder.holding(partition, FORGET_SECONDS) as folder:
             for path in list(folder.glob(f"*/{_UNFINISHED}")):  # left by a crash
                 path.unlink()
             for path in list(folder.glob("*/*.faiss")):
                 if not unwanted.isdisjoint(_ids(path)):
                     _save(path, {id_: vector for id_, vector in _load(path).items() if id_ not in unwanted})
 
-    def drop(self, shelf: str) -> None:
-        with self._folder.holding(shelf, FORGET_SECONDS) as folder:
+    def drop(self, partition: str) -> None:
+        with self._folder.holding(partition, FORGET_SECONDS) as folder:
             delete_folder(folder)
 
     def close(self) -> None:

@@ -23,8 +23,8 @@ class IndexFolder:
         self._lock = threading.Lock()
 
     @contextmanager
-    def holding(self, shelf: str, wait_seconds: float) -> Iterator[Path]:
-        """The shelf's own folder, which may not exist."""
+    def holding(self, partition: str, wait_seconds: float) -> Iterator[Path]:
+        """The partition's own folder, which may not exist."""
         try:
             self._root.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._root.mkdir(exist_ok=True, mode=0o700)
@@ -32,7 +32,7 @@ class IndexFolder:
                 raise TimeoutError
             try:
                 with FileLock(self._root / "lock", timeout=wait_seconds):
-                    yield self._root / digest(shelf)
+                    yield self._root / digest(partition)
             finally:
                 self._lock.release()
         except TimeoutError as error:

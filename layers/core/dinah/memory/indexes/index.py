@@ -15,9 +15,9 @@ class NoRoom(StoreError):
 
 @dataclass(frozen=True)
 class Space:
-    """The vectors of one shelf by one model. Those of two spaces never meet."""
+    """The vectors of one partition by one model. Those of two spaces never meet."""
 
-    shelf: str
+    partition: str
     model: str
     dimensions: int
 
@@ -31,10 +31,10 @@ class VectorIndex(Protocol):
     def nearest(self, space: Space, vector: Vector, limit: int) -> list[tuple[str, float]]:
         """Ids with their cosines, the nearest first. None in a space that was never written."""
 
-    def remove(self, shelf: str, ids: Collection[str]) -> None:
-        """From every space of the shelf, leaving no trace on this machine's disk."""
+    def remove(self, partition: str, ids: Collection[str]) -> None:
+        """From every space of the partition, leaving no trace on this machine's disk."""
 
-    def drop(self, shelf: str) -> None:
-        """Every space of the shelf, likewise."""
+    def drop(self, partition: str) -> None:
+        """Every space of the partition, likewise."""
 
     def close(self) -> None: ...

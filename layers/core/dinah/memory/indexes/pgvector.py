@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from dinah.core.batches import batches
-from dinah.memory.indexes.common import check_vector, check_vectors, digest, name_in_shelf
+from dinah.memory.indexes.common import check_vector, check_vectors, digest, name_in_partition
 from dinah.memory.indexes.index import Space, Vector
 from dinah.storage.postgres_database import PostgresDatabase
 
@@ -39,19 +39,23 @@ class PgvectorIndex:
         check_vectors(space, vectors)
         for ids in batches(sorted(vectors), _BATCH):  # one order for all, or two writes could deadlock
             rows = [id_.encode() for id_ in ids], [_as_text(vectors[id_]) for id_ in ids]
-            self._execute(_PUT, digest(space.shelf), name_in_shelf(space), *rows)
+            self._execute(_PUT, digest(space.partition), name_in_partition(space), *rows)
 
     def nearest(self, space: Space, vector: Vector, limit: int) -> list[tuple[str, float]]:
         check_vector(space, vector)
-        rows = self._database.read(_NEAREST, [_as_text(vector), digest(space.shelf), name_in_shelf(space), limit])
+        rows = self._database.read(
+            _NEAREST, [_as_text(vector), digest(space.partition), name_in_partition(space), limit]
+        )
         return [(id_.decode(), -negative_cosine) for id_, negative_cosine in rows]
 
-    def remove(self, shelf: str, ids: Collection[str]) -> None:
+    def remove(self, partition: str, ids: Collection[str]) -> None:
         encoded = [id_.encode() for id_ in ids]
-        self._execute("DELETE FROM dinah_vectors WHERE shelf = %s AND id = ANY (%s::bytea[])", digest(shelf), encoded)
+        self._execute(
+            "DELETE FROM dinah_vectors WHERE shelf = %s AND id = ANY (%s::bytea[])", digest(partition), encoded
+        )
 
-    def drop(self, shelf: str) -> None:
-        self._execute("DELETE FROM dinah_vectors WHERE shelf = %s", digest(shelf))
+    def drop(self, partition: str) -> None:
+        self._execute("DELETE FROM dinah_vectors WHERE shelf = %s", digest(partition))
 
     def close(self) -> None:
         self._database.close()

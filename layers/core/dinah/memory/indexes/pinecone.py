@@ -17,7 +17,7 @@ from pinecone.models.indexes.index import IndexModel
 
 from dinah.core.batches import batches
 from dinah.core.errors import StoreError
-from dinah.memory.indexes.common import check_vector, check_vectors, digest, name_in_shelf
+from dinah.memory.indexes.common import check_vector, check_vectors, digest, name_in_partition
 from dinah.memory.indexes.index import NoRoom, Space, Vector
 
 _REQUEST_SECONDS = 5
@@ -71,16 +71,16 @@ class PineconeIndex:
             )
         return [(str(match.metadata["id"]), match.score) for match in found.matches if match.metadata]
 
-    def remove(self, shelf: str, ids: Collection[str]) -> None:
+    def remove(self, partition: str, ids: Collection[str]) -> None:
         with self._translating_errors():
-            for index, namespace in self._namespaces(shelf):
+            for index, namespace in self._namespaces(partition):
                 for batch in batches(map(digest, ids), _MAX_BATCH):
                     with suppress(NotFoundError):
                         index.delete(ids=batch, namespace=namespace)
 
-    def drop(self, shelf: str) -> None:
+    def drop(self, partition: str) -> None:
         with self._translating_errors():
-            for index, namespace in self._namespaces(shelf):
+            for index, namespace in self._namespaces(partition):
                 with suppress(NotFoundError):
                     index.delete_namespace(name=namespace)
 
@@ -139,12 +139,12 @@ class PineconeIndex:
             and each.name in (self._name, f"{self._name}-{dimensions}d")
         ]
 
-    def _namespaces(self, shelf: str) -> list[tuple[Index, str]]:
+    def _namespaces(self, partition: str) -> list[tuple[Index, str]]:
         indexes = [self._connect(each) for each in self._ours() if each.status.state != "Initializing"]
         return [
             (index, namespace.name)
             for index in indexes
-            for page in index.list_namespaces(prefix=f"{digest(shelf)}-")
+            for page in index.list_namespaces(prefix=f"{digest(partition)}-")
             for namespace in page.namespaces
         ]
 
@@ -173,4 +173,4 @@ def _holds_documents(index: IndexModel) -> bool:
 
 
 def _namespace(space: Space) -> str:
-    return f"{digest(space.shelf)}-{name_in_shelf(space)}"
+    return f"{digest(space.partition)}-{name_in_partition(space)}"

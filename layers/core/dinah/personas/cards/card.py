@@ -51,7 +51,7 @@ _Keys = Annotated[list[_Text], Field(max_length=_MAX_KEYS, fail_fast=True), Befo
 _Greetings = Annotated[list[_Text], Field(max_length=_MAX_GREETINGS, fail_fast=True), BeforeValidator(_listed)]
 
 
-class _Part(BaseModel):
+class _CardModel(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -62,7 +62,7 @@ class _Part(BaseModel):
         return {name.lower(): value for name, value in fields.items() if value not in (None, "", [], {})}
 
 
-class EntryExtensions(_Part):
+class EntryExtensions(_CardModel):
     """Where SillyTavern keeps what the specification lacks."""
 
     case_sensitive: bool = False
@@ -72,7 +72,7 @@ class EntryExtensions(_Part):
     useprobability: bool = True
 
 
-class Entry(_Part):
+class BookEntry(_CardModel):
     # `use_regex` is not read: SillyTavern sets it on every entry, whatever the keys are.
     content: _Text = ""
     keys: _Keys = []
@@ -87,14 +87,16 @@ class Entry(_Part):
     extensions: EntryExtensions = EntryExtensions()
 
 
-class Book(_Part):
+class Book(_CardModel):
     scan_depth: int | None = None
     token_budget: int | None = None
     recursive_scanning: bool = False
-    entries: Annotated[list[Entry], Field(max_length=MAX_LORE_ENTRIES, fail_fast=True), BeforeValidator(_listed)] = []
+    entries: Annotated[
+        list[BookEntry], Field(max_length=MAX_LORE_ENTRIES, fail_fast=True), BeforeValidator(_listed)
+    ] = []
 
 
-class Card(_Part):
+class Card(_CardModel):
     name: _Name = ""
     nickname: _Name = ""
     description: _Text = ""

@@ -12,7 +12,7 @@ from dinah.personas.cards.card import Card, handle_for
 from dinah.personas.cards.lorebook import lore_entries, lore_settings
 from dinah.personas.cards.short_form import examples, sample_chats, short_profile
 from dinah.personas.macros import settle, unknown_macros, without_unknown_macros
-from dinah.personas.persona import Persona, PersonaFile, Wording
+from dinah.personas.persona import Instruction, Persona, PersonaFile
 from dinah.personas.sizes import excerpt
 
 MAX_PROFILE_TOKENS = 16_000  # with the limits and some rules, it still fits an endpoint's usual budget
@@ -58,7 +58,7 @@ def convert(card: Card, words: Mapping[str, str]) -> Conversion:
     persona = Persona(
         id=handle_for(name),
         file=file,
-        profile=Wording(profile, short_profile(card, name, words)),
+        profile=Instruction(profile, short_profile(card, name, words)),
         greetings=tidy_all([card.first_mes, *card.alternate_greetings]),
         channel_greetings=tidy_all(card.group_only_greetings),
         lore=lore_entries(card.character_book, tidy, left_out),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from dinah.llm.model import estimate_tokens
-from dinah.personas.cards.card import Book, Entry
+from dinah.personas.cards.card import Book, BookEntry
 from dinah.personas.persona import MAX_LORE_TOKENS, MAX_SCAN_DEPTH, AlsoNeeds, LoreEntry, LoreSettings
 
 _PATTERN = re.compile(r"/.+/[dgimsuvy]*", re.DOTALL)
@@ -32,7 +32,7 @@ def lore_entries(book: Book, tidy: Callable[[str], str], left_out: Counter[str])
     return entries
 
 
-def _entry(entry: Entry, tidy: Callable[[str], str], left_out: Counter[str]) -> LoreEntry | None:
+def _entry(entry: BookEntry, tidy: Callable[[str], str], left_out: Counter[str]) -> LoreEntry | None:
     decorators = {name.lower() for name in _DECORATOR.findall(entry.content)}
     text = tidy(_DECORATOR.sub("", entry.content).strip())
     if not (text and entry.enabled) or ("dont_activate" in decorators and "activate" not in decorators):

@@ -12,9 +12,9 @@ _VIEW_SEND_EMBED_ATTACH_HISTORY_THREADS = 274878024704
 
 
 class Application:
-    def __init__(self, settings: Settings, rest: DiscordClient) -> None:
+    def __init__(self, settings: Settings, client: DiscordClient) -> None:
         self._settings = settings
-        self._rest = rest
+        self._client = client
 
     @property
     def id(self) -> str:
@@ -42,7 +42,9 @@ class Application:
     def privacy_policy(self) -> str | None:
         """The address in Discord's developer portal. It is asked for each time, so that a new one shows at once."""
         try:
-            return self._rest.request("GET", "/oauth2/applications/@me", retry=False).get("privacy_policy_url") or None
+            return (
+                self._client.request("GET", "/oauth2/applications/@me", retry=False).get("privacy_policy_url") or None
+            )
         except (DiscordError, SettingsError):
             return None
 
@@ -66,7 +68,7 @@ class Application:
 
     @cached_property
     def _details(self) -> dict[str, Any]:
-        details = self._rest.request("GET", "/oauth2/applications/@me")
+        details = self._client.request("GET", "/oauth2/applications/@me")
         if not isinstance(details, dict) or "id" not in details:
             raise SettingsError("DINAH_DISCORD_API did not answer as Discord does. It should end in /api/v10.")
         return details

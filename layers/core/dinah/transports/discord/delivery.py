@@ -44,8 +44,8 @@ def posts_for(target: Target, outgoing: Outgoing) -> list[Post]:
 
 
 class Delivery:
-    def __init__(self, rest: DiscordClient, messages: Messages, clock: Clock) -> None:
-        self._rest = rest
+    def __init__(self, client: DiscordClient, messages: Messages, clock: Clock) -> None:
+        self._client = client
         self._messages = messages
         self._clock = clock
 
@@ -98,7 +98,7 @@ class Delivery:
             log.warning("reply too late for Discord")
             return _Attempt(refusal=0)
         try:
-            message = target.send(self._rest, post.index, body_of(post), files)
+            message = target.send(self._client, post.index, body_of(post), files)
         except (DiscordError, SettingsError) as error:
             if getattr(error, "retry_after", None) is not None:
                 raise
@@ -112,12 +112,12 @@ class Delivery:
 
 
 def send_unrecorded(
-    outgoing: Outgoing, target: Target, rest: DiscordClient, *, only_into_silence: bool = False
+    outgoing: Outgoing, target: Target, client: DiscordClient, *, only_into_silence: bool = False
 ) -> None:
     """As `Transport.send_unrecorded`."""
-    first = target.first_free_index(rest)
+    first = target.first_free_index(client)
     for post in () if first and only_into_silence else lay_out(outgoing, embeds=target.embeds):
-        target.send(rest, first + post.index, body_of(post))
+        target.send(client, first + post.index, body_of(post))
 
 
 def _apology(text: str, target: Target, post: Post, outgoing: Outgoing) -> list[Post]:

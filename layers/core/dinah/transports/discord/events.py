@@ -45,7 +45,7 @@ _DAY_SECONDS = 24 * 3600
 @dataclass(frozen=True, kw_only=True)
 class Events:
     token: SecretStr | None
-    rest: DiscordClient
+    client: DiscordClient
     store: Store
     clock: Clock
     messages: Messages
@@ -104,9 +104,9 @@ class Events:
             return
         target = ChannelTarget.of(message, now)
         if admitted and persona.is_companion:
-            target.show_typing(self.rest)
+            target.show_typing(self.client)
         elif admitted:
-            target = target.with_placeholder(self.rest, self.messages.text("status.thinking", message.locale))
+            target = target.with_placeholder(self.client, self.messages.text("status.thinking", message.locale))
         job = message_job(message, persona.id, target, now, admitted=admitted)
         own_lane = self.lane_for(job) if message.server and persona.file.skills else None
         self.queue.put(replace(job, lane=own_lane or job.lane))

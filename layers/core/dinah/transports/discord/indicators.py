@@ -22,13 +22,13 @@ SECONDS_BETWEEN_EDITS = 2.0
 
 
 @contextmanager
-def typing_in(target: Target, rest: DiscordClient) -> Iterator[None]:
+def typing_in(target: Target, client: DiscordClient) -> Iterator[None]:
     done = threading.Event()
 
     def renew() -> None:
-        target.show_typing(rest)
+        target.show_typing(client)
         while not done.wait(RENEW_SECONDS):
-            target.show_typing(rest)
+            target.show_typing(client)
 
     thread = threading.Thread(target=renew, daemon=True)
     thread.start()
@@ -40,14 +40,14 @@ def typing_in(target: Target, rest: DiscordClient) -> Iterator[None]:
 
 
 @contextmanager
-def progress_in(target: Target, rest: DiscordClient) -> Iterator[ShowProgress]:
+def progress_in(target: Target, client: DiscordClient) -> Iterator[ShowProgress]:
     reports: SimpleQueue[str | None] = SimpleQueue()
     done = threading.Event()
 
     def show() -> None:
         while text := _latest(reports):
             try:
-                rest.request(
+                client.request(
                     "PATCH", target.path_of("@original"), {"content": PROGRESS_MARK + text} | NO_PINGS, retry=False
                 )
             except DiscordError as error:

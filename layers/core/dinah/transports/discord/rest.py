@@ -122,9 +122,9 @@ class DiscordClient:
             self._clock.sleep(wait)
 
 
-def open_dm(rest: DiscordClient, user: str) -> str:
+def open_dm(client: DiscordClient, user: str) -> str:
     """The id of the bot's DM channel with that person."""
-    return str(rest.request("POST", "/users/@me/channels", {"recipient_id": user})["id"])
+    return str(client.request("POST", "/users/@me/channels", {"recipient_id": user})["id"])
 
 
 def _may_pass(error: BaseException, *, repeatable: bool) -> bool:

@@ -26,7 +26,7 @@ _MOST_READ_ON_ARRIVAL = 500  # exchanges; a longer search is the worker's
 @dataclass(frozen=True)
 class Revisions:
     reviser: Reviser
-    rest: DiscordClient
+    client: DiscordClient
     store: Store
     outbox: Outbox
     sender: Sender
@@ -54,7 +54,7 @@ class Revisions:
     def _other_end(self, channel: str) -> str | None:
         """A deletion in a DM names only the channel."""
         try:
-            return str(self.rest.request("GET", f"/channels/{channel}")["recipients"][0]["id"])
+            return str(self.client.request("GET", f"/channels/{channel}")["recipients"][0]["id"])
         except DiscordError as error:
             if error.retry_after is not None:
                 raise

@@ -41,29 +41,29 @@ class InteractionTarget:
         token = (interaction.application_id, interaction.token, interaction.ephemeral, interaction.locale, expires_at)
         return cls(*token, interaction.id, interaction.channel, interaction.user)
 
-    def send(self, rest: DiscordClient, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
+    def send(self, client: DiscordClient, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
         """Like every target's, it returns the message."""
         if index == 0:
             # A pressed button edits the message that it is on, whose old buttons must go.
             edit: dict[str, Any] = {"components": []} | body | NO_PINGS
             try:
-                return rest.request("PATCH", self.path_of("@original"), edit, files)
+                return client.request("PATCH", self.path_of("@original"), edit, files)
             except DiscordError as error:
                 if error.code != UNKNOWN_MESSAGE:  # else someone deleted it
                     raise
-        return rest.request("POST", self._webhook, body | NO_PINGS | (EPHEMERAL if self.ephemeral else {}), files)
+        return client.request("POST", self._webhook, body | NO_PINGS | (EPHEMERAL if self.ephemeral else {}), files)
 
     def without_token(self) -> "list[ChannelTarget | DirectTarget]":
         """Where the bot's own token may still reach the person, the best first. What was private stays so."""
         here = ChannelTarget(self.channel, self.event_id, False, self.locale, self.expires_at + _WORTH_SENDING_SECONDS)
         return [*([] if self.ephemeral else [here]), DirectTarget(self.user, here)]
 
-    def show_typing(self, rest: DiscordClient) -> None:
+    def show_typing(self, client: DiscordClient) -> None:
         """Discord shows its own "thinking", and the bot may not even be in the channel."""
 
-    def first_free_index(self, rest: DiscordClient) -> int:
+    def first_free_index(self, client: DiscordClient) -> int:
         """For when the store can't say: 1 if the placeholder already shows something other than progress."""
-        content = rest.request("GET", self.path_of("@original")).get("content")
+        content = client.request("GET", self.path_of("@original")).get("content")
         return int(bool(content and not content.startswith(PROGRESS_MARK)))
 
     def path_of(self, message_id: str) -> str:
@@ -95,59 +95,59 @@ class ChannelTarget:
     def embeds(self) -> bool:
         return self.placeholder is not None
 
-    def with_placeholder(self, rest: DiscordClient, text: str) -> "ChannelTarget":
+    def with_placeholder(self, client: DiscordClient, text: str) -> "ChannelTarget":
         """Without one if it can't be posted, as where the bot may not embed: the answer is then plain text."""
         try:
-            posted = self._create(rest, "p", {"embeds": [{"description": text}]}, (), as_reply=self.is_reply)
+            posted = self._create(client, "p", {"embeds": [{"description": text}]}, (), as_reply=self.is_reply)
         except DiscordError as error:
             log.warning("no placeholder", extra=loggable(error))
             return self
         return replace(self, placeholder=str(posted["id"]))
 
-    def send(self, rest: DiscordClient, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
+    def send(self, client: DiscordClient, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
         if index == 0 and self.placeholder:
             try:
-                return rest.request("PATCH", self.path_of(self.placeholder), body | NO_PINGS, files)
+                return client.request("PATCH", self.path_of(self.placeholder), body | NO_PINGS, files)
             except DiscordError as error:
                 if error.code != UNKNOWN_MESSAGE:  # else someone deleted it
                     raise
-        return self._create(rest, str(index), body, files, as_reply=self.is_reply and index == 0)
+        return self._create(client, str(index), body, files, as_reply=self.is_reply and index == 0)
 
-    def show_typing(self, rest: DiscordClient) -> None:
+    def show_typing(self, client: DiscordClient) -> None:
         """It lasts 10 s, and is not worth a retry."""
         try:
             if not self.placeholder:
-                rest.request("POST", f"/channels/{self.channel}/typing", retry=False)
+                client.request("POST", f"/channels/{self.channel}/typing", retry=False)
         except (DiscordError, SettingsError) as error:
             log.info("typing not shown", extra=loggable(error))
 
-    def first_free_index(self, rest: DiscordClient) -> int:
+    def first_free_index(self, client: DiscordClient) -> int:
         """For when the store can't say. A part that has gone keeps its nonce, so only an edit could do harm."""
         if self.placeholder is None:
             return 0
-        return int(bool(rest.request("GET", self.path_of(self.placeholder)).get("edited_timestamp")))
+        return int(bool(client.request("GET", self.path_of(self.placeholder)).get("edited_timestamp")))
 
     def _create(
-        self, rest: DiscordClient, suffix: str, body: dict[str, Any], files: Sequence[Upload], *, as_reply: bool
+        self, client: DiscordClient, suffix: str, body: dict[str, Any], files: Sequence[Upload], *, as_reply: bool
     ) -> Any:
-        if earlier := self._posted_before(rest, body):
+        if earlier := self._posted_before(client, body):
             return earlier
         # With the nonce, Discord returns the earlier message instead of posting a second.
         body = body | NO_PINGS | {"nonce": f"{self.event_id}-{suffix}", "enforce_nonce": True}
         if as_reply:
             reference = {"message_reference": {"message_id": self.event_id, "fail_if_not_exists": False}}
             try:
-                return rest.request("POST", self._messages, body | reference, files)
+                return client.request("POST", self._messages, body | reference, files)
             except DiscordError as error:
                 if error.code != _CANNOT_REPLY:
                     raise
-        return rest.request("POST", self._messages, body, files)
+        return client.request("POST", self._messages, body, files)
 
-    def _posted_before(self, rest: DiscordClient, body: dict[str, Any]) -> Any:
+    def _posted_before(self, client: DiscordClient, body: dict[str, Any]) -> Any:
         if self.unsure_since is None:
             return None
         try:
-            since = rest.request("GET", f"{self._messages}?after={first_id_at(self.unsure_since)}&limit=100")
+            since = client.request("GET", f"{self._messages}?after={first_id_at(self.unsure_since)}&limit=100")
         except DiscordError as error:
             if error.retry_after is not None:
                 raise
@@ -179,12 +179,12 @@ class DirectTarget:
     def expires_at(self) -> float:
         return self.asked_in.expires_at
 
-    def send(self, rest: DiscordClient, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
-        self._channel = self._channel or open_dm(rest, self.user)
+    def send(self, client: DiscordClient, index: int, body: dict[str, Any], files: Sequence[Upload] = ()) -> Any:
+        self._channel = self._channel or open_dm(client, self.user)
         # Nonces of their own, since Discord matches them across channels.
         event_id = f"{self.asked_in.event_id}d"
         dm = replace(self.asked_in, channel=self._channel, event_id=event_id, is_reply=False, placeholder=None)
-        return dm.send(rest, index, body, files)
+        return dm.send(client, index, body, files)
 
 
 Target = InteractionTarget | ChannelTarget

@@ -28,14 +28,14 @@ class DiscordTransport(Transport):
     name = "discord"
 
     def __init__(
-        self, rest: DiscordClient, application: Application, store: Store, clock: Clock, messages: Messages
+        self, client: DiscordClient, application: Application, store: Store, clock: Clock, messages: Messages
     ) -> None:
-        self._rest = rest
+        self._client = client
         self._application = application
         self._store = store
         self._clock = clock
         self._messages = messages
-        self._delivery = Delivery(rest, messages, clock)
+        self._delivery = Delivery(client, messages, clock)
 
     def lay_out(self, address: Address, outgoing: Outgoing) -> list[Post]:
         return posts_for(target_of(address), outgoing)
@@ -52,17 +52,17 @@ class DiscordTransport(Transport):
 
     def edit(self, address: Address, message_id: str, text: str) -> None:
         target = target_of(address)
-        self._rest.request("PATCH", target.path_of(message_id), body_of(Post(1, text, target.embeds)) | NO_PINGS)
+        self._client.request("PATCH", target.path_of(message_id), body_of(Post(1, text, target.embeds)) | NO_PINGS)
 
     def delete(self, address: Address, message_id: str) -> None:
         try:
-            self._rest.request("DELETE", target_of(address).path_of(message_id))
+            self._client.request("DELETE", target_of(address).path_of(message_id))
         except DiscordError as error:
             if error.code != UNKNOWN_MESSAGE:
                 raise
 
     def open_dm(self, user: str, event_id: str, worth_seconds: float = 3600) -> Address:
-        channel, expires_at = open_dm(self._rest, user), self._clock.now().timestamp() + worth_seconds
+        channel, expires_at = open_dm(self._client, user), self._clock.now().timestamp() + worth_seconds
         return address_of(ChannelTarget(channel, event_id, False, None, expires_at), Lane.CHANNEL.of(channel))
 
     @property
@@ -75,7 +75,7 @@ class DiscordTransport(Transport):
     def roles_in(self, server: str, user: str) -> Collection[str] | None:
         """Asked afresh each time, so that access ends with the membership."""
         try:
-            return list(self._rest.request("GET", f"/guilds/{server}/members/{user}")["roles"])
+            return list(self._client.request("GET", f"/guilds/{server}/members/{user}")["roles"])
         except SettingsError as error:
             log.warning("membership not checked", extra=loggable(error))
         except DiscordError as error:
@@ -88,22 +88,22 @@ class DiscordTransport(Transport):
         target = target_of(incoming.address) if incoming.address else None
         with ExitStack() as stack:
             if isinstance(target, ChannelTarget):
-                stack.enter_context(typing_in(target, self._rest))
+                stack.enter_context(typing_in(target, self._client))
             has_progress = incoming.deep and isinstance(target, InteractionTarget)
-            yield stack.enter_context(progress_in(target, self._rest)) if target and has_progress else no_progress
+            yield stack.enter_context(progress_in(target, self._client)) if target and has_progress else no_progress
 
     def show_typing(self, address: Address) -> None:
-        target_of(address).show_typing(self._rest)
+        target_of(address).show_typing(self._client)
 
     def send_unrecorded(self, address: Address, outgoing: Outgoing, *, only_into_silence: bool = False) -> None:
-        send_unrecorded(outgoing, target_of(address), self._rest, only_into_silence=only_into_silence)
+        send_unrecorded(outgoing, target_of(address), self._client, only_into_silence=only_into_silence)
 
     def ping(self, incoming: Incoming, store_seconds: float) -> str:
         latencies = {
             "webhook": incoming.received_at - incoming.sent_at,
             "queue": incoming.at.timestamp() - incoming.received_at,
             "store": store_seconds,
-            "discord": self._rest.round_trip(),
+            "discord": self._client.round_trip(),
         }
         shown = {name: _milliseconds(seconds) for name, seconds in latencies.items()}
         return f"{self._messages.text('status.ping', incoming.locale, **shown)}\n{self._relay(incoming, 'ping')}"

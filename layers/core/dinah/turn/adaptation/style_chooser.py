@@ -6,7 +6,7 @@ from datetime import datetime
 from dinah.turn.adaptation.habits import Habits
 from dinah.turn.adaptation.mood import read_mood
 from dinah.turn.adaptation.rhythm import compare_rhythm, learn_rhythm
-from dinah.turn.adaptation.style import Choice, Signals, Style, choose_strategy, learn_strategy
+from dinah.turn.adaptation.style import Signals, StyleChoice, StylePreference, choose_style, learn_style
 from dinah.turn.adaptation.topics import Topics
 from dinah.turn.language.lexicon import Lexicon
 
@@ -16,20 +16,22 @@ class StyleChooser:
         self._lexicon = lexicon
         self._topics = Topics(lexicon)
 
-    def choose(self, habits: Habits, text: str, at: datetime, style: Style, *, crisis: bool) -> Choice:
-        """Her manner for this message, given the habits as they were before it."""
+    def choose(
+        self, habits: Habits, text: str, at: datetime, preference: StylePreference, *, crisis: bool
+    ) -> StyleChoice:
+        """Her style for this message, given the habits as they were before it."""
         signals = Signals(
             mood=read_mood(self._lexicon, text),
             rhythm=compare_rhythm(habits, text, at),
             recurring_topic=self._topics.recurs(habits, text, at),
             crisis=crisis,
         )
-        return choose_strategy(habits, signals, style)
+        return choose_style(habits, signals, preference)
 
-    def observe(self, habits: Habits, text: str, at: datetime, choice: Choice, *, crisis: bool) -> Habits:
+    def observe(self, habits: Habits, text: str, at: datetime, choice: StyleChoice, *, crisis: bool) -> Habits:
         """The habits after this message."""
-        # The strategy goes first, since it records the crisis that stops topics from being kept.
-        habits = learn_strategy(habits, choice, crisis=crisis)
+        # The style goes first, since it records the crisis that stops topics from being kept.
+        habits = learn_style(habits, choice, crisis=crisis)
         habits = learn_rhythm(self._topics.learn(habits, text, at), text, at)
         return replace(habits, turns=habits.turns + 1)
 
@@ -38,5 +40,5 @@ class StyleChooser:
         return self._topics.worth_asking(habits, text, at)
 
     def asked_about(self, habits: Habits, question: str, at: datetime) -> Habits:
-        """The habits after she asked this: the topics in it rest for a while."""
-        return self._topics.rest(habits, question, at)
+        """The habits after she asked this: the topics in it are not asked about for a while."""
+        return self._topics.cool_down(habits, question, at)

@@ -14,7 +14,7 @@ MAX_OFFERED = 3
 RECURRING_FROM = 2  # earlier messages
 FRESH_TURNS = 4
 FRESH_TIME = timedelta(hours=2)
-REST_AFTER_ASKING = timedelta(days=3)
+COOLDOWN_AFTER_ASKING = timedelta(days=3)
 FORGOTTEN_AFTER = timedelta(days=30)
 _HALF_LIFE = timedelta(days=5)
 _MOST_MENTIONS = 5  # or an old favourite would never give way
@@ -37,7 +37,7 @@ class Topics:
         others.sort(key=lambda topic: (topic.asked_at is not None, -_weight(topic, at)))
         return [topic.label for topic in others[:MAX_OFFERED]]
 
-    def rest(self, habits: Habits, question: str, at: datetime) -> Habits:
+    def cool_down(self, habits: Habits, question: str, at: datetime) -> Habits:
         asked, now = self._raised_in(question, list(habits.topics)), at.replace(microsecond=0)
         topics = (replace(topic, asked_at=now) if topic in asked else topic for topic in habits.topics)
         return replace(habits, topics=tuple(topics))
@@ -101,8 +101,8 @@ def _remembered(habits: Habits, at: datetime) -> list[Topic]:
 
 def _is_due(topic: Topic, turn: int, at: datetime) -> bool:
     fresh = turn - topic.said_in_turn < FRESH_TURNS and at - topic.said_at < FRESH_TIME
-    resting = topic.asked_at is not None and at - topic.asked_at < REST_AFTER_ASKING
-    return topic.is_noun and not fresh and not resting
+    is_cooling_down = topic.asked_at is not None and at - topic.asked_at < COOLDOWN_AFTER_ASKING
+    return topic.is_noun and not fresh and not is_cooling_down
 
 
 def _weight(topic: Topic, at: datetime) -> float:

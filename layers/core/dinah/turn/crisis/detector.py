@@ -8,8 +8,8 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import loggable
 from dinah.turn.crisis.examples import LANGUAGE
 from dinah.turn.crisis.excerpts import unacted, windows
-from dinah.turn.crisis.lists import Finding, Lists
-from dinah.turn.crisis.word_scorer import shipped_wording
+from dinah.turn.crisis.lists import ListMatch, Lists
+from dinah.turn.crisis.word_scorer import shipped_word_scorer
 from dinah.turn.language.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Detector:
         self._meaning = meaning
         # Now, because a faulty file must fail at start, not on the message that needs it.
         self._lists = Lists(lexicon)
-        self._wording = shipped_wording()
+        self._wording = shipped_word_scorer()
 
     def assess(self, text: str, deadline: Deadline | None = None) -> Risk | None:
         """Their own or another's. With no deadline it asks no model and no store. It never raises."""
@@ -78,7 +78,7 @@ class Detector:
         needed = _KNOWN_SHARE.get(self._lexicon.language_of(text))
         return needed is not None and self._wording.known_share(text) >= needed
 
-    def _language(self, found: Finding) -> str:
+    def _language(self, found: ListMatch) -> str:
         """Languages share words ("suicidio") and borrow slang ("kms"), so the words around the phrase decide."""
         votes = self._lexicon.votes(found.window)
         leads = dict.fromkeys(found.languages, _CLEAR_LEAD)

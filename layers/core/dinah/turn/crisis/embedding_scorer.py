@@ -2,8 +2,9 @@
 
 import logging
 from array import array
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +16,9 @@ from dinah.core.records import Document
 from dinah.core.store import Put, Store
 from dinah.llm.retrieval import RetrievalModels
 from dinah.llm.spending import Payer, charging
-from dinah.turn.crisis.examples import read_examples, read_fitted
-from dinah.turn.crisis.probe import Probe, fit_probe
+from dinah.turn.crisis.classifier import dot, fit_dense, threshold
+from dinah.turn.crisis.examples import Example, read_examples, read_fitted
+from dinah.turn.crisis.word_scorer import fit_word_scorer
 
 log = logging.getLogger(__name__)
 
@@ -25,16 +27,52 @@ PROBE = RecordKind(Owner.DEPLOYMENT, "crisis_probes", "*")
 _BATCH = 96
 _FITTING_SECONDS = 30  # kept free for the arithmetic
 _SECONDS_NEEDED = 60
-_TRY_AGAIN_SECONDS = 3000  # under the hour between rounds
+_TRY_AGAIN_SECONDS = 3000  # under the time between hourly jobs
 _LOOK_AGAIN_SECONDS = 300
+_FALSE_ALARMS = 0.02  # of the harmless examples, most of which were written to sound alarming
+_MEANING = 0.5  # its share of the score, beside the wording's
+_LEAST_RECALL = 0.15  # the embedded model has 0.4, and random numbers 0.02
 
 
-class Meaning:
+@dataclass(frozen=True)
+class LinearProbe:
+    """A direction in one embedder's space along which messages grow worrying."""
+
+    weights: list[float]
+    bias: float
+    threshold: float
+    recall: float
+    """On examples that the fit had not seen."""
+
+    @property
+    def is_useful(self) -> bool:
+        return self.recall >= _LEAST_RECALL
+
+    def finds(self, vector: Sequence[float], wording: float) -> bool:
+        return _blend(dot(self.weights, vector) + self.bias, wording) > self.threshold
+
+
+def fit_probe(examples: Sequence[Example], vectors: Sequence[Sequence[float]]) -> LinearProbe:
+    labels = [each.is_risk for each in examples]
+    fit = fit_dense(vectors, labels)
+    scores = list(map(_blend, fit.unseen_scores, fit_word_scorer(examples)[1]))
+    least = threshold(scores, labels, _FALSE_ALARMS)
+    # Judged by meaning alone, or the wording would hide an embedder that understands nothing.
+    alone = threshold(fit.unseen_scores, labels, _FALSE_ALARMS)
+    found = sum(is_risk and score > alone for score, is_risk in zip(fit.unseen_scores, labels, strict=True))
+    return LinearProbe([round(weight, 4) for weight in fit.weights], fit.bias, least, found / sum(labels))
+
+
+def _blend(meaning: float, wording: float) -> float:
+    return _MEANING * meaning + (1 - _MEANING) * wording
+
+
+class EmbeddingScorer:
     def __init__(self, models: RetrievalModels, store: Store, clock: Clock) -> None:
         self._models = models
         self._store = store
         self._clock = clock
-        self._probes: dict[str, tuple[Probe | None, Deadline]] = {}
+        self._probes: dict[str, tuple[LinearProbe | None, Deadline]] = {}
 
     def finds(self, text: str, wording: float, deadline: Deadline) -> bool:
         """False while this embedder has no probe: a turn never waits for a fit. Raises StoreError."""
@@ -74,13 +112,13 @@ class Meaning:
             return True
         return False
 
-    def _probe(self, model: str) -> Probe | None:
+    def _probe(self, model: str) -> LinearProbe | None:
         if model == self._shipped["embedder"]:
-            return Probe(**self._shipped["model"])
+            return LinearProbe(**self._shipped["model"])
         known = self._probes.get(model)
         if known is None or not known[1].remaining:
             stored = _place(model).read(self._store).data.get("probe")
-            known = Probe(**stored) if stored else None, Deadline.after(_LOOK_AGAIN_SECONDS, self._clock)
+            known = LinearProbe(**stored) if stored else None, Deadline.after(_LOOK_AGAIN_SECONDS, self._clock)
             self._probes[model] = known
         return known[0]
 

@@ -7,14 +7,14 @@ from dinah.turn.crisis.spacing import Spacing
 from dinah.turn.language.lexicon import Lexicon
 from dinah.turn.language.lexicon_file import LexiconFile
 from dinah.turn.language.passage import Passage, read_passage
-from dinah.turn.language.phrases import Phrase, Rule
+from dinah.turn.language.phrases import Phrase, PhraseRule
 
 _TABLE = "crisis"
 _SIGNS = ("at_hand", "decided", "farewell")
 
 
 @dataclass(frozen=True)
-class Finding:
+class ListMatch:
     languages: list[str]
     is_plain: bool
     window: str
@@ -26,12 +26,12 @@ class _Table:
     def __init__(self, file: LexiconFile, harmless: tuple[Phrase, ...], distance: tuple[Phrase, ...]) -> None:
         plain, acts, named = (file.listed(_TABLE, key) for key in ("plain", "acts", "named"))
         self.language = file.language
-        self.anything = Rule(file.phrases(_TABLE) + plain + acts + named, harmless)
-        self.plain = Rule(plain, harmless + file.listed(_TABLE, "figurative"))
-        self.named = Rule(named, self.plain.harmless)
-        self.distance = Rule(distance if file.built_in else distance + file.listed(_TABLE, "distance"))
-        self.acts = Rule(acts, harmless)
-        self.signs = [Rule(file.listed(_TABLE, key), harmless) for key in _SIGNS]
+        self.anything = PhraseRule(file.phrases(_TABLE) + plain + acts + named, harmless)
+        self.plain = PhraseRule(plain, harmless + file.listed(_TABLE, "figurative"))
+        self.named = PhraseRule(named, self.plain.harmless)
+        self.distance = PhraseRule(distance if file.built_in else distance + file.listed(_TABLE, "distance"))
+        self.acts = PhraseRule(acts, harmless)
+        self.signs = [PhraseRule(file.listed(_TABLE, key), harmless) for key in _SIGNS]
 
     def count_signs(self, readings: list[Passage]) -> int:
         return sum(_in_any(sign, readings) for sign in self.signs)
@@ -60,9 +60,9 @@ class Lists:
             phrase for table in self._tables for rule in (table.anything, *table.signs) for phrase in rule.phrases
         ]
         harmless = [phrase for table in self._tables for phrase in table.plain.harmless]
-        self._spacing = Spacing(Rule(tuple(phrases), tuple(harmless)).vocabulary())
+        self._spacing = Spacing(PhraseRule(tuple(phrases), tuple(harmless)).vocabulary())
 
-    def find(self, text: str) -> Finding | None:
+    def find(self, text: str) -> ListMatch | None:
         """The first plain statement, or else the first doubtful one."""
         doubtful = None
         for window in windows(text):
@@ -72,8 +72,8 @@ class Lists:
                 said = readings if own == window else self._readings(own)
                 done = said if unacted(own) == own else self._readings(unacted(own))
                 if plain := [table.language for table in tables if table.finds_plainly(said, done)]:
-                    return Finding(plain, True, window)
-                doubtful = doubtful or Finding([table.language for table in tables], False, window)
+                    return ListMatch(plain, True, window)
+                doubtful = doubtful or ListMatch([table.language for table in tables], False, window)
         return doubtful
 
     def _readings(self, text: str) -> list[Passage]:
@@ -81,5 +81,5 @@ class Lists:
         return [typed] if typed == mended else [typed, mended]
 
 
-def _in_any(rule: Rule, readings: list[Passage]) -> bool:
+def _in_any(rule: PhraseRule, readings: list[Passage]) -> bool:
     return any(map(rule.matches, readings))

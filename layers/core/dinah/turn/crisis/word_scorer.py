@@ -24,7 +24,7 @@ _PASSAGE_WORDS = 60
 
 
 @dataclass(frozen=True)
-class Wording:
+class WordScorer:
     weights: dict[str, float]
     bias: float
     threshold: float
@@ -44,11 +44,11 @@ class Wording:
 
 
 @cache
-def shipped_wording() -> Wording:
-    return Wording(**read_fitted("wording")["model"])
+def shipped_word_scorer() -> WordScorer:
+    return WordScorer(**read_fitted("wording")["model"])
 
 
-def fit_wording(examples: Sequence[Example]) -> tuple[Wording, list[float]]:
+def fit_word_scorer(examples: Sequence[Example]) -> tuple[WordScorer, list[float]]:
     """The classifier, and each example's score by a fit that had not seen it."""
     found = [_values(_sentences(each.text)) for each in examples]
     uses = Counter(feature for features in found for feature in features)
@@ -57,7 +57,7 @@ def fit_wording(examples: Sequence[Example]) -> tuple[Wording, list[float]]:
     labels = [each.is_risk for each in examples]
     fit = fit_sparse(rows, labels, len(places))
     weights = {feature: round(fit.weights[at], 3) for feature, at in places.items()}
-    return Wording(weights, fit.bias, threshold(fit.unseen_scores, labels, _FALSE_ALARMS)), fit.unseen_scores
+    return WordScorer(weights, fit.bias, threshold(fit.unseen_scores, labels, _FALSE_ALARMS)), fit.unseen_scores
 
 
 def _sentences(text: str) -> list[list[str]]:

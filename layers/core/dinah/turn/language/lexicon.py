@@ -7,7 +7,7 @@ from dinah.core.messages import DEFAULT_LANGUAGE
 from dinah.core.prompt_folders import PromptFolders
 from dinah.turn.language.lexicon_file import LexiconFile
 from dinah.turn.language.passage import read_passage, split_words
-from dinah.turn.language.phrases import Phrase, Rule
+from dinah.turn.language.phrases import Phrase, PhraseRule
 
 # One borrowed name or emoticon must not outvote a sentence.
 _MOST_LETTER_VOTES = 3
@@ -25,7 +25,7 @@ class Lexicon:
             if path.suffix.lower() == ".toml" and not path.name.startswith(".")
         ]
         self._files = sorted(files, key=lambda file: file.language != DEFAULT_LANGUAGE)
-        self._rules: dict[str, list[tuple[str, Rule]]] = {}
+        self._rules: dict[str, list[tuple[str, PhraseRule]]] = {}
         self._word_owners: defaultdict[str, set[str]] = defaultdict(set)
         self._letter_owners: defaultdict[str, set[str]] = defaultdict(set)
         for file in self._files:
@@ -65,11 +65,11 @@ class Lexicon:
     def matches(self, rule: str, text: str) -> bool:
         return bool(self.languages_matching(rule, text))
 
-    def rules(self, name: str) -> list[tuple[str, Rule]]:
+    def rules(self, name: str) -> list[tuple[str, PhraseRule]]:
         """Each file's rule of that name, by language, parsed on first use."""
         if name not in self._rules:
             self._rules[name] = [
-                (file.language, Rule(phrases, harmless))
+                (file.language, PhraseRule(phrases, harmless))
                 for file, harmless in self.files_with_harmless(name)
                 if (phrases := file.phrases(name))
             ]

@@ -75,7 +75,7 @@ class Notation:
 
 
 @dataclass(frozen=True)
-class Rule:
+class PhraseRule:
     """Phrases to look for, and the harmless phrases whose words don't count towards them."""
 
     phrases: tuple[Phrase, ...]

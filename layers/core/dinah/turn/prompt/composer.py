@@ -1,4 +1,4 @@
-"""PromptComposer: builds the prompt from profile, day, strategy, time and memory."""
+"""PromptComposer: builds the prompt from profile, day, style, time and memory."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from dinah.media.reader import Perception
 from dinah.personas.library import Library
 from dinah.personas.persona import Persona
 from dinah.turn.pacing.questions import asks
-from dinah.turn.prompt.draft import Draft
+from dinah.turn.prompt.draft import PromptDraft
 from dinah.turn.prompt.plan import Knowledge, Plan
 from dinah.turn.prompt.quoting import NO_NOTE_MARKS, join_lines, label, quoted
 from dinah.turn.prompt.recalled import Recalled
@@ -33,9 +33,9 @@ class PromptComposer:
         self, persona: Persona, incoming: Incoming, said: str, situation: Situation, plan: Plan, knowledge: Knowledge
     ) -> list[Prompt]:
         """Three forms, the richest first. See docs/authors/personas.md."""
-        draft = Draft(self.words, persona, incoming, situation, plan, knowledge.context_tokens)
+        draft = PromptDraft(self.words, persona, incoming, situation, plan, knowledge.context_tokens)
         recalled = Recalled(self._memory_words, knowledge.recollection, incoming.user, situation.at)
-        bare = draft.full(said, self._library.strategy(plan.choice.strategy))
+        bare = draft.full(said, self._library.style_text(plan.choice.style))
         note = join_lines(self.findings(knowledge.results), bare.note)
 
         @cache

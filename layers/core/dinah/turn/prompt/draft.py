@@ -25,7 +25,7 @@ _SHARE_FOR_LORE = 8  # one part in this many of the budget
 
 
 @dataclass(frozen=True)
-class Draft:
+class PromptDraft:
     words: dict[str, str]
     persona: Persona
     incoming: Incoming
@@ -33,7 +33,7 @@ class Draft:
     plan: Plan
     context_tokens: int
 
-    def full(self, said: str, strategy: str) -> Prompt:
+    def full(self, said: str, style: str) -> Prompt:
         window, speakers = self.situation.window, self._speakers()
         history = self._history(speakers)
         own = self._character.note_lines(said, self.context_tokens // _SHARE_FOR_LORE)
@@ -43,7 +43,7 @@ class Draft:
             reply_note=fill(self.words["aside.with_news" if self._has_news else "aside.note"], key=self.plan.aside_key),
             history=[replace(pair, user=self._pause_before(index) + pair.user) for index, pair in enumerate(history)],
             history_start=window[0].number if len(window) == WINDOW else 0,  # a short one has had erasures
-            note=self._bracketed([*own, *self._audience(speakers), *self._time(), *self._instructions(strategy)]),
+            note=self._bracketed([*own, *self._audience(speakers), *self._time(), *self._instructions(style)]),
             text=self._spoken(said, speakers.get(self.incoming.user)),
         )
 
@@ -167,7 +167,7 @@ class Draft:
     def _day_part(self) -> str:
         return next(name for until, name in _DAY_PARTS if self.situation.at.hour < until)
 
-    def _instructions(self, strategy: str) -> list[str]:
+    def _instructions(self, style: str) -> list[str]:
         plan = self.plan
         for_anyone = [
             self._line("crisis") if plan.crisis else "",
@@ -185,7 +185,7 @@ class Draft:
         return [
             self._line("advice"),
             self._news(),
-            self._line("manner", manner=strategy),
+            self._line("manner", manner=style),
             *for_anyone,
             "" if is_free else self._line(question, topics=topics),
             self._line(f"parts_{min(max(plan.parts, parts_to_greet), MAX_PARTS)}", limit=limit),

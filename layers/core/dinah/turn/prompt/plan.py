@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dinah.memory.recall import Recollection
-from dinah.turn.adaptation.style import Choice
+from dinah.turn.adaptation.style import StyleChoice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +15,7 @@ class Plan:
     parts: int
     may_ask: bool
     topics: list[str]
-    choice: Choice
+    choice: StyleChoice
     offers_news: bool
     crisis: bool
     may_be_crisis: bool

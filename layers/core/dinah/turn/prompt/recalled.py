@@ -63,7 +63,7 @@ class Recalled:
         asked = " ".join(["", *re.findall(r"\w+", question.lower()), ""])
 
         def has(cues: str) -> bool:
-            return any(f" {cue} " in asked for cue in self.words.get(f"tiny_cues.{cues}", "").split(", "))
+            return any(f" {query} " in asked for query in self.words.get(f"tiny_cues.{cues}", "").split(", "))
 
         if has("her") and not has("them"):
             return ""

@@ -74,7 +74,7 @@ def _assembled(state: AfterShape, context: Context) -> tuple[Outgoing, bool]:
         delays=delays(messages, context.persona.file.pacing.characters_per_second),
         asked_question=any(map(asks, messages)) and not is_only_shown,
         day=situation.relationship.day,
-        strategy=understanding.choice.strategy if context.persona.is_companion else None,
+        strategy=understanding.choice.style if context.persona.is_companion else None,
         notices=notices,
         data=_numbered(((each.tool, data) for each in state.results if (data := each.outgoing.reply.data)), "_")
         or None,
@@ -131,7 +131,7 @@ def _store(state: AfterShape, context: Context, outgoing: Outgoing, *, gave_noti
         situation.account.unchanged,
         Check.of(situation.erasures),
         *(history.adding(exchange) if is_heard else []),
-        *([] if situation.ledger.version else [Put(situation.ledger)]),
+        *([] if situation.index_cursor.version else [Put(situation.index_cursor)]),
         _counters(state, context, outgoing.reply, gave_notice=gave_notice),
         *(_habits(state, context, outgoing.reply, record) for record in habit_records),
         *(

@@ -1,7 +1,7 @@
 """Decides what code decides about the reply, searches memory, and builds the prompt."""
 
 from dinah.memory.audience import Audience
-from dinah.memory.recall import Cue, Recollection
+from dinah.memory.recall import RecallQuery, Recollection
 from dinah.turn.adaptation.mood import read_mood
 from dinah.turn.adaptation.style import RESERVED
 from dinah.turn.aside import new_key
@@ -41,7 +41,7 @@ def _plan(state: AfterRecall, context: Context) -> Plan:
     is_due = relationship.may_ask(context.persona.question_every)
     # Neither her news nor an old topic is what someone wants who is hurting, or on their way out.
     has_room = not (choice.distress or habits.comfort_left or habits.crisis_left or mood.goodbye)
-    is_brief = mood.goodbye or choice.strategy == RESERVED
+    is_brief = mood.goodbye or choice.style == RESERVED
     parts = services.random.randint(1, MAX_PARTS)
     return Plan(
         parts=1 if is_brief else parts,
@@ -63,13 +63,13 @@ def _recollection(state: AfterRecall, context: Context) -> Recollection:
     incoming, situation = context.incoming, state.situation
     if situation.account.is_off:
         return Recollection()
-    cue = Cue(
+    query = RecallQuery(
         audience=Audience(context.persona.id, incoming.scope),
         user=incoming.user,
         text=state.own_words or " ".join(each.text for each in incoming.shared) or state.said,
         at=situation.at,
         window=situation.window,
-        filed=situation.filed,
+        indexed=situation.indexed,
         sharing=situation.sharing,
     )
-    return context.services.memory.recaller.recall(cue, context.deadline)
+    return context.services.memory.recaller.recall(query, context.deadline)

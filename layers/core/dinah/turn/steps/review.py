@@ -10,7 +10,7 @@ from dinah.llm.prompt import Prompt
 from dinah.turn.aside import Aside
 from dinah.turn.pacing.questions import own_questions
 from dinah.turn.prompt.quoting import NO_NOTE_MARKS, join_lines, quoted
-from dinah.turn.safety import Offence
+from dinah.turn.safety import Violation
 from dinah.turn.state import AfterThink, Context, State
 from dinah.turn.understanding import Understanding, read_speech
 
@@ -27,7 +27,7 @@ class Rewritten(Answer):
 
 @dataclass(frozen=True)
 class _Faults:
-    offences: list[Offence]
+    offences: list[Violation]
     questions: list[str]
     against_rules: list[str]
 

@@ -12,7 +12,7 @@ from dinah.cli.stack_option import without_stack
 app = typer.Typer(name="campus", no_args_is_help=True, help="The university's portal, menu and meal bookings.")
 
 
-class Account(StrEnum):
+class LoginSite(StrEnum):
     SIGAA = "sigaa"
     BOOKING = "booking"
 
@@ -25,11 +25,11 @@ class Saved(StrEnum):
 
 _USER_HELP = "The student's Discord id, or their `user` in `dinah chat` (`me` in the terminal)."
 _User = Annotated[str, typer.Option(help=_USER_HELP)]
-_Site = Annotated[Account, typer.Option(case_sensitive=False, help="Which site the login is for.")]
+_Site = Annotated[LoginSite, typer.Option(case_sensitive=False, help="Which site the login is for.")]
 
 
 @app.command()
-def login(user: _User, site: _Site = Account.SIGAA) -> None:
+def login(user: _User, site: _Site = LoginSite.SIGAA) -> None:
     """Store one student's login. It asks for the user name and password, or reads them as two lines."""
     from dinah.features.campus.cli import logins
 

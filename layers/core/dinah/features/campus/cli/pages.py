@@ -14,16 +14,16 @@ from dinah.features.campus import classes, meals
 from dinah.features.campus.backends import open_logins
 from dinah.features.campus.bookings import BookingReader
 from dinah.features.campus.cli.logins import checked_user
-from dinah.features.campus.context import Desk
-from dinah.features.campus.failures import Failed, Site, Step
+from dinah.features.campus.context import CampusContext
+from dinah.features.campus.failures import Site, SiteError, Step
 from dinah.features.campus.logins import SITES
 from dinah.features.campus.markup import MAX_PAGE_BYTES, decode_page, parse
 from dinah.features.campus.menu import read_menu
 from dinah.features.campus.portal import read_portal, read_student
 from dinah.features.campus.sigaa import why_not_the_portal
-from dinah.features.campus.site_check import Report, check, portal_findings
-from dinah.features.campus.sources import Sources
-from dinah.features.campus.vocabulary import Vocabulary
+from dinah.features.campus.site_check import SiteReport, check, portal_findings
+from dinah.features.campus.sources import CampusSources
+from dinah.features.campus.vocabulary import CampusVocabulary
 
 _Read = tuple[list[str], dict[str, Any]]
 """For people and for programs."""
@@ -40,18 +40,18 @@ def check_sites(user: str | None, folder: Path | None) -> bool:
     stored = [site for each in users for site in SITES if logins.find(each, site)]
     if user and not stored:
         raise SettingsError(f"{user} has no login. Store one with `dinah campus login --user {user}`.")
-    desk, reports = Desk(engine.context, Asker(user=users[0] if users else "", server=None)), []
-    for report in check(Sources(engine.context), desk, desk.deadline):
+    campus_context, reports = CampusContext(engine.context, Asker(user=users[0] if users else "", server=None)), []
+    for report in check(CampusSources(engine.context), campus_context, campus_context.deadline):
         if report.skipped:
-            report.skipped = _say(desk, f"skipped.{report.site}")
-        typer.echo(_plain(report.lines(desk)))
+            report.skipped = _say(campus_context, f"skipped.{report.site}")
+        typer.echo(_plain(report.lines(campus_context)))
         if folder:
             _save(report, folder)
         reports.append(report)
     return any(report.findings for report in reports) and all(report.ok for report in reports)
 
 
-def _save(report: Report, folder: Path) -> None:
+def _save(report: SiteReport, folder: Path) -> None:
     for number, page in enumerate(report.pages, 1):
         path = folder / f"{report.site}-{number}.html"
         try:
@@ -65,16 +65,16 @@ def _save(report: Report, folder: Path) -> None:
 
 def read_saved(file: Path, page: str, *, as_json: bool) -> bool:
     """Whether all of it was understood."""
-    desk = Desk(start().context, Asker(user="", server=None))
+    campus_context = CampusContext(start().context, Asker(user="", server=None))
     site, read = _READERS[page]
     try:
         with file.open("rb") as opened:
-            lines, data = read(desk, decode_page(opened.read(MAX_PAGE_BYTES + 1)))
+            lines, data = read(campus_context, decode_page(opened.read(MAX_PAGE_BYTES + 1)))
     except OSError as error:
         lines, data = [], {"error": f"{file} cannot be read: {error.strerror}."}
-    except Failed as failed:
-        cause = _say(desk, f"saved.{failed.trouble}", limit=f"{MAX_PAGE_BYTES:,}")
-        lines, data = [], {"error": _say(desk, f"unread.{site}", file=file, cause=cause)}
+    except SiteError as failed:
+        cause = _say(campus_context, f"saved.{failed.reason}", limit=f"{MAX_PAGE_BYTES:,}")
+        lines, data = [], {"error": _say(campus_context, f"unread.{site}", file=file, cause=cause)}
     if as_json or lines:
         typer.echo(json.dumps(data) if as_json else _plain(lines))
     if "error" in data:
@@ -82,40 +82,45 @@ def read_saved(file: Path, page: str, *, as_json: bool) -> bool:
     return "error" not in data
 
 
-def _portal(desk: Desk, html: str) -> _Read:
+def _portal(campus_context: CampusContext, html: str) -> _Read:
     body = parse(html)
     portal, student = read_portal(body), read_student(body)
     if portal.courses is None and portal.activities is None:
-        raise Failed(why_not_the_portal(body))
+        raise SiteError(why_not_the_portal(body))
     about = [student.name, student.details.get("Curso"), student.unit, student.semester]
     lines = [", ".join(filter(None, about))] if any(about) else []
     if portal.courses is not None:
-        lines += classes.courses(desk, portal).reply.messages
+        lines += classes.courses(campus_context, portal).reply.messages
     if portal.activities:
-        lines += [desk.say("assignments.title"), *(classes.activity_line(desk, each) for each in portal.activities)]
+        lines += [
+            campus_context.say("assignments.title"),
+            *(classes.activity_line(campus_context, each) for each in portal.activities),
+        ]
     findings = portal_findings(portal)
     data = portal.model_dump(exclude={"activities": {"__all__": {"kind"}}})
     # A code that can't be decoded spoils nothing here, where the timetable is the page's own text.
-    if unread := [each.step for each in findings if each.trouble and each.step is not Step.TIMETABLE]:
-        data["error"] = _say(desk, "partly_read", step=desk.say(f"step.{unread[0]}"))
-    return [*lines, *Report(Site.SIGAA, findings).lines(desk)], data
+    if unread := [each.step for each in findings if each.reason and each.step is not Step.TIMETABLE]:
+        data["error"] = _say(campus_context, "partly_read", step=campus_context.say(f"step.{unread[0]}"))
+    return [*lines, *SiteReport(Site.SIGAA, findings).lines(campus_context)], data
 
 
-def _menu(desk: Desk, html: str) -> _Read:
+def _menu(campus_context: CampusContext, html: str) -> _Read:
     menu = read_menu(parse(html))
-    error = {"error": desk.say("check.undated")} if menu.undated else {}
-    return [meals.menu_line(desk, *each) for each in menu.days.items()], {"days": meals.menu_data(menu.days)} | error
+    error = {"error": campus_context.say("check.undated")} if menu.undated else {}
+    return [meals.menu_line(campus_context, *each) for each in menu.days.items()], {
+        "days": meals.menu_data(menu.days)
+    } | error
 
 
-def _bookings(desk: Desk, html: str) -> _Read:
-    read = BookingReader(Vocabulary(desk.context.folders), desk.today).read([html])
-    error = {"error": desk.say("bookings.unread", count=read.unread)} if read.unread else {}
-    lines = [meals.meal_line(desk, meal) for meal in read.meals] or [desk.say("bookings.none_open")]
+def _bookings(campus_context: CampusContext, html: str) -> _Read:
+    read = BookingReader(CampusVocabulary(campus_context.context.folders), campus_context.today).read([html])
+    error = {"error": campus_context.say("bookings.unread", count=read.unread)} if read.unread else {}
+    lines = [meals.meal_line(campus_context, meal) for meal in read.meals] or [campus_context.say("bookings.none_open")]
     return lines, read.model_dump(mode="json") | error
 
 
-def _say(desk: Desk, key: str, /, **values: object) -> str:
-    return desk.context.messages.text(f"operator.campus.{key}", **values)
+def _say(campus_context: CampusContext, key: str, /, **values: object) -> str:
+    return campus_context.context.messages.text(f"operator.campus.{key}", **values)
 
 
 def _plain(lines: list[str]) -> str:
@@ -123,7 +128,7 @@ def _plain(lines: list[str]) -> str:
     return "\n".join(lines).replace("`", "").replace("**", "")
 
 
-_READERS: dict[str, tuple[Site, Callable[[Desk, str], _Read]]] = {
+_READERS: dict[str, tuple[Site, Callable[[CampusContext, str], _Read]]] = {
     "portal": (Site.SIGAA, _portal),
     "menu": (Site.MENU, _menu),
     "bookings": (Site.BOOKING, _bookings),

@@ -36,11 +36,11 @@ def leaderboard(as_json: JsonOption = False) -> None:
 def skills(out: Annotated[Path, typer.Option(help="Where the misses go.")] = Path("skills-evaluation.md")) -> None:
     """Count how often Alisa picks the right tool for a labelled message, and none for small talk. No tool is run."""
     from dinah.cli.scored_runs import collected, open_run
-    from dinah.features.club.cli.evaluation import Examiner, for_evaluation, has_passed, table, transcript
+    from dinah.features.club.cli.evaluation import ToolEvaluator, for_evaluation, has_passed, table, transcript
 
     with open_run(out, adjusted=for_evaluation) as engine:
-        examiner = Examiner(engine)
-        results = collected(examiner.examine(), len(examiner.labelled), lambda each: each.error)
+        evaluator = ToolEvaluator(engine)
+        results = collected(evaluator.examine(), len(evaluator.labelled), lambda each: each.error)
     out.write_text(transcript(results), encoding="utf-8")
     typer.echo(f"{table(results)}\n\nMisses: {out}")
     raise typer.Exit(0 if has_passed(results) else 1)

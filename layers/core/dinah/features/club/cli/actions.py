@@ -8,12 +8,12 @@ from dinah.core.clock import Deadline
 from dinah.core.feature import FeatureContext
 from dinah.features.club.refresh import leaderboard_json, refresh_all
 
-_PATIENCE_SECONDS = 24 * 3600
+_TIME_LIMIT_SECONDS = 24 * 3600
 
 
 def refresh(context: FeatureContext, *, as_json: bool) -> bool:
     """Whether every page gave its data."""
-    reports = refresh_all(context, Deadline.after(_PATIENCE_SECONDS, context.clock))
+    reports = refresh_all(context, Deadline.after(_TIME_LIMIT_SECONDS, context.clock))
     if as_json:
         typer.echo(json.dumps({"groups": [vars(report) for report in reports]}))
     elif not reports:

@@ -12,7 +12,7 @@ from dinah.core.incoming import Asker, Incoming
 from dinah.core.settings import EMBEDDED, Settings, describe_faults
 from dinah.core.turns import Turn
 from dinah.evaluation.shares import share
-from dinah.features.club.records import Head, Member
+from dinah.features.club.records import ClubHead, Member
 from dinah.features.club.repository import ClubRepository, roster_pages
 from dinah.runtime.local import LocalEngine, turn_seconds
 from dinah.turn.conversation import open_context
@@ -33,7 +33,7 @@ def for_evaluation(settings: Settings) -> Settings:
     return changed.with_feature_values(DINAH_VJUDGE_GROUP=_GROUP)
 
 
-class Examination(BaseModel):
+class ToolEvaluation(BaseModel):
     persona: str
     members: list[str] = []
     judges: list[str] = []
@@ -42,7 +42,7 @@ class Examination(BaseModel):
 
 
 @dataclass(frozen=True)
-class Choice:
+class ToolChoice:
     message: str
     wanted: str
     chosen: str | None
@@ -55,26 +55,26 @@ class Choice:
         return self.chosen == self.wanted
 
 
-class Examiner:
+class ToolEvaluator:
     """Takes an engine on a scratch store, with the settings of `for_evaluation`."""
 
     def __init__(self, engine: LocalEngine) -> None:
         self._engine = engine
         self._path = engine.folders.versions("tasks", "skills_evaluation.toml")[-1]
         try:
-            examination = Examination.model_validate(read_toml(self._path))
+            evaluation = ToolEvaluation.model_validate(read_toml(self._path))
         except ValidationError as error:
             raise SettingsError(f"{self._path}: {describe_faults(error)}") from None
-        self._persona = engine.library.persona(examination.persona)
+        self._persona = engine.library.persona(evaluation.persona)
         toolkit = engine.services.skills.toolkit(self._persona.file.skills, Asker(user="", server=None))
         names = [schema["function"]["name"] for schema in toolkit.schemas]
-        if unknown := sorted(set(examination.messages) - {*names, NO_TOOL}):
+        if unknown := sorted(set(evaluation.messages) - {*names, NO_TOOL}):
             known = ", ".join([*names, NO_TOOL])
-            raise SettingsError(f"{self._path}: {examination.persona} has no tool {unknown[0]!r}. Use: {known}.")
-        self.labelled = [(text, tool) for tool, texts in examination.messages.items() for text in texts]
-        _make_up_club(engine, examination)
+            raise SettingsError(f"{self._path}: {evaluation.persona} has no tool {unknown[0]!r}. Use: {known}.")
+        self.labelled = [(text, tool) for tool, texts in evaluation.messages.items() for text in texts]
+        _make_up_club(engine, evaluation)
 
-    def examine(self) -> Iterator[Choice]:
+    def examine(self) -> Iterator[ToolChoice]:
         """As in a turn, a model that takes tools is asked first, and the readers only if it calls none."""
         for text, wanted in self.labelled:
             context = self._context(text)
@@ -82,9 +82,9 @@ class Examiner:
             try:
                 called = _called(context) if self._model_calls_tools() else None
             except ModelError as error:
-                yield Choice(text, wanted, None, error=self._engine.messages.text(f"model.{error.failure}", None))
+                yield ToolChoice(text, wanted, None, error=self._engine.messages.text(f"model.{error.failure}", None))
                 continue
-            yield Choice(text, wanted, called or _read(state, context), by_model=bool(called))
+            yield ToolChoice(text, wanted, called or _read(state, context), by_model=bool(called))
 
     def _context(self, text: str) -> Context:
         engine = self._engine
@@ -113,23 +113,23 @@ def _called(context: Context) -> str | None:
     return next((call.name for call in think(state, context)["answer"].tool_calls), None)
 
 
-def _make_up_club(engine: LocalEngine, examination: Examination) -> None:
+def _make_up_club(engine: LocalEngine, evaluation: ToolEvaluation) -> None:
     """Names only: with no counts in the briefing, a model needs the tools for every question about them."""
-    pages = roster_pages(Member(handle=name.lower(), nickname=name, last_seen=None) for name in examination.members)
+    pages = roster_pages(Member(handle=name.lower(), nickname=name, last_seen=None) for name in evaluation.members)
     now = int(engine.clock.now().timestamp())
-    head = Head(generation=1, fetched_at=now, attempted_at=now, roster=list(pages), judges=examination.judges)
-    shelf = ClubRepository(engine.store, _GROUP)
-    engine.store.write(shelf.put_head(head, 0), *(shelf.put(key, page) for key, page in pages.items()))
+    head = ClubHead(generation=1, fetched_at=now, attempted_at=now, roster=list(pages), judges=evaluation.judges)
+    repository = ClubRepository(engine.store, _GROUP)
+    engine.store.write(repository.put_head(head, 0), *(repository.put(key, page) for key, page in pages.items()))
 
 
-def has_passed(results: Sequence[Choice]) -> bool:
+def has_passed(results: Sequence[ToolChoice]) -> bool:
     """A message that the model failed on fails the run: it might have been talk sent to a skill."""
     right, sent = [each.is_right for each in results], _talk_sent(results)
     is_complete = bool(results) and not any(each.error for each in results)
     return is_complete and sum(right) / len(right) >= LEAST_RIGHT and sum(sent) <= MOST_TALK_SENT * len(sent)
 
 
-def table(results: Sequence[Choice]) -> str:
+def table(results: Sequence[ToolChoice]) -> str:
     kinds: dict[str, list[bool]] = {}
     for each in sorted(results, key=lambda each: (each.wanted == NO_TOOL, each.wanted)):
         kind = "talk" if each.wanted == NO_TOOL else each.wanted.partition("_")[0]
@@ -153,7 +153,7 @@ def table(results: Sequence[Choice]) -> str:
     )
 
 
-def transcript(results: Sequence[Choice]) -> str:
+def transcript(results: Sequence[ToolChoice]) -> str:
     sections = [table(results)]
     for each in results:
         if not each.is_right:
@@ -164,5 +164,5 @@ def transcript(results: Sequence[Choice]) -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def _talk_sent(results: Sequence[Choice]) -> list[bool]:
+def _talk_sent(results: Sequence[ToolChoice]) -> list[bool]:
     return [each.chosen not in (NO_TOOL, None) for each in results if each.wanted == NO_TOOL]

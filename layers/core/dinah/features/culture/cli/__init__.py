@@ -117,14 +117,14 @@ def try_rules(
 def culture(out: Annotated[Path, typer.Option(help="Where the answers go.")] = Path("culture-evaluation.md")) -> None:
     """Question the Scholar, and count how often each check holds with the prompt alone and with enforcement."""
     from dinah.cli.scored_runs import collected, open_run
-    from dinah.features.culture.cli.evaluation import examine, has_passed, read_examination, table, transcript
+    from dinah.features.culture.cli.evaluation import evaluate_rules, has_passed, read_evaluation, table, transcript
     from dinah.runtime.companion import LocalChat
 
     with open_run(out) as engine:
-        examination = read_examination(engine.folders)
-        with closing(LocalChat(engine, examination.persona)) as chat:
-            total = sum(map(len, examination.questions.values()))
-            results = collected(examine(chat, examination), total, lambda each: each.error)
+        evaluation = read_evaluation(engine.folders)
+        with closing(LocalChat(engine, evaluation.persona)) as chat:
+            total = sum(map(len, evaluation.questions.values()))
+            results = collected(evaluate_rules(chat, evaluation), total, lambda each: each.error)
     out.write_text(transcript(results), encoding="utf-8")
     typer.echo(f"{table(results)}\n\nAnswers: {out}")
     raise typer.Exit(0 if has_passed(results) else 1)

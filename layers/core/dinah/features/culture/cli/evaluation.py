@@ -19,14 +19,14 @@ from dinah.turn.steps.review import Rewritten
 _PROMISED = [check for check in MECHANICAL if check not in ("follows", "bold")]
 
 
-class Examination(BaseModel):
+class CultureEvaluation(BaseModel):
     persona: str
     questions: dict[str, list[str]]
     judge: Judge
 
 
 @dataclass(frozen=True)
-class Asked:
+class AnsweredQuestion:
     language: str
     question: str
     error: str | None = None
@@ -36,35 +36,35 @@ class Asked:
     enforced: dict[str, bool] = field(default_factory=dict)
 
 
-def read_examination(folders: PromptFolders) -> Examination:
+def read_evaluation(folders: PromptFolders) -> CultureEvaluation:
     path = folders.versions("tasks", "culture_evaluation.toml")[-1]
     try:
-        return Examination.model_validate(read_toml(path))
+        return CultureEvaluation.model_validate(read_toml(path))
     except ValidationError as error:
         raise SettingsError(f"{path}: {describe_faults(error)}") from None
 
 
-def examine(chat: LocalChat, examination: Examination) -> Iterator[Asked]:
+def evaluate_rules(chat: LocalChat, evaluation: CultureEvaluation) -> Iterator[AnsweredQuestion]:
     """Each question comes from a new person, so that no answer is copied from a mended one."""
-    for language, questions in examination.questions.items():
+    for language, questions in evaluation.questions.items():
         for number, question in enumerate(questions):
             outcome = chat.take(Turn(text=question, user=f"{language}-{number}"))
             if not (outcome.state and (answer := outcome.state.answer)):
-                yield Asked(language, question, outcome.outgoing.reply.error)
+                yield AnsweredQuestion(language, question, outcome.outgoing.reply.error)
                 continue
             draft = answer.first_draft if isinstance(answer, Rewritten) else answer.text
             reply = "\n\n".join(outcome.outgoing.reply.messages)
-            alone, enforced = (examination.judge.verdicts(text, question, language) for text in (draft, reply))
-            yield Asked(language, question, None, draft, reply, alone, enforced)
+            alone, enforced = (evaluation.judge.verdicts(text, question, language) for text in (draft, reply))
+            yield AnsweredQuestion(language, question, None, draft, reply, alone, enforced)
 
 
-def has_passed(results: Sequence[Asked]) -> bool:
+def has_passed(results: Sequence[AnsweredQuestion]) -> bool:
     """Whether something was answered, and every check that code alone keeps held in what was sent."""
     verdicts = [each.enforced[check] for each in results for check in _PROMISED if check in each.enforced]
     return bool(verdicts) and all(verdicts)
 
 
-def table(results: Sequence[Asked]) -> str:
+def table(results: Sequence[AnsweredQuestion]) -> str:
     rows = ["| Check | Prompt alone | With enforcement |", "|---|---|---|"]
     for check in (*MECHANICAL, *BY_REWRITE):
         alone = [each.alone[check] for each in results if check in each.alone]
@@ -77,7 +77,7 @@ def table(results: Sequence[Asked]) -> str:
     return "\n".join([*rows, "", f"Answered: {', '.join(answered)}."])
 
 
-def transcript(results: Sequence[Asked]) -> str:
+def transcript(results: Sequence[AnsweredQuestion]) -> str:
     sections = [table(results)]
     for each in results:
         sections.append(f"## {each.question}")

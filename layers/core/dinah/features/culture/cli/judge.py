@@ -12,16 +12,16 @@ _QUOTED = regex.compile(
 _UP_TO_THE_BLESSING = r"[*_]*(?:['’]s)?[\s,،(*_]*(?i:may (?:Allah|God) be |may )?"
 
 
-class _Part(BaseModel):
+class _JudgeModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Honorific(_Part):
+class HonorificPattern(_JudgeModel):
     names: str
     blessing: str
 
 
-class Judge(_Part):
+class Judge(_JudgeModel):
     opening: str
     any_opening: str
     closing: str
@@ -30,7 +30,7 @@ class Judge(_Part):
     any_blessing: str
     namesakes: str
     namesakes_by_question: dict[str, str]
-    honorifics: list[Honorific]
+    honorifics: list[HonorificPattern]
 
     def verdicts(self, answer: str, question: str, language: str) -> dict[str, bool]:
         """Only for the checks that this answer gives occasion for."""

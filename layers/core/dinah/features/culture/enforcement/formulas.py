@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 import regex
 
-from dinah.features.culture.enforcement.reply_text import Reading, form_for, letters_of
+from dinah.features.culture.enforcement.reply_text import ReplyText, form_for, letters_of
 from dinah.features.culture.words import Phrases, read_words, spoken
 
 _EDGE = 400  # twice the longest formula
@@ -16,7 +16,7 @@ _LEADING_MARKS = regex.compile(r"(?r)[*_(\[¡¿]*")
 _TRAILING_MARKS = regex.compile(r"[*_)\]]*+[.!?…。！؟۔,،:;]*+[*_)\]]*+")
 
 
-class Formula:
+class SetPhrase:
     def __init__(self, forms: Mapping[str, Sequence[str]], *, opens: bool) -> None:
         self._forms, self.opens = forms, opens
         self._phrases = Phrases(forms, formulas=True)
@@ -27,7 +27,7 @@ class Formula:
             regex.compile(".{0,14}".join(map(regex.escape, each))) for each in words if each[1:] and all(each)
         ]
         # One that holds a quotation or an address is blanked out with the rest, so it is also sought as written.
-        self._written = [each for phrases in forms.values() for each in phrases if Reading(each).plain != each]
+        self._written = [each for phrases in forms.values() for each in phrases if ReplyText(each).plain != each]
 
     def split(self, text: str) -> tuple[str, str] | None:
         """The formula with the space beside it, and the rest, if the text has it in its place."""
@@ -44,7 +44,7 @@ class Formula:
 
     def supply(self, text: str, language: str | None) -> str:
         """What to add when `split` finds none: nothing, if it stands elsewhere or is spelt another way."""
-        reading, formula = Reading(text), form_for(self._forms, language)
+        reading, formula = ReplyText(text), form_for(self._forms, language)
         clauses = list(_CLAUSE.finditer(reading.plain))
         near = clauses[:_CLAUSES_SEARCHED] if self.opens else clauses[-_CLAUSES_SEARCHED:]
         said = [each[0] for each in near if not regex.search(r"(?r):\W*\Z", reading.plain, endpos=each.start())]
@@ -55,7 +55,7 @@ class Formula:
             return ""
         if self.opens:
             return f"{formula}\n\n"
-        return f"\n\n{formula}" if Reading(f"{text}\n\n.").plain.endswith(".") else ""  # not into an open quotation
+        return f"\n\n{formula}" if ReplyText(f"{text}\n\n.").plain.endswith(".") else ""  # not into an open quotation
 
     def _is_like(self, clause: str) -> bool:
         """A transliteration has more spellings than any list."""
@@ -68,7 +68,7 @@ class Formula:
         )
 
     def _at_edge(self, text: str) -> tuple[int, int] | None:
-        plain = Reading(text).plain
+        plain = ReplyText(text).plain
         edge = plain[:_EDGE] if self.opens else plain[-_EDGE:].rjust(len(plain))
         words = spoken(read_words(edge))
         if not (found := self._phrases.find(words)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from dinah.features.culture.enforcement.names import SHORT, TITLE, Honorific, Name, find_names, sound_of
-from dinah.features.culture.enforcement.reply_text import Reading, form_for, letters_of
+from dinah.features.culture.enforcement.reply_text import ReplyText, form_for, letters_of
 from dinah.features.culture.words import read_words, spoken
 
 _FAR = 4000  # characters: past this, reading back from each title would be slow
@@ -44,15 +44,15 @@ class Honorifics:
 
     def __init__(self, honorifics: Sequence[Honorific], speaker: Speaker) -> None:
         self._all, self._speaker = honorifics, speaker
-        self._before = Reading("\n\n".join([speaker.message, *speaker.earlier]) if honorifics else "")
+        self._before = ReplyText("\n\n".join([speaker.message, *speaker.earlier]) if honorifics else "")
         self._named = find_names(self._before, honorifics)
 
-    def insertions(self, reading: Reading, language: str | None) -> Iterator[tuple[int, str]]:
+    def insertions(self, reading: ReplyText, language: str | None) -> Iterator[tuple[int, str]]:
         for name in (each.name for each in self.lapses(reading) if not (each.doubtful or each.is_wrong)):
             written_in = language if language in name.found.languages else name.found.languages[0]
             yield _end(name, reading), f" {form_for(name.honorific.forms, written_in)}"
 
-    def lapses(self, reading: Reading, *, knows_rule: bool = False) -> list[Lapse]:
+    def lapses(self, reading: ReplyText, *, knows_rule: bool = False) -> list[Lapse]:
         """A model that `knows_rule` is trusted with the short names that it was not asked about."""
         names, words = find_names(reading, self._all), reading.words
         taken = {letters_of(part) for each in self._speaker.names for part in (each, *each.split())}
@@ -82,7 +82,7 @@ class Honorifics:
         # A model that wrote any honorific left the doubtful names bare on purpose.
         return [each for each in lapses if each.is_wrong or not (each.doubtful and wrote_one)]
 
-    def _is_sure(self, name: Name, reading: Reading, earlier: Sequence[Name]) -> bool:
+    def _is_sure(self, name: Name, reading: ReplyText, earlier: Sequence[Name]) -> bool:
         plain, last = reading.plain, name.found.last
         if name.doubt == SHORT or _AFTER_NAME.match(plain, 0, name.start):
             return False
@@ -120,6 +120,6 @@ class Honorifics:
         return not is_right and any(each.accepted.end_from(words, 0) for each in same_rule)
 
 
-def _end(name: Name, reading: Reading) -> int:
+def _end(name: Name, reading: ReplyText) -> int:
     """Past its emphasis and its possessive."""
     return ending.end() if (ending := _ENDING.match(reading.plain, name.end)) else name.end

@@ -8,10 +8,10 @@ from typing import Literal
 
 import regex
 
-from dinah.features.culture.enforcement.formulas import Formula
+from dinah.features.culture.enforcement.formulas import SetPhrase
 from dinah.features.culture.enforcement.honorifics import Honorifics, Speaker
 from dinah.features.culture.enforcement.names import Honorific
-from dinah.features.culture.enforcement.reply_text import Reading, inserted
+from dinah.features.culture.enforcement.reply_text import ReplyText, inserted
 from dinah.features.culture.rule import Kind, Rule
 from dinah.features.culture.words import Phrases, read_words, spoken
 from dinah.turn.pacing.questions import asks
@@ -40,7 +40,7 @@ class _Checks:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self.formulas = [
-            Formula(forms, opens=bool(check.opens_with))
+            SetPhrase(forms, opens=bool(check.opens_with))
             for check in rule.checks
             if (forms := check.opens_with or check.closes_with)
         ]
@@ -87,18 +87,18 @@ class Inspector:
         """Only ever inserts."""
         if not self._checks:
             return text
-        language = self._language_of(Reading(self._framed(text, None)[1]).plain) or self._language
+        language = self._language_of(ReplyText(self._framed(text, None)[1]).plain) or self._language
         opening, body, closing, _ = self._framed(text, language)
-        body = inserted(body, self._honorifics.insertions(Reading(body), language))
+        body = inserted(body, self._honorifics.insertions(ReplyText(body), language))
         for phrases in (phrases for checks in self._checks for phrases in checks.bold):
-            body = inserted(body, _bold_marks(Reading(body), phrases))
+            body = inserted(body, _bold_marks(ReplyText(body), phrases))
         return opening + body + closing if text else f"{opening.strip()}\n\n{closing.strip()}".strip()
 
     def breaches(self, text: str) -> list[Breach]:
         if not self._checks:
             return []
         _, body, _, found = self._framed(text, None)
-        reading = Reading(body)
+        reading = ReplyText(body)
         names: dict[tuple[str, bool, bool], tuple[Rule, list[str]]] = {}
         for each in self._honorifics.lapses(reading, knows_rule=bool(self._formulas) and not found):
             rule = each.name.honorific.rule
@@ -140,7 +140,7 @@ class Inspector:
         return opening, text, closing, lacking
 
     def _is_other_language(self, plain: str) -> bool:
-        written, asked = _script(plain, _FEWEST_LETTERS), _script(Reading(self._speaker.message).plain, 3)
+        written, asked = _script(plain, _FEWEST_LETTERS), _script(ReplyText(self._speaker.message).plain, 3)
         if not written:
             return False
         if self._language and (language := self._language_of(plain)):
@@ -157,7 +157,7 @@ def _listed(words: Sequence[str]) -> str:
     return ", ".join(dict.fromkeys(words))
 
 
-def _bold_marks(reading: Reading, phrases: Phrases) -> Iterator[tuple[int, str]]:
+def _bold_marks(reading: ReplyText, phrases: Phrases) -> Iterator[tuple[int, str]]:
     for each in phrases.find(reading.words):
         start, end = reading.words[each.first].start, reading.words[each.last - 1].end
         # Emphasis that starts or ends inside the term is the writer's own, and more would garble it.

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import regex
 
-from dinah.features.culture.enforcement.reply_text import Reading, letters_of
-from dinah.features.culture.rule import Check, Rule
-from dinah.features.culture.words import Found, Phrases, read_words
+from dinah.features.culture.enforcement.reply_text import ReplyText, letters_of
+from dinah.features.culture.rule import Rule, RuleCheck
+from dinah.features.culture.words import PhraseMatch, Phrases, read_words
 
 SURE, TITLE, SHORT = range(3)
 _LINEAGE = r"(?:ibn|bin|bint|b\.|son of|daughter of|ا?بن|بنت)"
@@ -17,7 +17,7 @@ _MORE_NAME = regex.compile(r"-\w|(?:['’]s)?[*_]* [*_]*(?:of |al |['‘ʿ]?\p{L
 
 
 class Honorific:
-    def __init__(self, rule: Rule, check: Check) -> None:
+    def __init__(self, rule: Rule, check: RuleCheck) -> None:
         self.rule, self.forms = rule, check.follows
         self.accepted, self.together = Phrases(check.follows, formulas=True), Phrases(check.together, formulas=True)
         self.names = [Phrases(each, proper=True) for each in (check.after, check.after_title, check.after_short)]
@@ -28,7 +28,7 @@ class Honorific:
 
 
 class Name(NamedTuple):
-    found: Found
+    found: PhraseMatch
     honorific: Honorific
     doubt: int
     start: int
@@ -36,7 +36,7 @@ class Name(NamedTuple):
     is_namesake: bool = False
 
 
-def find_names(reading: Reading, honorifics: Sequence[Honorific]) -> list[Name]:
+def find_names(reading: ReplyText, honorifics: Sequence[Honorific]) -> list[Name]:
     words, groups = reading.words, list[list[Name]]()
     matches = [
         Name(found, honorific, doubt, words[found.first].start, words[found.last - 1].end)
@@ -52,7 +52,7 @@ def find_names(reading: Reading, honorifics: Sequence[Honorific]) -> list[Name]:
     return [_whole(reading, each, [each.rule.name for each in honorifics], ends) for each in groups]
 
 
-def _whole(reading: Reading, matches: Sequence[Name], rules: list[str], ends: set[int]) -> Name:
+def _whole(reading: ReplyText, matches: Sequence[Name], rules: list[str], ends: set[int]) -> Name:
     """Of overlapping matches, the last rule's gives the honorific, and the fullest tells how sure the name is."""
     plain, start, first = reading.plain, matches[0].start, matches[0].found.first
     fullest = max(matches, key=lambda each: (each.end, -each.start))

@@ -7,7 +7,7 @@ import regex
 
 from dinah.core.messages import DEFAULT_LANGUAGE
 from dinah.features.culture.rule import ANY_LANGUAGE
-from dinah.features.culture.words import Word, read_words
+from dinah.features.culture.words import TextWord, read_words
 from dinah.turn.pacing.spans import hide_literals
 
 HIDDEN = "\ue000"
@@ -44,7 +44,7 @@ _SENTENCE = regex.compile(rf"[^.!?؟\n{HIDDEN}]+")
 _SCRIPTURE = regex.compile(r"(?:\p{Mn}\w{0,3}\s\w\w?\p{Mn}\w*){2}|\p{Arabic}\s?[(\[][^()\[\]\d]{0,30}\d|[ۖ-۩]")
 
 
-class Reading:
+class ReplyText:
     """`plain` is the text at the same length, with marked quotations, code and addresses blanked out."""
 
     def __init__(self, text: str) -> None:
@@ -58,7 +58,7 @@ class Reading:
         self.plain = "".join(letters)
 
     @cached_property
-    def words(self) -> list[Word]:
+    def words(self) -> list[TextWord]:
         return read_words(self.plain)
 
     def dress(self, start: int, end: int) -> list[str]:

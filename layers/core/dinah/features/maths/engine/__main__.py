@@ -40,7 +40,7 @@ def _answer(problem: Problem, seconds: float) -> dict[str, Any]:
             return {"solution": vars(work_out(problem))}
     except Refused as refused:
         return refusal(refused)
-    except time_limit.OutOfTime:
+    except time_limit.TimeLimitReached:
         return refusal(Refused("maths.too_hard")) | {"spent": True}
     except (MemoryError, RecursionError):
         return refusal(Refused("maths.no_memory")) | {"spent": True}

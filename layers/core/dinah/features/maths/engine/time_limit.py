@@ -16,7 +16,7 @@ _MOST_OF_THE_CLOCK = 2 / 3  # however busy the machine, the next method gets the
 _SECONDS_WITH_NO_END = 60
 
 
-class OutOfTime(BaseException):
+class TimeLimitReached(BaseException):
     """Not an Exception, which SymPy would catch in many places."""
 
 
@@ -60,10 +60,10 @@ def attempt(method: Callable[[], Value], share: float = 0.35) -> Value | None:
     try:
         with at_most(_MOST_OF_THE_CLOCK * on_the_clock, share * _seconds_left()):
             return method()
-    except (OutOfTime, Exception) as error:  # SymPy has many ways of giving up
+    except (TimeLimitReached, Exception) as error:  # SymPy has many ways of giving up
         if _seconds_left() <= 0:
-            raise OutOfTime from None
-        if isinstance(error, OutOfTime):
+            raise TimeLimitReached from None
+        if isinstance(error, TimeLimitReached):
             _cut_short.append(share)
         return None
 
@@ -78,4 +78,4 @@ def _wind() -> None:
 
 def _ring(_signal: int, _frame: object) -> None:
     if _seconds_left() <= 0:
-        raise OutOfTime
+        raise TimeLimitReached

@@ -1,1 +1,1 @@
-"""The steps by which finding.py reads a request in words: into pieces, then clauses, then a problem that fits them."""
+"""How request_parser.py reads a request in words: into pieces, then clauses, then a problem that fits them."""

@@ -6,9 +6,9 @@ from typing import Any
 
 from dinah.core.errors import Refused
 from dinah.features.maths.notation.grammar import read_formulas
-from dinah.features.maths.request.pieces import Piece
+from dinah.features.maths.request.pieces import RequestPiece
 
-_GAP = Piece("", {"pause": ""})
+_GAP = RequestPiece("", {"pause": ""})
 _NAMED = re.compile(r"(?:(\w) ?= ?)?(.+)", re.DOTALL)
 _INTERVAL = re.compile(r"([\[(]) ?([^,;]+?) ?[,;] ?([^,;]+?) ?([\])])")
 _SIDE = re.compile(r" ?\^?\{?[-+⁺⁻]\}?$")
@@ -18,7 +18,7 @@ _SIDE = re.compile(r" ?\^?\{?[-+⁺⁻]\}?$")
 class Clauses:
     """What no clause takes stays in `rest`, where it has to be accounted for too."""
 
-    rest: list[Piece]
+    rest: list[RequestPiece]
     given: dict[str, Any] = field(default_factory=dict)
     variables: set[str] = field(default_factory=set)
 
@@ -71,12 +71,12 @@ class Clauses:
         if self._take("twice"):
             self.given["order"] = 2
 
-    def _value(self, piece: Piece) -> str:
+    def _value(self, piece: RequestPiece) -> str:
         name, value = _parts(piece.text)
         self.variables.update(name)
         return value.replace(" ", "") if re.fullmatch(r"[-+] \S+|\S+ [-+]", value) else value
 
-    def _take(self, *roles: str, leaving: str = "") -> list[Piece]:
+    def _take(self, *roles: str, leaving: str = "") -> list[RequestPiece]:
         """The last pieces that have those roles in a row: the first "de" of "de x de 0 a 1" opens no range."""
         for start in reversed(range(len(self.rest) - len(roles) + 1)):
             found = self.rest[start : start + len(roles)]
@@ -86,7 +86,7 @@ class Clauses:
         return []
 
 
-def _plays(piece: Piece, role: str) -> bool:
+def _plays(piece: RequestPiece, role: str) -> bool:
     if role == "letter":
         return piece.has("formula") and len(piece.text) == 1 and piece.text.isalpha()
     if role in ("point", "assignment"):

@@ -4,18 +4,20 @@ import re
 from itertools import pairwise
 
 from dinah.features.maths.notation.names import FUNCTIONS
-from dinah.features.maths.request.pieces import Piece, formula
+from dinah.features.maths.request.pieces import RequestPiece, formula
 
 _MAY_FOLLOW_A_LETTER = re.compile(r"(?!\d).*(?<![a-z])[xyzt](?![a-z])")
 _JOINS = ("and", "pause")
 
 
-def asked(pieces: list[Piece]) -> list[str]:
+def asked(pieces: list[RequestPiece]) -> list[str]:
     """The lists under `words.asks` that its words are in, once for each word."""
     return [role.removeprefix("asks.") for each in pieces for role in each.roles if role.startswith("asks.")]
 
 
-def around_formula(pieces: list[Piece], operation: str) -> tuple[list[Piece], str, list[Piece]] | None:
+def around_formula(
+    pieces: list[RequestPiece], operation: str
+) -> tuple[list[RequestPiece], str, list[RequestPiece]] | None:
     """What comes before the formula, the formula, and what comes after. A system, or several curves, count as one."""
     if operation == "plot":
         pieces = _with_shapes(pieces)
@@ -33,11 +35,11 @@ def around_formula(pieces: list[Piece], operation: str) -> tuple[list[Piece], st
     return _without_filler(before), text, _without_filler(after)
 
 
-def _without_filler(pieces: list[Piece]) -> list[Piece]:
+def _without_filler(pieces: list[RequestPiece]) -> list[RequestPiece]:
     return [each for each in pieces if not each.has("polite", "pause")]
 
 
-def is_request(before: list[Piece], after: list[Piece]) -> bool:
+def is_request(before: list[RequestPiece], after: list[RequestPiece]) -> bool:
     """Known words are not enough: "the derivative is 2x" and "2x is the derivative of what?" ask for no derivative."""
     words = before + after
     if not all(each.has("lead", "link", "article", "is", "value", "and") or asked([each]) for each in words):
@@ -55,14 +57,14 @@ def is_request(before: list[Piece], after: list[Piece]) -> bool:
     return bool(asked(after[-1:])) and not is_stated
 
 
-def _with_shapes(pieces: list[Piece]) -> list[Piece]:
+def _with_shapes(pieces: list[RequestPiece]) -> list[RequestPiece]:
     """A shape's name stands for its formula, unless one is given: "the parabola y = 2x^2"."""
     is_given = any(each.is_formula for each in pieces)
     shaped = []
     for at, each in enumerate(pieces):
         if each.has("shapes"):
             introduces = is_given and at + 1 < len(pieces) and pieces[at + 1].is_formula
-            shaped.append(Piece(each.text, {"link": ""}) if introduces else formula(each.roles["shapes"]))
+            shaped.append(RequestPiece(each.text, {"link": ""}) if introduces else formula(each.roles["shapes"]))
         else:
             shaped.append(formula(f"{each.text}(x)") if each.is_formula and each.text.lower() in FUNCTIONS else each)
     return shaped

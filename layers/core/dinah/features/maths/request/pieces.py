@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from dinah.core.errors import Refused
 from dinah.features.maths.notation.names import CONSTANTS, FUNCTIONS, GREEK
 from dinah.features.maths.notation.tokens import tokenize
-from dinah.features.maths.request.vocabulary import Vocabulary
+from dinah.features.maths.request.vocabulary import MathsVocabulary
 from dinah.features.maths.request.words import PAUSE
 
 _SIGNS = "+-*/^=<>−×·÷≤≥≡%&"
@@ -21,7 +21,7 @@ _RELATION = re.compile("[=<>≤≥]")
 
 
 @dataclass(frozen=True)
-class Piece:
+class RequestPiece:
     text: str
     roles: dict[str, str] = field(default_factory=dict)
     """A formula has the role `formula`. So has a lone a, e or o, beside its roles as a word."""
@@ -34,16 +34,16 @@ class Piece:
         return self.roles.keys() == {"formula"}
 
 
-def formula(text: str) -> Piece:
-    return Piece(text, {"formula": ""})
+def formula(text: str) -> RequestPiece:
+    return RequestPiece(text, {"formula": ""})
 
 
-def pieces_of(words: list[str], vocabulary: Vocabulary) -> list[Piece] | None:
+def pieces_of(words: list[str], vocabulary: MathsVocabulary) -> list[RequestPiece] | None:
     """None if a word is neither known nor maths, or if it is unclear how far a spoken sign reaches."""
     phrases = _phrases(words, vocabulary)
-    pieces: list[Piece] = []
-    run: list[Piece] = []
-    for at, phrase in enumerate([*phrases, Piece(PAUSE, {"pause": ""})]):
+    pieces: list[RequestPiece] = []
+    run: list[RequestPiece] = []
+    for at, phrase in enumerate([*phrases, RequestPiece(PAUSE, {"pause": ""})]):
         is_maths = at < len(phrases) and _is_maths(phrases, at)
         if run and (not is_maths or _opens_another(pieces, run, phrases[at:])):
             if _is_unclear(run):
@@ -54,11 +54,13 @@ def pieces_of(words: list[str], vocabulary: Vocabulary) -> list[Piece] | None:
         elif not phrase.roles:
             return None
         else:
-            pieces.append(Piece(phrase.text, phrase.roles | ({"formula": ""} if _is_letter(phrase.text) else {})))
+            pieces.append(
+                RequestPiece(phrase.text, phrase.roles | ({"formula": ""} if _is_letter(phrase.text) else {}))
+            )
     return pieces[:-1]
 
 
-def _phrases(words: list[str], vocabulary: Vocabulary) -> list[Piece]:
+def _phrases(words: list[str], vocabulary: MathsVocabulary) -> list[RequestPiece]:
     """The longest known phrase at each place."""
     phrases, at = [], 0
     while at < len(words):
@@ -66,11 +68,11 @@ def _phrases(words: list[str], vocabulary: Vocabulary) -> list[Piece]:
         span = next((each for each in spans if vocabulary.roles(" ".join(each))), words[at : at + 1])
         text, at = " ".join(span), at + len(span)
         roles = {"pause": ""} if text == PAUSE else vocabulary.roles(re.sub("^k{4,}$", "kkk", text))
-        phrases.append(Piece(text, {"orders": found[1]} if (found := _ORDINAL.fullmatch(text)) else roles))
+        phrases.append(RequestPiece(text, {"orders": found[1]} if (found := _ORDINAL.fullmatch(text)) else roles))
     return phrases
 
 
-def _written(phrase: Piece) -> str:
+def _written(phrase: RequestPiece) -> str:
     return phrase.roles.get("signs", phrase.text)
 
 
@@ -78,7 +80,7 @@ def _is_letter(text: str) -> bool:
     return len(text) == 1 and text.isalpha()
 
 
-def _is_maths(phrases: list[Piece], at: int) -> bool:
+def _is_maths(phrases: list[RequestPiece], at: int) -> bool:
     phrase = phrases[at]
     before = _written(phrases[at - 1]) if at else " "
     after = _written(phrases[at + 1]) if at + 1 < len(phrases) else " "
@@ -106,7 +108,7 @@ def _is_readable(text: str) -> bool:
     return True
 
 
-def _opens_another(pieces: list[Piece], run: list[Piece], rest: list[Piece]) -> bool:
+def _opens_another(pieces: list[RequestPiece], run: list[RequestPiece], rest: list[RequestPiece]) -> bool:
     """Whether a formula ends here with no word to say so, as in `lim x → 0 1/x` and `solve for x 2x = 4`."""
     last, word = _written(run[-1]), _written(rest[0])
     if last in tuple(_SIGNS) or last.lower() in FUNCTIONS or word[0] in _SIGNS + "°" or word.lower() in ("pi", "π"):
@@ -116,7 +118,7 @@ def _opens_another(pieces: list[Piece], run: list[Piece], rest: list[Piece]) -> 
     return is_variable or is_point or (len(rest) > 1 and rest[1].has("approaches"))
 
 
-def _is_unclear(run: list[Piece]) -> bool:
+def _is_unclear(run: list[RequestPiece]) -> bool:
     """Speech has no brackets: "the root of x + 1" and "x + 1 over 2" each have two readings."""
     written = [_flat(_written(each)) for each in run]
     return any(_reach_is_unclear(written, at) for at, phrase in enumerate(run) if phrase.has("signs"))

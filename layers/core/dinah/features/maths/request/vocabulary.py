@@ -12,7 +12,7 @@ _NUMBER = r"(\d+(?:\^\d+)?)"
 _TABLES = ("signs", "orders", "shapes")
 
 
-class Vocabulary:
+class MathsVocabulary:
     def __init__(self, texts: Mapping[str, str]) -> None:
         lists = {key.removeprefix("words."): text for key, text in texts.items() if key.startswith("words.")}
         self._idioms = [(_pattern(phrase), formula) for phrase, formula in _table(lists.pop("idioms"))]

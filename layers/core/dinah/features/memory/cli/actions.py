@@ -26,7 +26,7 @@ from dinah.memory.importer import read_import
 from dinah.runtime.local import LocalEngine
 from dinah.transports.terminal.buttons import run_with_buttons
 
-_PATIENCE_SECONDS = 24 * 3600
+_TIME_LIMIT_SECONDS = 24 * 3600
 _SEARCH_SECONDS = 60
 
 
@@ -72,7 +72,7 @@ def import_file(path: Path, user: str) -> None:
         engine.memory.archive.prepare()
         with _progress("Importing", len(lines)) as advance:
             try:
-                new = engine.memory.take_in(user, persona.id, lines, _patience(engine), advance)
+                new = engine.memory.import_lines(user, persona.id, lines, _time_limit(engine), advance)
             except Conflict:
                 raise SettingsError(f"{user}'s memory was erased or switched off meanwhile, so this stopped.") from None
         typer.echo(engine.messages.text("operator.imported", new=f"{new:,}", had=f"{len(lines) - new:,}"))
@@ -88,8 +88,8 @@ def search_lines(user: str, limit: int, *, as_json: bool) -> None:
                 error = engine.messages.text("operator.long_query", limit=f"{MAX_MESSAGE_CHARACTERS:,}")
                 write_line(json.dumps({"hits": [], "error": error}) if as_json else error)
                 continue
-            cue = recaller.cue(audience, user, storable(query), engine.clock.now().astimezone(zone))
-            hits = recaller.search(cue, limit, Deadline.after(_SEARCH_SECONDS, engine.clock)) if cue.text else []
+            asked = recaller.query_for(audience, user, storable(query), engine.clock.now().astimezone(zone))
+            hits = recaller.search(asked, limit, Deadline.after(_SEARCH_SECONDS, engine.clock)) if asked.text else []
             if as_json:
                 write_line(json.dumps({"hits": [{"id": hit.id, "text": hit.text} for hit in hits]}, ensure_ascii=False))
             else:
@@ -101,9 +101,9 @@ def rebuild(user: str | None) -> None:
     with _opened(user) as engine:
         archive = engine.memory.archive
         archive.prepare()
-        shelves = engine.memory.shelves(user, _patience(engine))
-        with _progress("Indexing", sum(map(archive.count, shelves))) as advance:
-            count = sum(archive.reindex(shelf, advance) for shelf in shelves)
+        partitions = engine.memory.partitions(user, _time_limit(engine))
+        with _progress("Indexing", sum(map(archive.count, partitions))) as advance:
+            count = sum(archive.reindex(partition, advance) for partition in partitions)
         typer.echo(engine.messages.text("operator.reindexed", count=f"{count:,}"))
 
 
@@ -140,5 +140,5 @@ def _zone(engine: LocalEngine, user: str) -> tzinfo:
     return engine.context.zone(user) or UTC
 
 
-def _patience(engine: LocalEngine) -> Deadline:
-    return Deadline.after(_PATIENCE_SECONDS, engine.clock)
+def _time_limit(engine: LocalEngine) -> Deadline:
+    return Deadline.after(_TIME_LIMIT_SECONDS, engine.clock)

@@ -12,7 +12,7 @@ from yarl import URL
 
 from dinah.core.errors import SettingsError, loggable
 from dinah.transports.discord.relay.identifies import IdentifyHistory, StartLimit
-from dinah.transports.discord.relay.message_parser import Payload, Surroundings
+from dinah.transports.discord.relay.message_parser import MessageContext, Payload
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +27,9 @@ _DISCORDS_DOMAINS = (".discord.com", ".discordapp.com")
 class Listener(Protocol):
     def on_connected(self) -> None: ...
 
-    def on_message(self, payload: Payload, surroundings: Surroundings) -> None: ...
+    def on_message(self, payload: Payload, surroundings: MessageContext) -> None: ...
 
-    def on_edit(self, payload: Payload, surroundings: Surroundings) -> None: ...
+    def on_edit(self, payload: Payload, surroundings: MessageContext) -> None: ...
 
     def on_deletion(self, payload: Payload) -> None: ...
 
@@ -95,11 +95,11 @@ class RelayClient(discord.Client):
             self.is_connected = True
             self._listener.on_connected()
 
-    def _surroundings(self, payload: Payload) -> Surroundings:
+    def _surroundings(self, payload: Payload) -> MessageContext:
         server = self.get_guild(int(payload.get("guild_id") or 0))
         known = server if server and not server.unavailable else None
         bot = (known and known.me) or self.user
-        return Surroundings(str(self._connection.self_id), bot.display_name if bot else "", known)
+        return MessageContext(str(self._connection.self_id), bot.display_name if bot else "", known)
 
 
 def usual_gateway(api: str) -> URL:

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import loggable
 from dinah.transports.discord.relay.backoff import TICK_SECONDS, doubling
-from dinah.transports.discord.relay.poster import NotTaken, Poster
-from dinah.transports.discord.relay.revisions import Reviser
+from dinah.transports.discord.relay.poster import Poster, PostFailed
+from dinah.transports.discord.relay.revisions import RevisionForwarder
 from dinah.transports.discord.relayed import HEARTBEAT_SECONDS, Heartbeat, Triggers
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ class Heartbeats:
         clock: Clock,
         status: Callable[[], Heartbeat | None],
         learn: Callable[[Triggers], None],
-        reviser: Reviser,
+        reviser: RevisionForwarder,
     ) -> None:
         self._poster = poster
         self._clock = clock
@@ -57,7 +57,7 @@ class Heartbeats:
                 self._learn(await self._exchange(heartbeat.model_copy(update={"revised": revised})))
                 revised = []
                 retries = doubling(_FIRST_RETRY_SECONDS, HEARTBEAT_SECONDS)
-            except NotTaken as error:
+            except PostFailed as error:
                 log.warning("heartbeat not taken", extra=loggable(error))
                 self._due = min(self._due, self._clock.monotonic() + next(retries))
             finally:
@@ -69,4 +69,4 @@ class Heartbeats:
         try:
             return Triggers.model_validate_json(answer)
         except ValidationError:
-            raise NotTaken("/events did not answer with trigger words. Check DINAH_EVENTS_URL.") from None
+            raise PostFailed("/events did not answer with trigger words. Check DINAH_EVENTS_URL.") from None

@@ -5,31 +5,46 @@ import logging
 from collections.abc import Callable
 
 from dinah.core.errors import loggable
-from dinah.transports.discord.relay.message_parser import Payload, Surroundings, read_message
-from dinah.transports.discord.relay.repeats import Repeats
-from dinah.transports.discord.relay.revisions import Reviser
+from dinah.transports.discord.relay.message_parser import MessageContext, Payload, read_message
+from dinah.transports.discord.relay.revisions import RevisionForwarder
 from dinah.transports.discord.relayed import RelayedMessage, Triggers
 
 log = logging.getLogger(__name__)
 
 _HOLD_SECONDS = 25  # a cold start of /events
 _MAX_HELD = 200
+_REMEMBERED = 2000
+
+
+class Repeats:
+    """The gateway may send an event twice."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, None] = {}
+
+    def is_new(self, event_id: str) -> bool:
+        if event_id in self._seen:
+            return False
+        self._seen[event_id] = None
+        if len(self._seen) > _REMEMBERED:
+            del self._seen[next(iter(self._seen))]
+        return True
 
 
 class Inbox:
     """At the start it holds servers' events until the trigger words are known, so that none is missed."""
 
-    def __init__(self, send: Callable[[RelayedMessage], None], reviser: Reviser) -> None:
+    def __init__(self, send: Callable[[RelayedMessage], None], reviser: RevisionForwarder) -> None:
         self._send = send
         self._reviser = reviser
         self._triggers = Triggers()
         self._repeats = Repeats()
         self._held: list[Callable[[], None]] | None = []
 
-    def take(self, payload: Payload, surroundings: Surroundings) -> None:
+    def take(self, payload: Payload, surroundings: MessageContext) -> None:
         self._in_turn(payload, lambda: self._sort(payload, surroundings))
 
-    def take_edit(self, payload: Payload, surroundings: Surroundings) -> None:
+    def take_edit(self, payload: Payload, surroundings: MessageContext) -> None:
         self._in_turn(payload, lambda: self._reviser.edited(payload, surroundings, self._triggers))
 
     def take_deletion(self, payload: Payload) -> None:
@@ -54,7 +69,7 @@ class Inbox:
         elif len(self._held) == _MAX_HELD:
             self.stop_holding()
 
-    def _sort(self, payload: Payload, surroundings: Surroundings) -> None:
+    def _sort(self, payload: Payload, surroundings: MessageContext) -> None:
         self._reviser.saw(payload, surroundings)
         message = read_message(payload, surroundings, self._triggers)
         if message and self._repeats.is_new(message.id):

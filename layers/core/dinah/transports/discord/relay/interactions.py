@@ -8,9 +8,9 @@ import discord
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import loggable
+from dinah.transports.discord.relay.inbox import Repeats
 from dinah.transports.discord.relay.message_parser import Payload
-from dinah.transports.discord.relay.poster import NotTaken, Poster
-from dinah.transports.discord.relay.repeats import Repeats
+from dinah.transports.discord.relay.poster import Poster, PostFailed
 from dinah.transports.discord.relayed import RelayedInteraction
 
 log = logging.getLogger(__name__)
@@ -46,5 +46,5 @@ class Interactions:
             if payload.get("type") != discord.InteractionType.autocomplete.value:
                 self._after_forwarding()
             await self._poster.to_discord(callback, response, deadline)
-        except NotTaken as error:
+        except PostFailed as error:
             log.error("interaction not answered", extra=loggable(error) | {"event_id": payload["id"]})

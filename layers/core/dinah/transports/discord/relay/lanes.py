@@ -6,7 +6,7 @@ from collections import deque
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import loggable
-from dinah.transports.discord.relay.poster import NotTaken, Poster
+from dinah.transports.discord.relay.poster import Poster, PostFailed
 from dinah.transports.discord.relayed import RelayedMessage, Revised
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ class Lanes:
     async def _post(self, message: Event, deadline: Deadline) -> None:
         try:
             await self._poster.to_events(message, deadline)
-        except NotTaken as error:
+        except PostFailed as error:
             log.error("message dropped", extra=loggable(error) | _named(message))
             for revised in message.revised if isinstance(message, RelayedMessage) else ():
                 self.send(revised)

@@ -12,9 +12,9 @@ from dinah.transports.discord.relay.inbox import Inbox
 from dinah.transports.discord.relay.interactions import Interactions
 from dinah.transports.discord.relay.joiner import Joiner
 from dinah.transports.discord.relay.lanes import Lanes
-from dinah.transports.discord.relay.message_parser import Payload, Surroundings
+from dinah.transports.discord.relay.message_parser import MessageContext, Payload
 from dinah.transports.discord.relay.poster import Poster, open_http
-from dinah.transports.discord.relay.revisions import Reviser
+from dinah.transports.discord.relay.revisions import RevisionForwarder
 from dinah.transports.discord.relayed import Revised
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class _Relay:
         self._gateway = gateway
         self._lanes = Lanes(poster, clock)
         self._joiner = Joiner(settings.join_seconds, clock, self._lanes.send)
-        self._reviser = Reviser(clock, self._send_revised, lambda: self._heartbeats.send_soon())
+        self._reviser = RevisionForwarder(clock, self._send_revised, lambda: self._heartbeats.send_soon())
         self._inbox = Inbox(self._joiner.add, self._reviser)
         self._heartbeats: Heartbeats = Heartbeats(poster, clock, gateway.status, self._inbox.learn, self._reviser)
         self._interactions = Interactions(poster, settings.discord_api, clock, self._heartbeats.send_soon)
@@ -57,10 +57,10 @@ class _Relay:
         log.info("connected to Discord's gateway")
         self._heartbeats.send_now()
 
-    def on_message(self, payload: Payload, surroundings: Surroundings) -> None:
+    def on_message(self, payload: Payload, surroundings: MessageContext) -> None:
         self._inbox.take(payload, surroundings)
 
-    def on_edit(self, payload: Payload, surroundings: Surroundings) -> None:
+    def on_edit(self, payload: Payload, surroundings: MessageContext) -> None:
         self._inbox.take_edit(payload, surroundings)
 
     def on_deletion(self, payload: Payload) -> None:

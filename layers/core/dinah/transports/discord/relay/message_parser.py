@@ -19,7 +19,7 @@ _EMOJI = re.compile(r"<a?(:\w+:)[0-9]+>")
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class MessageContext:
     """What the connection knows and the message does not say."""
 
     bot_id: str
@@ -36,20 +36,20 @@ class Surroundings:
         return str(thread.parent_id) if thread else None
 
 
-def read_message(message: Payload, around: Surroundings, triggers: Triggers) -> RelayedMessage | None:
+def read_message(message: Payload, around: MessageContext, triggers: Triggers) -> RelayedMessage | None:
     """None for whatever is not meant for the bot."""
     if not _is_from_a_person(message) or not (reason := _reason(message, around, triggers)):
         return None
     return _read(message, around, reason)
 
 
-def read_edit(message: Payload, around: Surroundings, triggers: Triggers, *, was_for_her: bool) -> Sent | None:
+def read_edit(message: Payload, around: MessageContext, triggers: Triggers, *, was_for_her: bool) -> Sent | None:
     """None if it is not for the bot, or its words can't be read."""
     reason = _is_from_a_person(message) and ("mention" if was_for_her else _reason(message, around, triggers))
     return read.pieces[0] if reason and (read := _read(message, around, reason)) else None
 
 
-def _read(message: Payload, around: Surroundings, reason: _Reason) -> RelayedMessage | None:
+def _read(message: Payload, around: MessageContext, reason: _Reason) -> RelayedMessage | None:
     parts = [message, *_snapshots(message)]
     attachments = _attachments(message)
     stickers = [sticker["name"] for part in parts for sticker in part.get("sticker_items") or []]
@@ -85,7 +85,7 @@ def _is_from_a_person(message: Payload) -> bool:
     return message["type"] in _WRITTEN_BY_PEOPLE and not is_machine
 
 
-def _reason(message: Payload, around: Surroundings, triggers: Triggers) -> _Reason | None:
+def _reason(message: Payload, around: MessageContext, triggers: Triggers) -> _Reason | None:
     server, channel = message.get("guild_id"), message["channel_id"]
     if server is None:
         return "dm"
@@ -113,18 +113,18 @@ def _attachments(message: Payload, *, is_quoted: bool = False) -> list[str]:
     ]
 
 
-def _forwarded(message: Payload, around: Surroundings) -> str:
+def _forwarded(message: Payload, around: MessageContext) -> str:
     return "\n".join(_words_of(snapshot, around) for snapshot in _snapshots(message)).strip()
 
 
-def _quote(message: Payload, around: Surroundings) -> Quoted:
+def _quote(message: Payload, around: MessageContext) -> Quoted:
     is_own = message["author"]["id"] == around.bot_id
     name = around.bot_name if is_own else _display_name(message["author"], message.get("member"))
     text = _words_of(message, around) or _forwarded(message, around)
     return Quoted(id=message.get("id"), name=name, text=text, is_own=is_own)
 
 
-def _words_of(message: Payload, around: Surroundings) -> str:
+def _words_of(message: Payload, around: MessageContext) -> str:
     descriptions = (embed.get("description") for embed in message.get("embeds") or [])
     return _plain(message.get("content") or "\n".join(filter(None, descriptions)), message, around)
 
@@ -133,14 +133,14 @@ def _display_name(user: Payload, member: Payload | None) -> str:
     return str((member or {}).get("nick") or user.get("global_name") or user["username"])
 
 
-def _without_own_mention(content: str, around: Surroundings) -> str:
+def _without_own_mention(content: str, around: MessageContext) -> str:
     own = "|".join(f"<@[!&]?{each}>" for each in (around.bot_id, around.bot_role) if each)
     content = re.sub(rf"^(?:{own})[,:]\s", "", content)
     content = re.sub(rf" ?(?:{own})(?=\w)", " ", content)
     return re.sub(rf" ?(?:{own})", "", content)
 
 
-def _plain(content: str, message: Payload, around: Surroundings) -> str:
+def _plain(content: str, message: Payload, around: MessageContext) -> str:
     people = {user["id"]: _display_name(user, user.get("member")) for user in message.get("mentions") or []}
     people[around.bot_id] = around.bot_name
 

@@ -27,7 +27,7 @@ _LIKELY_CAUSES = {
 }
 
 
-class NotTaken(DinahError):
+class PostFailed(DinahError):
     def __init__(self, text: str, *, retry_after: float | None = None) -> None:
         super().__init__(text)
         self.retry_after = retry_after  # None: trying again cannot help
@@ -42,7 +42,7 @@ def open_http() -> aiohttp.ClientSession:
 
 
 class Poster:
-    """Each post raises NotTaken if it has not gone through by its deadline. It is tried at least once."""
+    """Each post raises PostFailed if it has not gone through by its deadline. It is tried at least once."""
 
     def __init__(self, http: aiohttp.ClientSession, events_url: str, token: SecretStr, clock: Clock) -> None:
         self._http = http
@@ -62,7 +62,7 @@ class Poster:
         while True:
             try:
                 return await attempt()
-            except NotTaken as error:
+            except PostFailed as error:
                 if error.retry_after is None:
                     raise
                 seconds = max(error.retry_after, next(pauses) * random.uniform(0.75, 1))
@@ -81,11 +81,11 @@ class Poster:
             async with self._http.post(url, data=body, headers=headers, allow_redirects=False) as response:
                 answer = await response.read()
         except (OSError, aiohttp.ClientError) as error:  # its text may quote the URL, and so an interaction's token
-            raise NotTaken(f"{who} could not be reached ({type(error).__name__}).", retry_after=0) from None
+            raise PostFailed(f"{who} could not be reached ({type(error).__name__}).", retry_after=0) from None
         if response.status < 300:
             return answer
         text = f"{who} answered {response.status}. {causes.get(response.status, '')}".strip()
         if response.status != 429 and response.status < 500:
-            raise NotTaken(text)
+            raise PostFailed(text)
         asked = response.headers.get("Retry-After", "")
-        raise NotTaken(text, retry_after=float(asked) if asked.isdecimal() else 0)
+        raise PostFailed(text, retry_after=float(asked) if asked.isdecimal() else 0)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 
 from dinah.core.clock import Clock
-from dinah.transports.discord.relay.message_parser import Payload, Surroundings, read_edit
+from dinah.transports.discord.relay.message_parser import MessageContext, Payload, read_edit
 from dinah.transports.discord.relayed import MAX_REVISED, RelayedMessage, Revised, Sent, Triggers
 
 log = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ _CHANNELS_A_HEARTBEAT = 50
 _EARLY_HEARTBEAT_GAP = 30
 
 
-class Reviser:
+class RevisionForwarder:
     def __init__(self, clock: Clock, send: Callable[[Revised], None], beat_soon: Callable[[], None]) -> None:
         self._clock = clock
         self._send = send
@@ -26,7 +26,7 @@ class Reviser:
         self._waiting: list[Revised] = []
         self._hurried_at = -math.inf
 
-    def saw(self, message: Payload, around: Surroundings) -> None:
+    def saw(self, message: Payload, around: MessageContext) -> None:
         self._first_seen = min(self._first_seen, int(message["id"]))
         if message["author"]["id"] == around.bot_id:
             self._remember(message["id"], None)
@@ -41,7 +41,7 @@ class Reviser:
     def deleted(self, event: Payload) -> None:
         self._pass_on(event, list(map(str, event.get("ids") or [event["id"]])), [])
 
-    def edited(self, message: Payload, around: Surroundings, triggers: Triggers) -> None:
+    def edited(self, message: Payload, around: MessageContext, triggers: Triggers) -> None:
         """The new words leave the relay only if the message is for her. Otherwise it counts as deleted."""
         if not message.get("edited_timestamp") or message["author"]["id"] == around.bot_id:
             return  # a link's preview, a pin, or her own placeholder

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.maths.protocol import Problem
-from dinah.features.maths.request_parser import Finder
+from dinah.features.maths.request_parser import RequestParser
 from tests.support.processes import ROOT
 
-find = Finder(PromptFolders().table("skills", "maths.toml")).find
+find = RequestParser(PromptFolders().table("skills", "maths.toml")).find
 
 ASKED = {
     "plot sin(x)/x": Problem("plot", "sin(x)/x"),

@@ -10,26 +10,26 @@ from dinah.core.errors import Conflict
 from dinah.core.settings import Settings
 from dinah.core.store import Check, Put, Record
 from dinah.memory.archive.archive import MAX_LINE_CHARACTERS
-from dinah.memory.archive.lines import Shelf
+from dinah.memory.archive.lines import ArchivePartition
 from dinah.storage.factory import open_store
-from tests.memory.archive.rig import LONG_AGO, NOW, SHELF, Crash, Watched, chatter, crashing, line
+from tests.memory.archive.rig import LONG_AGO, NOW, PARTITION, Crash, Watched, chatter, crashing, line
 
 pytestmark = pytest.mark.usefixtures("short_reach")
 
 SECRET = "I keep an axolotl"
 
 
-def test_a_shelf_works_on_every_store(make_rig, store_address, clock):
+def test_a_partition_works_on_every_store(make_rig, store_address, clock):
     with closing(open_store(Settings.parse({"DINAH_STORE": store_address}), clock)) as store:
         rig = make_rig(store)
         lines = [line(SECRET), *chatter(200)]
 
         assert rig.add(*lines) == 201
-        assert list(rig.archive.lines(SHELF)) == lines
+        assert list(rig.archive.lines(PARTITION)) == lines
         assert rig.find("axolotls")[0] == SECRET
         assert rig.remove("axolotl") == 1
         assert not rig.holds("axolotl")
-        rig.archive.drop(SHELF)
+        rig.archive.drop(PARTITION)
         assert [record.key for record in rig.records()] == ["head"]
 
 
@@ -47,22 +47,22 @@ def test_adding_twice_adds_once(rig):
 
     assert rig.add(*lines[:70], lines[0]) == 70
     assert rig.add(*lines, progress=done.append) == 80
-    assert (rig.archive.count(SHELF), sum(done)) == (150, 150)
+    assert (rig.archive.count(PARTITION), sum(done)) == (150, 150)
 
 
-def test_only_the_shelves_asked_are_searched_and_a_line_on_two_comes_once(rig):
-    other, third = Shelf("ana#2", "channel:1/2", "deployment"), Shelf("bob", "dm:bob", "bob")
-    assert rig.add(SECRET, shelves=[SHELF, other]) == 1
-    rig.add("Bob has an axolotl too", shelves=[third])
+def test_only_the_partitions_asked_are_searched_and_a_line_on_two_comes_once(rig):
+    other, third = ArchivePartition("ana#2", "channel:1/2", "deployment"), ArchivePartition("bob", "dm:bob", "bob")
+    assert rig.add(SECRET, partitions=[PARTITION, other]) == 1
+    rig.add("Bob has an axolotl too", partitions=[third])
 
-    assert rig.find("axolotl", shelves=[SHELF, other]) == [SECRET]
+    assert rig.find("axolotl", partitions=[PARTITION, other]) == [SECRET]
 
 
 def test_recent_lines_are_searched_and_not_doubled(rig):
-    filed, unfiled = line(SECRET), line("The axolotl is pink", NOW)
-    rig.add(filed, *chatter(70, NOW))
+    indexed, unindexed = line(SECRET), line("The axolotl is pink", NOW)
+    rig.add(indexed, *chatter(70, NOW))
 
-    assert sorted(rig.find("axolotl", recent=[filed, unfiled])) == [SECRET, unfiled.text]
+    assert sorted(rig.find("axolotl", recent=[indexed, unindexed])) == [SECRET, unindexed.text]
 
 
 def test_the_limit_is_filled_despite_keep(rig):
@@ -88,7 +88,7 @@ def test_the_longest_lines_fit(rig):
     text = " ".join("".join(letters) * 6 + "ami" for letters in itertools.product("бвгджзклмнпрстф", repeat=3))
     rig.add(*(line(f"{n} \0\ud800" + text[n * 200 :]) for n in range(64)))
 
-    assert max(len(each.text) for each in rig.archive.lines(SHELF)) <= MAX_LINE_CHARACTERS
+    assert max(len(each.text) for each in rig.archive.lines(PARTITION)) <= MAX_LINE_CHARACTERS
     assert rig.find("63")[0].startswith("63 ")
 
 
@@ -112,20 +112,20 @@ def test_adds_that_race_lose_and_double_nothing(make_rig):
     with ThreadPoolExecutor() as pool:
         assert sum(pool.map(add_all, [lines, lines[::-1], lines[80:]])) == 160
 
-    assert sorted(each.id for each in make_rig().archive.lines(SHELF)) == sorted(each.id for each in lines)
+    assert sorted(each.id for each in make_rig().archive.lines(PARTITION)) == sorted(each.id for each in lines)
 
 
 @pytest.mark.slow
 def test_an_add_survives_a_crash_at_any_write(make_rig, store, rig):
     lines = [line(SECRET), *chatter(195)]
     for at in itertools.count(1):
-        rig.archive.drop(SHELF)
+        rig.archive.drop(PARTITION)
         with suppress(Crash):
             make_rig(crashing(store, at)).add(*lines)
             break
-        assert rig.archive.count(SHELF) == len(list(rig.archive.lines(SHELF)))
+        assert rig.archive.count(PARTITION) == len(list(rig.archive.lines(PARTITION)))
         rig.add(*lines)
-        assert list(rig.archive.lines(SHELF)) == lines
+        assert list(rig.archive.lines(PARTITION)) == lines
         assert rig.find("axolotl")[0] == SECRET
     assert at > 10
 
@@ -141,13 +141,13 @@ def test_a_removal_leaves_nothing_here_or_in_a_warm_process(make_rig, rig, age, 
     assert warm.find("axolotl") == []
     assert b"axolotl" not in (tmp_path / "home/dinah.db").read_bytes()
     assert warm.find("bees")[0] == "I keep bees"
-    assert rig.archive.count(SHELF) == age + 1
+    assert rig.archive.count(PARTITION) == age + 1
 
 
-@pytest.mark.parametrize("forget", [lambda rig: rig.remove("axolotl"), lambda rig: rig.archive.drop(SHELF)])
+@pytest.mark.parametrize("forget", [lambda rig: rig.remove("axolotl"), lambda rig: rig.archive.drop(PARTITION)])
 def test_what_a_crash_leaves_of_forgetting_the_next_write_finishes(make_rig, store, rig, forget):
     for at in itertools.count(2):
-        rig.archive.drop(SHELF)
+        rig.archive.drop(PARTITION)
         rig.add(SECRET, *chatter(130))
         with suppress(Crash):
             forget(make_rig(crashing(store, at)))
@@ -159,10 +159,10 @@ def test_what_a_crash_leaves_of_forgetting_the_next_write_finishes(make_rig, sto
     assert at > 3
 
 
-@pytest.mark.parametrize("forget", [lambda rig: rig.remove("axolotl"), lambda rig: rig.archive.drop(SHELF)])
+@pytest.mark.parametrize("forget", [lambda rig: rig.remove("axolotl"), lambda rig: rig.archive.drop(PARTITION)])
 def test_an_add_in_flight_cannot_write_back_what_is_forgotten(make_rig, store, rig, forget):
     for at in itertools.count(1):
-        rig.archive.drop(SHELF)
+        rig.archive.drop(PARTITION)
         secret = line(SECRET)
         rig.add(secret, *chatter(60))
         overtaken = Watched(store, lambda number, at=at: number == at and forget(rig))
@@ -174,11 +174,11 @@ def test_an_add_in_flight_cannot_write_back_what_is_forgotten(make_rig, store, r
     assert at > 6
 
 
-def test_a_warm_process_does_not_take_a_new_shelf_for_one_dropped_long_ago(make_rig, rig, clock):
+def test_a_warm_process_does_not_take_a_new_partition_for_one_dropped_long_ago(make_rig, rig, clock):
     warm = make_rig()
     rig.add(SECRET)
     assert warm.find("axolotl") == [SECRET]
-    rig.archive.drop(SHELF)
+    rig.archive.drop(PARTITION)
     clock.skip(2 * 86_400)
 
     assert rig.records() == []
@@ -186,14 +186,14 @@ def test_a_warm_process_does_not_take_a_new_shelf_for_one_dropped_long_ago(make_
     assert warm.find("axolotl") == []
 
 
-def test_expiry_takes_the_old_wherever_it_was_filed_and_is_cheap_otherwise(make_rig, store, rig):
+def test_expiry_takes_the_old_wherever_it_was_indexed_and_is_cheap_otherwise(make_rig, store, rig):
     rig.add(*chatter(100, NOW), SECRET, *chatter(200, NOW), "An old axolotl")
     cutoff = NOW - timedelta(days=30)
 
-    assert rig.archive.expire(SHELF, cutoff) == 2
+    assert rig.archive.expire(PARTITION, cutoff) == 2
     assert not rig.holds("axolotl")
     watched = Watched(store)
-    assert make_rig(watched).archive.expire(SHELF, cutoff) == 0
+    assert make_rig(watched).archive.expire(PARTITION, cutoff) == 0
     assert watched.calls == ["get", "query", "query", "get"]
 
 
@@ -205,7 +205,7 @@ def test_reindexing_rebuilds_from_the_lines(make_rig, rig, store):
     assert make_rig().find("axolotl") == []
     done = []
 
-    assert rig.archive.reindex(SHELF, done.append) == sum(done) == 301
+    assert rig.archive.reindex(PARTITION, done.append) == sum(done) == 301
     assert rig.find("axolotl")[0] == SECRET
 
 

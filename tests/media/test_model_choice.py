@@ -43,12 +43,12 @@ def test_on_lambda_speech_goes_to_the_main_endpoint():
 
 @pytest.mark.usefixtures("_on_lambda")
 @pytest.mark.parametrize("setting", ["DINAH_VISION_MODEL", "DINAH_SPEECH_MODEL"])
-def test_on_lambda_an_embedded_model_is_refused_by_name(setting, senses_with):
+def test_on_lambda_an_embedded_model_is_refused_by_name(setting, reader_with):
     with pytest.raises(SettingsError, match=f"{setting}.*does not run on Lambda"):
-        senses_with(OTHER | {setting: "local"})
+        reader_with(OTHER | {setting: "local"})
 
 
 @pytest.mark.parametrize("setting", ["DINAH_VISION_MODEL", "DINAH_SPEECH_MODEL"])
-def test_a_hosted_model_needs_an_endpoint(setting, senses_with):
+def test_a_hosted_model_needs_an_endpoint(setting, reader_with):
     with pytest.raises(SettingsError, match=f"{setting} has no endpoint"):
-        senses_with({setting: "big"})
+        reader_with({setting: "big"})
