@@ -15,7 +15,7 @@ from dinah.jobs.local_queue import LocalQueue
 from dinah.jobs.runner import JobRunner
 from dinah.runtime import features
 from dinah.runtime.discord_bot import DiscordBot
-from dinah.storage.opening import open_store
+from dinah.storage.factory import open_store
 from dinah.transports.discord import relayed
 from dinah.transports.discord.webhook import create_app
 from tests.fakes.discord import CHANNEL, OWNER, SERVER, snowflake
@@ -61,7 +61,7 @@ class Bot:
         self.engine = DiscordBot(
             self.settings, store, clock, self.random, queue, queue, lambda *sent: self._metrics.append(sent)
         )
-        self.rest, self.worker = self.engine.rest, self.engine.worker
+        self.client, self.worker = self.engine.client, self.engine.worker
         self.app = create_app(discord.public_key, self.engine.intake(queue), clock, self.engine.events(queue))
         self._runner = JobRunner(queue, self.worker, self.engine.catalogue, clock, job_seconds=60)
 
@@ -103,8 +103,8 @@ class Bot:
     def chat(self, message="hi", **details):
         return self.run("chat", message=message, **details)
 
-    def round(self):
-        """The hourly round, and all that it queues."""
+    def hourly(self):
+        """The hourly job, and all that it queues."""
         self.queue.put(Job.new(JobKind.HOURLY))
         self.settle()
 

@@ -13,8 +13,8 @@ import mpmath
 from dinah.core.errors import Refused, loggable
 from dinah.features.maths.engine import time_limit
 from dinah.features.maths.engine.operations import work_out
-from dinah.features.maths.exchange import Problem, refusal
 from dinah.features.maths.limits import MAX_SECONDS
+from dinah.features.maths.protocol import Problem, refusal
 
 _SECONDS_TO_ANSWER = 0.7  # before the parent kills this process
 
@@ -40,7 +40,7 @@ def _answer(problem: Problem, seconds: float) -> dict[str, Any]:
             return {"solution": vars(work_out(problem))}
     except Refused as refused:
         return refusal(refused)
-    except time_limit.OutOfTime:
+    except time_limit.TimeLimitReached:
         return refusal(Refused("maths.too_hard")) | {"spent": True}
     except (MemoryError, RecursionError):
         return refusal(Refused("maths.no_memory")) | {"spent": True}
