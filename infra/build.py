@@ -21,7 +21,7 @@ def build(logical_id: str, artifacts: Path) -> None:
         shutil.copytree(ROOT / "layers/core/dinah", artifacts / "python/dinah", ignore=_NOT_SOURCE)
         shutil.copytree(ROOT / "prompts", artifacts / "python/dinah/prompts", ignore=_NOT_SOURCE)
         if subprocess.run(
-            [sys.executable, "-m", "dinah.operations.bundle_prompts", artifacts / "python/dinah"]
+            [sys.executable, "-m", "dinah.operating.bundle_prompts", artifacts / "python/dinah"]
         ).returncode:
             sys.exit(1)  # it has said what is wrong with DINAH_PROMPTS
     elif logical_id.endswith("Layer"):

@@ -24,7 +24,7 @@ from dinah.cli.stack_option import offer_stack_option
 from dinah.core.commands import Command, Option
 from dinah.core.messages import Messages
 from dinah.core.settings import ModelOptions, Settings
-from dinah.operations.stack_settings import SETTINGS_VERSION
+from dinah.operating.stack_settings import SETTINGS_VERSION
 from dinah.runtime import features
 
 ROOT = Path(__file__).parents[1]

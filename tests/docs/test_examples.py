@@ -27,7 +27,7 @@ from dinah.cli.stack_option import offer_stack_option
 from dinah.core.clock import Clock
 from dinah.core.messages import Messages
 from dinah.core.settings import Settings
-from dinah.operations.stack_settings import FIELDS
+from dinah.operating.stack_settings import FIELDS
 from dinah.runtime import features
 from infra.manual import template
 from tests.cards import making

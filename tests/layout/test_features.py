@@ -16,7 +16,7 @@ OPTIONAL = [name for name in NAMES if name not in REQUIRED]
 _USE_THE_REST = """
 from dinah import Companion, Turn
 from dinah.cli.main import app
-from dinah.operations import checks
+from dinah.operating import checks
 
 for persona in ("agatha", "alisa", "scholar"):
     with Companion(persona) as companion:

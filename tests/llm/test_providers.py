@@ -6,7 +6,7 @@ import logging
 import pytest
 
 from dinah.llm.capabilities import TRIED_AGAIN_SECONDS
-from dinah.operations import samples
+from dinah.operating import samples
 from tests.fakes import providers
 from tests.fakes.models import completion, failure
 from tests.fakes.providers import HOSTED, SMALL, error, text_of

@@ -20,7 +20,7 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.turns import Scope
 from dinah.jobs.outbox import Outbox
 from dinah.jobs.scheduler import PERSONAL_JOB, Scheduler
-from dinah.storage.opening import open_address
+from dinah.storage.factory import open_address
 from dinah.transports.discord.targets import ChannelTarget, address_of
 from tests.fakes.discord import STRANGER, TOKEN, error
 from tests.fakes.gateway import FakeGateway

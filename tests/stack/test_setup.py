@@ -12,9 +12,9 @@ import yaml
 
 from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError
-from dinah.operations import stacks
-from dinah.operations.account import AwsAccount
-from dinah.operations.self_test import SelfTest
+from dinah.operating import stacks
+from dinah.operating.account import AwsAccount
+from dinah.operating.self_test import SelfTest
 from dinah.transports.discord.queued import message_job
 from dinah.transports.discord.relayed import RelayedMessage
 from dinah.transports.discord.targets import ChannelTarget

@@ -13,7 +13,7 @@ from dinah.core.jobs import MAX_RECEIPTS, Job
 from dinah.core.metrics import Metric
 from dinah.features import NAMES
 from dinah.jobs.responder import TOO_OLD_SECONDS
-from dinah.operations.bundle_prompts import MAX_BYTES as MAX_PROMPT_BYTES
+from dinah.operating.bundle_prompts import MAX_BYTES as MAX_PROMPT_BYTES
 from dinah.runtime.cloud_bot import CloudMetrics
 from dinah.runtime.step_functions import execution_input
 from tests.support.imports import feature_modules, unmet_imports

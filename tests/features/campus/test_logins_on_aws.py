@@ -1,8 +1,8 @@
 import boto3
 
 from dinah.features.campus.aws import SsmLogins
+from dinah.features.campus.failures import Site
 from dinah.features.campus.logins import Login
-from dinah.features.campus.trouble import Site
 
 
 def test_a_new_login_takes_a_new_name_and_may_hold_braces(aws):

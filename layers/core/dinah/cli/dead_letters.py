@@ -12,9 +12,9 @@ from dinah.core.clock import Clock
 from dinah.core.messages import Messages
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import local_values
-from dinah.operations.dead_letters import DeadLetter, DeadLetters
-from dinah.operations.dead_queues import open_dead_letters
-from dinah.operations.deployment import Deployment
+from dinah.operating.dead_letters import DeadLetter, DeadLetters
+from dinah.operating.dead_queues import open_dead_letters
+from dinah.operating.deployment import Deployment
 
 
 def show_letters(*, as_json: bool) -> None:

@@ -8,8 +8,8 @@ from dinah.cli.stack_option import chosen_stack
 from dinah.core.clock import Clock
 from dinah.core.feature import Verdict
 from dinah.core.settings import local_values
-from dinah.operations.checks import CHECKS
-from dinah.operations.doctor import CheckContext, run_checks
+from dinah.operating.checks import CHECKS
+from dinah.operating.doctor import CheckContext, run_checks
 
 _COLOURS = {Verdict.OK: "green", Verdict.NOTE: "yellow", Verdict.FAULT: "red"}
 _VERDICT_WIDTH = 9

@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 
 from dinah import __version__
-from dinah.cli import evaluate, store
-from dinah.cli import operations as operations_commands
+from dinah.cli import evaluate, operating, store
 from dinah.cli.options import PersonaOption
 from dinah.cli.stack_option import offer_stack_option, without_stack
 from dinah.core.errors import DinahError
@@ -18,7 +17,7 @@ from dinah.runtime import features
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 discord_app = typer.Typer(no_args_is_help=True, help="Set the bot up on Discord.")
 app.add_typer(discord_app, name="discord")
-app.add_typer(operations_commands.app)
+app.add_typer(operating.app)
 app.add_typer(store.app, name="store")
 app.add_typer(evaluate.app, name="evaluate")
 for module in features.modules("cli").values():

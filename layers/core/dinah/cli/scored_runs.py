@@ -12,7 +12,7 @@ from rich.progress import track
 from dinah.cli.startup import read_settings
 from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings
-from dinah.operations.scratch import scratch_engine
+from dinah.operating.scratch import scratch_engine
 from dinah.runtime.local import LocalEngine
 
 _FAILURES_TO_GIVE_UP = 3

@@ -12,19 +12,19 @@ from dinah.cli.setup_questions import SetupQuestions
 from dinah.core.clock import Clock
 from dinah.core.errors import DinahError, SettingsError
 from dinah.core.settings import Settings, local_values
-from dinah.operations.bundle_prompts import shipped_files
-from dinah.operations.deployment import Deployment, deploy, set_bill_alert
-from dinah.operations.discord_app import DiscordApp
-from dinah.operations.fargate import Fargate, relay_stack, remove_relay
-from dinah.operations.plan import StackPlan
-from dinah.operations.preflight import read_for_aws, try_out
-from dinah.operations.programs import Sam, find_checkout
-from dinah.operations.quotas import SMALL_MEMORY, concurrency_quota, memory_cap, most_workers
-from dinah.operations.relay_choice import Relay, choose_relay, chosen_relay
-from dinah.operations.scratch import scratch_engine
-from dinah.operations.self_test import SelfTest
-from dinah.operations.stack_settings import KEY, PROMPTS, SECRETS, STORE
-from dinah.operations.template import Template
+from dinah.operating.bundle_prompts import shipped_files
+from dinah.operating.deployment import Deployment, deploy, set_bill_alert
+from dinah.operating.discord_app import DiscordApp
+from dinah.operating.fargate import Fargate, relay_stack, remove_relay
+from dinah.operating.plan import StackPlan
+from dinah.operating.preflight import read_for_aws, try_out
+from dinah.operating.programs import Sam, find_checkout
+from dinah.operating.quotas import SMALL_MEMORY, concurrency_quota, memory_cap, most_workers
+from dinah.operating.relay_choice import Relay, choose_relay, chosen_relay
+from dinah.operating.scratch import scratch_engine
+from dinah.operating.self_test import SelfTest
+from dinah.operating.stack_settings import KEY, PROMPTS, SECRETS, STORE
+from dinah.operating.template import Template
 
 _WORKERS, _MEMORY = "MaxConcurrency", "MaxMemory"
 _ALARMS_OFFERED, _SIZED_TO, _BY_HAND = "ALARMS_OFFERED", "SIZED_TO", "by hand"  # among the stack's choices

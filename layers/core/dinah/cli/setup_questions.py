@@ -14,10 +14,10 @@ from dinah.core.messages import Messages
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import Settings
 from dinah.llm.providers import OPENAI_URL
-from dinah.operations.discord_app import DiscordApp
-from dinah.operations.plan import StackPlan
-from dinah.operations.relay_choice import Relay
-from dinah.operations.stack_settings import BASE_URL, FIELDS, KEY, KEYS, MODEL, PROMPTS, SECRETS, TOKEN
+from dinah.operating.discord_app import DiscordApp
+from dinah.operating.plan import StackPlan
+from dinah.operating.relay_choice import Relay
+from dinah.operating.stack_settings import BASE_URL, FIELDS, KEY, KEYS, MODEL, PROMPTS, SECRETS, TOKEN
 from dinah.personas.library import Library
 
 _DISCORD_API, _PERSONA, _PUBLIC_KEY = "DINAH_DISCORD_API", "DINAH_PERSONA", "DISCORD_PUBLIC_KEY"

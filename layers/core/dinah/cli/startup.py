@@ -13,7 +13,7 @@ def read_settings() -> Settings:
     """This machine's, or with --stack the stack's."""
     values = local_values()
     if (stack := chosen_stack.get()) is not None:
-        from dinah.operations.deployment import Deployment  # boto3 is slow to import
+        from dinah.operating.deployment import Deployment  # boto3 is slow to import
 
         return Deployment(stack, values).settings()
     for warning in likely_mistakes(values, names_in(Settings, *features.setting_sections())):

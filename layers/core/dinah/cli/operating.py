@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dinah.cli.options import JsonOption
-from dinah.operations.relay_choice import Relay
+from dinah.operating.relay_choice import Relay
 
 app = typer.Typer()
 dead_letters = typer.Typer(no_args_is_help=True, help="Jobs that failed on every try.")

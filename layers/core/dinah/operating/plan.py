@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings
-from dinah.operations.stack_settings import FIELDS, NOT_FOR_AWS, PROMPTS, SETTINGS_VERSION, STORE, value_of
-from dinah.operations.template import Switch, Template
+from dinah.operating.stack_settings import FIELDS, NOT_FOR_AWS, PROMPTS, SETTINGS_VERSION, STORE, value_of
+from dinah.operating.template import Switch, Template
 from dinah.storage.secrets import IN_SSM
 
 MAX_VALUE_BYTES = 4096  # SSM's and CloudFormation's

@@ -13,9 +13,9 @@ from dinah.core.settings import Settings
 from dinah.core.store import Store
 from dinah.llm.retrieval import Embedding, RetrievalModels
 from dinah.media.reader import Perceived
-from dinah.operations.deployment import Deployment
-from dinah.operations.discord_app import DiscordApp
-from dinah.operations.scratch import scratch_engine
+from dinah.operating.deployment import Deployment
+from dinah.operating.discord_app import DiscordApp
+from dinah.operating.scratch import scratch_engine
 from dinah.runtime import features
 from dinah.runtime.local import LocalEngine
 from dinah.storage.factory import open_store

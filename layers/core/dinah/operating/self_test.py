@@ -7,8 +7,8 @@ from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import SettingsError
 from dinah.core.jobs import Job
 from dinah.core.text import printable
-from dinah.operations.account import explaining
-from dinah.operations.stacks import Stack
+from dinah.operating.account import explaining
+from dinah.operating.stacks import Stack
 
 WAIT_SECONDS = 150
 _TRIGGER_SECONDS = 90  # a new trigger takes about a minute to start

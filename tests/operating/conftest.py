@@ -14,7 +14,7 @@ from dinah.cli.main import app
 from dinah.cli.stack_option import offer_stack_option
 from dinah.core.clock import Clock
 from dinah.core.errors import DinahError
-from dinah.operations.template import Template
+from dinah.operating.template import Template
 from dinah.transports.discord.intake import Intake
 from dinah.transports.discord.webhook import create_app
 from tests.fakes.portal import FakePortal

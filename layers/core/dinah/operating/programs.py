@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dinah.core.errors import SettingsError
-from dinah.operations.account import AwsAccount
-from dinah.operations.stack_settings import PROMPTS, SECRETS
+from dinah.operating.account import AwsAccount
+from dinah.operating.stack_settings import PROMPTS, SECRETS
 
 _SAM_GUIDE = "https://docs.aws.amazon.com/serverless-application-model/latest/developerguide/install-sam-cli.html"
 

@@ -10,11 +10,11 @@ from botocore.exceptions import ClientError
 from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings
-from dinah.operations.account import explaining
-from dinah.operations.deployment import Deployment
-from dinah.operations.programs import Program, Sam
-from dinah.operations.stack_settings import TOKEN
-from dinah.operations.stacks import UNDER_REVIEW, Stack
+from dinah.operating.account import explaining
+from dinah.operating.deployment import Deployment
+from dinah.operating.programs import Program, Sam
+from dinah.operating.stack_settings import TOKEN
+from dinah.operating.stacks import UNDER_REVIEW, Stack
 
 _WITHOUT = "Or choose `--relay elsewhere`."
 _WITHOUT_ARM = {"use1-az3"}

@@ -9,7 +9,7 @@ import boto3
 import pytest
 
 from dinah.core.errors import SettingsError
-from dinah.operations import programs
+from dinah.operating import programs
 from tests.fakes.discord import APPLICATION, TOKEN, error
 from tests.fakes.models import KEY, FakeModels, failure
 from tests.support.emulator import OWN_PROMPTS
@@ -166,7 +166,7 @@ def test_a_missing_program_or_checkout_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(SettingsError, match=r"`sam` was not found.*install-sam-cli"):
         programs.Sam(tmp_path, tmp_path)
-    monkeypatch.setattr(programs, "__file__", str(tmp_path / "site-packages/dinah/operations/programs.py"))
+    monkeypatch.setattr(programs, "__file__", str(tmp_path / "site-packages/dinah/operating/programs.py"))
     with pytest.raises(SettingsError, match="installed without one"):
         programs.find_checkout()
 

@@ -14,16 +14,16 @@ from dinah.llm.capabilities import Capability
 from dinah.media.model_choice import has_speech_endpoint, speech_models, vision_model
 from dinah.memory.indexes.factory import open_index
 from dinah.memory.indexes.index import Space
-from dinah.operations import samples
-from dinah.operations.bundle_prompts import check_prompts, shipped_files
-from dinah.operations.dead_queues import open_dead_letters
-from dinah.operations.doctor import CheckContext, DoctorCheck, Finding
-from dinah.operations.fargate import relay_stack
-from dinah.operations.preflight import check_postgres_address
-from dinah.operations.quotas import SMALL_MEMORY, concurrency_quota, most_workers
-from dinah.operations.relay_choice import Relay, chosen_relay
-from dinah.operations.self_test import SelfTest
-from dinah.operations.stack_settings import FIELDS, PROMPTS
+from dinah.operating import samples
+from dinah.operating.bundle_prompts import check_prompts, shipped_files
+from dinah.operating.dead_queues import open_dead_letters
+from dinah.operating.doctor import CheckContext, DoctorCheck, Finding
+from dinah.operating.fargate import relay_stack
+from dinah.operating.preflight import check_postgres_address
+from dinah.operating.quotas import SMALL_MEMORY, concurrency_quota, most_workers
+from dinah.operating.relay_choice import Relay, chosen_relay
+from dinah.operating.self_test import SelfTest
+from dinah.operating.stack_settings import FIELDS, PROMPTS
 from dinah.runtime import features
 from dinah.transports.discord.registration import registration
 from dinah.transports.discord.relay_status import has_fallen_silent, last_heartbeat

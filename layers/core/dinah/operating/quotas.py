@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from botocore.exceptions import ClientError
 
-from dinah.operations.account import AwsAccount, explaining
-from dinah.operations.stacks import Stack
+from dinah.operating.account import AwsAccount, explaining
+from dinah.operating.stacks import Stack
 
 SMALL_MEMORY = 512  # the template's MaxMemory for an account that has a cap
 _PLACES_FOR_INTAKE = 2  # the webhook and the events function must always find room

@@ -16,7 +16,7 @@ from dinah.core.errors import QueueError, Refused, StoreError
 from dinah.core.jobs import Job, JobKind
 from dinah.core.settings import Settings
 from dinah.media.pictures import small_jpeg
-from dinah.operations.preflight import try_out
+from dinah.operating.preflight import try_out
 from dinah.runtime.sqs_queue import SqsQueue
 from dinah.storage.aws import invoke_when_ready
 from dinah.storage.postgres_address import connection_options
@@ -38,7 +38,7 @@ open(%r, "w").write(json.dumps(keys))
 
 def test_a_memory_cap_and_a_small_quota_are_met_and_lifted_later(cloud, doctor, monkeypatch):
     cloud.name = f"small{cloud.name}"
-    for module in ("cli.setup", "operations.checks"):
+    for module in ("cli.setup", "operating.checks"):
         monkeypatch.setattr(f"dinah.{module}.concurrency_quota", lambda _account: 10)
 
     said = cloud.deploy("--set", "AlarmEmail=me@example.org", "--bill-alert", "15")

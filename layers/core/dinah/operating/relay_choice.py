@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # the command line's help imports this file
-    from dinah.operations.deployment import Deployment
+    from dinah.operating.deployment import Deployment
 
 _CHOICE = "RELAY"
 

@@ -16,11 +16,11 @@ from dinah.core.clock import Clock
 from dinah.core.errors import DinahError, SettingsError
 from dinah.core.prompt_folders import SHIPPED_OVERLAY
 from dinah.core.settings import Settings
-from dinah.operations.account import AwsAccount, explaining
-from dinah.operations.programs import Sam
-from dinah.operations.secret_store import SecretStore
-from dinah.operations.stack_settings import FIELDS, PATHS, PROMPTS, SETTINGS_VERSION, STORE, StackSettings
-from dinah.operations.stacks import UNDER_REVIEW, Stack, checked_name
+from dinah.operating.account import AwsAccount, explaining
+from dinah.operating.programs import Sam
+from dinah.operating.secret_store import SecretStore
+from dinah.operating.stack_settings import FIELDS, PATHS, PROMPTS, SETTINGS_VERSION, STORE, StackSettings
+from dinah.operating.stacks import UNDER_REVIEW, Stack, checked_name
 from dinah.storage.secrets import CLEARED, IN_SSM
 
 _IN_THE_LAYER = f"python/dinah/{SHIPPED_OVERLAY}/"

@@ -1,10 +1,10 @@
 import pytest
 
 from dinah.core.errors import SettingsError
-from dinah.operations.plan import StackPlan
-from dinah.operations.preflight import read_for_aws
-from dinah.operations.stack_settings import FIELDS, NOT_FOR_AWS, SECRETS, StackSettings
-from dinah.operations.template import Template
+from dinah.operating.plan import StackPlan
+from dinah.operating.preflight import read_for_aws
+from dinah.operating.stack_settings import FIELDS, NOT_FOR_AWS, SECRETS, StackSettings
+from dinah.operating.template import Template
 from tests.support.processes import ROOT
 
 POSTGRES = "postgresql://dinah:secret@db.example/dinah"

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from dinah.core.errors import SettingsError
-from dinah.operations.stack_settings import FIELDS
+from dinah.operating.stack_settings import FIELDS
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dinah.operations.account import AwsAccount, explaining
+from dinah.operating.account import AwsAccount, explaining
 from dinah.storage.secrets import CLEARED, STAGED, staged_path, with_staged
 
 

@@ -8,8 +8,8 @@ from dinah.core.errors import DinahError, SettingsError
 from dinah.core.files import read_text, read_toml
 from dinah.core.prompt_folders import SHIPPED_OVERLAY, PromptFolders
 from dinah.core.settings import Settings, local_values
-from dinah.operations.scratch import scratch_engine
-from dinah.operations.stack_settings import PROMPTS
+from dinah.operating.scratch import scratch_engine
+from dinah.operating.stack_settings import PROMPTS
 from dinah.runtime.local import LocalEngine
 from dinah.transports.discord.registration import registration
 

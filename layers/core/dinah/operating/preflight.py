@@ -12,9 +12,9 @@ from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings
 from dinah.llm.providers import OPENAI_URL
 from dinah.memory.indexes.factory import open_index
-from dinah.operations.bundle_prompts import check_prompts
-from dinah.operations.scratch import scratch_engine
-from dinah.operations.stack_settings import BASE_URL, FIELDS, PROMPTS, SECRETS, STORE, StackSettings
+from dinah.operating.bundle_prompts import check_prompts
+from dinah.operating.scratch import scratch_engine
+from dinah.operating.stack_settings import BASE_URL, FIELDS, PROMPTS, SECRETS, STORE, StackSettings
 from dinah.runtime import features
 from dinah.storage.availability import is_postgres
 from dinah.storage.factory import open_address

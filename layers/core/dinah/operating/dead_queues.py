@@ -10,9 +10,9 @@ from dinah.core.clock import Clock
 from dinah.core.jobs import Job
 from dinah.core.settings import Settings
 from dinah.jobs.local_queue import LocalQueue
-from dinah.operations.account import explaining
-from dinah.operations.dead_letters import DeadLetter, DeadLetters
-from dinah.operations.deployment import Deployment
+from dinah.operating.account import explaining
+from dinah.operating.dead_letters import DeadLetter, DeadLetters
+from dinah.operating.deployment import Deployment
 
 MAX_LETTERS = 1000  # in one run, which has to end while those that it holds are hidden
 _HIDDEN_SECONDS = 300

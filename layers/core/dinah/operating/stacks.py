@@ -9,7 +9,7 @@ from botocore.exceptions import ClientError
 
 from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError
-from dinah.operations.account import AwsAccount, explaining
+from dinah.operating.account import AwsAccount, explaining
 
 MAX_NAME_CHARACTERS = 40  # schedules and layers are named after the stack, in 64
 UNDER_REVIEW = "REVIEW_IN_PROGRESS"  # only a change set, with no parameters yet

@@ -6,7 +6,7 @@ import pytest
 
 from dinah.core.errors import StoreError
 from dinah.core.jobs import Job
-from dinah.operations.dead_queues import SqsDeadLetters
+from dinah.operating.dead_queues import SqsDeadLetters
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from dinah.core.errors import SettingsError
-from dinah.operations.bundle_prompts import MAX_BYTES, ship
+from dinah.operating.bundle_prompts import MAX_BYTES, ship
 from tests.support.emulator import OWN_PROMPTS
 
 
