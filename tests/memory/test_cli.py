@@ -1,10 +1,7 @@
 import json
-from datetime import UTC
 
 import pytest
 
-from dinah.core.errors import SettingsError
-from dinah.memory.importer import read_import
 from tests.support.processes import run_dinah
 
 WORDS = {"DINAH_EMBEDDING_MODEL": "none"}
@@ -62,22 +59,6 @@ def test_reindexing_gives_recall_by_meaning_to_what_had_only_words(memory, tmp_p
     memory("import", tmp_path / "past.jsonl")
     assert "indexed: 3" in run_dinah("memory", "reindex", settings={}).stdout
     assert hits(memory("search", "--json", "--limit", "1", stdin=b"trouble with the car", settings={})) == [texts[:1]]
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("[1]", "one JSON object a line"),
-        ('{"id": 1, "at": "2025-01-01"}', "`text` is missing"),
-        ('{"text": "x", "at": "last week"}', "`at` must be"),
-        ('{"text": ["x"], "at": "2025-01-01"}', "`text` must be text"),
-        ('{"id": "D1:1", "text": "other", "at": "2025-01-01"}', "same `id`"),
-    ],
-)
-def test_a_faulty_line_is_named(tmp_path, line, cause):
-    (tmp_path / "bad.jsonl").write_text(f"{json.dumps(LINES[0])}\n\n{line}")
-    with pytest.raises(SettingsError, match=f"line 3: .*{cause}.*Nothing was imported"):
-        read_import(tmp_path / "bad.jsonl", "ana", set(), UTC)
 
 
 def test_an_id_that_another_message_has_is_refused(memory, file):

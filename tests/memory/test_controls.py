@@ -117,7 +117,7 @@ def test_a_script_that_would_forget_much_must_confirm(bot, clock):
     memory, dm = bot.engine.memory, Audience.dm("agatha", OWNER)
     usual = {"scope": dm.scope.key, "author": OWNER, "speaker": "Ana", "is_reply": False, "at": clock.now()}
     lines = [Line(id=str(number), text=f"Croissant number {number}", **usual) for number in range(30)]
-    memory.import_lines(OWNER, "agatha", lines, Deadline.after(60, clock), lambda _: None)
+    memory.import_lines(OWNER, "agatha", lines, Deadline.after(60, clock), epoch=0)
 
     assert "30 exchanges" in bot.run("memory forget", what="croissant", unattended=True).texts[0]
     assert memory.archive.count(dm.partition) == 30

@@ -40,10 +40,11 @@ def _conversations(store: Store, archive: Archive, user: str) -> Iterator[dict[s
             yield {"kind": "summary", "persona": audience.persona, "text": summary}
     for persona in dict.fromkeys(each.persona for each in audiences):
         for line in _messages(store, archive, user, [each for each in audiences if each.persona == persona]):
-            speaker = persona if line.is_reply else line.speaker
+            speaker = (line.speaker or persona) if line.is_reply else line.speaker
             where = {"at": line.at.isoformat(), "persona": persona, "place": line.scope}
             kind = "message" if line.text else "damaged"
-            yield {"kind": kind, "id": line.id, "speaker": speaker, "text": line.text} | where
+            role = {"is_reply": True} if line.is_reply and line.speaker else {}  # another character's, imported
+            yield {"kind": kind, "id": line.id, "speaker": speaker, "text": line.text} | where | role
 
 
 def _messages(store: Store, archive: Archive, user: str, audiences: list[Audience]) -> Iterator[Line]:

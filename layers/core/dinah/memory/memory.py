@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.conflicts import again_on_conflict
-from dinah.core.errors import Conflict, Refused, SettingsError
+from dinah.core.errors import Conflict, Refused
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.record_kinds import RecordKinds
 from dinah.core.settings import Settings
@@ -102,21 +102,16 @@ class Memory:
         if not (index_cursor := Audience.dm(persona, user).index_cursor).read(self._store).version:
             index_cursor.merge(self._store)
 
-    def import_lines(
-        self, user: str, persona: str, lines: Sequence[Line], deadline: Deadline, progress: Callable[[int], None]
-    ) -> int:
-        """Returns how many of the lines were new."""
+    def import_lines(self, user: str, persona: str, lines: Sequence[Line], deadline: Deadline, *, epoch: int) -> int:
+        """Returns how many were new. Raises Conflict if memory is off, or the person has forgotten since `epoch`."""
         account, audience = Account.read(self._store, user), Audience.dm(persona, user)
-        if account.is_off:
-            raise SettingsError(f"{user} has turned memory off, so nothing was imported.")
-        texts = {line.id: line.text for line in lines}
-        for had in self.archive.lines(audience.partition):
-            if texts.get(had.id, had.text) != had.text:
-                raise SettingsError(f"Another message already has the id {had.id!r}. Nothing was imported.")
-        keys.imported(user, persona).merge(self._store)
-        audience.index_cursor.merge(self._store)
-        in_order = sorted(lines, key=lambda line: line.at)
-        return self.archive.add([audience.partition], in_order, deadline, guards=[account.unchanged], progress=progress)
+        if account.is_off or account.epoch != epoch:
+            raise Conflict("The person's memory was erased or switched off.")
+        if not (mark := keys.imported(user, persona).read(self._store)).version:
+            with suppress(Conflict):  # another import has marked it, or else the same guard fails below
+                self._store.write(Put(mark), account.unchanged)
+        self.include_in_retention(user, persona)
+        return self.archive.add([audience.partition], lines, deadline, guards=[account.unchanged])
 
     def partitions(self, user: str | None, deadline: Deadline) -> list[ArchivePartition]:
         """One person's, or everybody's, with all that was said indexed."""

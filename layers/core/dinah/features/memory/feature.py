@@ -1,4 +1,4 @@
-"""/memory. None needs a model, or access: what is kept about a person is theirs."""
+"""/memory. Only importing needs access: what is kept about a person is theirs."""
 
 import gzip
 from collections.abc import Iterator
@@ -9,15 +9,18 @@ from dinah.core.commands import Handler
 from dinah.core.errors import Refused, SettingsError
 from dinah.core.feature import Feature, FeatureContext, Renderer
 from dinah.core.incoming import Incoming
+from dinah.core.jobs import JobHandler
 from dinah.core.outgoing import Button, FileRecipe, Outgoing
 from dinah.core.text import code_span, storable
 from dinah.features.memory.forget_command import CONFIRM_SECONDS, FORGET_QUESTION, ForgetCommand
-from dinah.features.memory.spec import MAX_WORDS_CHARACTERS
+from dinah.features.memory.import_command import ImportCommand
+from dinah.features.memory.spec import IMPORT_JOB, MAX_WORDS_CHARACTERS
 from dinah.llm.spending import Payer
 from dinah.memory.account import Account
 from dinah.memory.audience import Audience
 from dinah.memory.memory import Memory
 from dinah.personas.library import Library
+from dinah.policy.access import Access
 from dinah.policy.budgets import Budgets
 
 MAX_UPLOAD_BYTES = 9_000_000  # under Discord's 10 MiB
@@ -29,11 +32,14 @@ _MESSAGES_SHOWN = 5
 class MemoryCommands(Feature):
     records = (FORGET_QUESTION,)
 
-    def __init__(self, context: FeatureContext, memory: Memory, library: Library, budgets: Budgets) -> None:
+    def __init__(
+        self, context: FeatureContext, memory: Memory, library: Library, budgets: Budgets, access: Access
+    ) -> None:
         super().__init__(context)
         self._memory = memory
         self._library = library
         self._budgets = budgets
+        self._import = ImportCommand(context, memory, library, budgets, access)
 
     def handlers(self) -> dict[str, Handler]:
         return {
@@ -42,9 +48,13 @@ class MemoryCommands(Feature):
             "memory forget": self._forget,
             "memory erase": self._erase,
             "memory export": self._export,
+            "memory import": self._import.start,
             "memory off": lambda call: self._switch(call, on=False),
             "memory on": lambda call: self._switch(call, on=True),
         }
+
+    def jobs(self) -> dict[str, JobHandler]:
+        return {IMPORT_JOB: self._import.carry_on}
 
     def renderers(self) -> dict[str, Renderer]:
         return {_EXPORT: self._render_export}

@@ -3,6 +3,7 @@
 from dinah.core.commands import Command, Option, Spec
 
 MAX_WORDS_CHARACTERS = 200
+IMPORT_JOB = "memory_import"
 
 
 def _words(name: str, *, required: bool = True) -> Option:
@@ -15,6 +16,7 @@ _SUBCOMMANDS = [
     Command("forget", [_words("what"), Option("confirm", "boolean")], erases=True),
     Command("erase", erases=True),
     Command("export"),
+    Command("import", [Option("file", "attachment", required=True)], needs_access=True, rate_limited=True),
     Command("off"),
     Command("on"),
 ]

@@ -75,7 +75,7 @@ class Recalled:
 
     def _line(self, line: Line, limit: int) -> str:
         is_theirs = line.author == self.user
-        if line.is_reply:
+        if line.is_reply and not line.speaker:  # an imported reply may be another character's
             who = "you" if is_theirs else "you_to_another"
         elif not is_theirs:
             who = "another"

@@ -72,12 +72,21 @@ def export(user: User) -> None:
 
 @app.command("import")
 def import_(
-    file: Annotated[Path, typer.Argument(help='Lines of {"id", "speaker", "text", "at"}.')], user: User
+    file: Annotated[
+        list[Path],
+        typer.Argument(help="Files or folders from SillyTavern, ChatGPT, DiscordChatExporter or `export`."),
+    ],
+    user: User,
+    author: Annotated[
+        str | None, typer.Option(help="The person's id or username in a Discord export, if --user is no Discord id.")
+    ] = None,
 ) -> None:
     """Read past messages into the person's DM with the default persona."""
-    from dinah.features.memory.cli.actions import import_file
+    from dinah.features.memory.cli.actions import import_files
 
-    import_file(file, user)
+    if author is not None and (not author.strip() or (user.isdecimal() and author != user)):
+        raise typer.BadParameter("Only a person's own messages are imported, so --author must name that person.")
+    import_files(file, user, (author or user).strip())
 
 
 @app.command()

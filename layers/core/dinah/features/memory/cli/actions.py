@@ -21,8 +21,11 @@ from dinah.core.limits import MAX_MESSAGE_CHARACTERS, MAX_NAME_CHARACTERS
 from dinah.core.outgoing import Outgoing
 from dinah.core.text import UNSTORABLE, printable, storable
 from dinah.features.memory.feature import MemoryCommands
+from dinah.features.memory.importing import storing
+from dinah.features.memory.importing.limits import OPERATORS
+from dinah.features.memory.importing.packages import read_path
+from dinah.features.memory.importing.past import Past
 from dinah.memory.audience import Audience
-from dinah.memory.importer import read_import
 from dinah.runtime.local import LocalEngine
 from dinah.transports.terminal.buttons import run_with_buttons
 
@@ -64,18 +67,34 @@ def print_export(user: str) -> None:
         sys.stdout.buffer.flush()
 
 
-def import_file(path: Path, user: str) -> None:
+def import_files(paths: list[Path], user: str, author: str) -> None:
     with _opened(user) as engine:
-        persona = engine.selector.default
-        lines, encoding = read_import(path, user, {persona.id, persona.name.casefold()}, _zone(engine, user))
-        typer.echo(engine.messages.text("operator.read_as", encoding=encoding))
+        persona, say, deadline = engine.selector.default, engine.messages.under("import"), _time_limit(engine)
+        progress = storing.Progress.begin(engine.store, user, persona.id, deadline)
+        past = Past(
+            author=author,
+            persona_names={persona.id, persona.name.casefold()},
+            zone=_zone(engine, user),
+            now=engine.clock.now(),
+            limits=OPERATORS,
+            deadline=deadline,
+        )
+        with _progress("Reading", len(paths)) as advance:
+            for path in paths:
+                read_path(path, past)
+                advance(1)
+        typer.echo(engine.messages.text("operator.read_as", encoding=", ".join(sorted(past.encodings))))
+        storing.check_ids(engine.memory, past, progress)
         engine.memory.archive.prepare()
-        with _progress("Importing", len(lines)) as advance:
+        with _progress("Importing", len(past.messages)) as advance:
             try:
-                new = engine.memory.import_lines(user, persona.id, lines, _time_limit(engine), advance)
+                for size in storing.store_batches(engine.memory, past, progress, deadline):
+                    advance(size)
             except Conflict:
-                raise SettingsError(f"{user}'s memory was erased or switched off meanwhile, so this stopped.") from None
-        typer.echo(engine.messages.text("operator.imported", new=f"{new:,}", had=f"{len(lines) - new:,}"))
+                raise SettingsError(f"{storing.counts(progress, say)} {say('interrupted')}") from None
+        typer.echo(storing.counts(progress, say))
+        for remark in storing.remarks(past, say, engine.settings.retention_days):
+            typer.echo(remark)
 
 
 def search_lines(user: str, limit: int, *, as_json: bool) -> None:

@@ -1,0 +1,1 @@
+"""Reads past messages from the files of other chat tools, and from our own export."""

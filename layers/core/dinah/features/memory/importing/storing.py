@@ -1,0 +1,78 @@
+"""Stores what an import has read, a batch at a time, and says how it went."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from dinah.core.batches import batches
+from dinah.core.clock import Deadline
+from dinah.core.errors import Refused
+from dinah.core.messages import Say
+from dinah.core.store import Store
+from dinah.core.text import code_span, one_line
+from dinah.features.memory.importing.limits import MAX_ID_CHARACTERS
+from dinah.features.memory.importing.past import Past, Reason
+from dinah.memory.account import Account
+from dinah.memory.audience import Audience
+from dinah.memory.memory import Memory
+
+_BATCH = 128
+
+
+@dataclass(kw_only=True)
+class Progress:
+    """How far one import has come. It holds no text, so a job can carry it."""
+
+    user: str
+    persona: str
+    epoch: int
+    done: int = 0
+    new: int = 0
+
+    @classmethod
+    def begin(cls, store: Store, user: str, persona: str, deadline: Deadline) -> "Progress":
+        """Before the file is read, so that an erasure during the reading stops it too."""
+        account = Account.read(store, user)
+        if account.is_off:
+            raise Refused("import.memory_off")
+        if account.is_forgetting(deadline.clock.now()):
+            raise Refused("import.forgetting")
+        return cls(user=user, persona=persona, epoch=account.epoch)
+
+
+def check_ids(memory: Memory, past: Past, progress: Progress) -> None:
+    if not past.has_given_ids:
+        return
+    for had in memory.archive.lines(Audience.dm(progress.persona, progress.user).partition):
+        if (message := past.messages.get(had.id)) and message.text.decode() != had.text:
+            raise Refused("import.id_taken", id=repr(one_line(had.id, MAX_ID_CHARACTERS)))
+        if not past.deadline.remaining:
+            raise Refused("import.too_slow_to_compare")
+
+
+def store_batches(memory: Memory, past: Past, progress: Progress, deadline: Deadline) -> Iterator[int]:
+    """Gives each batch's size once it is stored. Raises Conflict if the person forgets or turns memory off."""
+    for batch in batches(past.in_order()[progress.done :], _BATCH):
+        lines = [message.line(progress.user) for message in batch]
+        progress.new += memory.import_lines(progress.user, progress.persona, lines, deadline, epoch=progress.epoch)
+        progress.done += len(batch)
+        yield len(batch)
+
+
+def counts(progress: Progress, say: Say) -> str:
+    return say("imported", new=f"{progress.new:,}", had=f"{progress.done - progress.new:,}")
+
+
+def remarks(past: Past, say: Say, retention_days: int | None) -> Iterator[str]:
+    """What was left out, by reason, and what else the person would not expect."""
+    if past.left_out:
+        yield say("left_out.total", count=f"{past.left_out.total():,}")
+        yield from (f"- {say(f'left_out.{each}')}: {past.left_out[each]:,}" for each in Reason if past.left_out[each])
+    if past.left_out[Reason.OTHER_PEOPLE] and not past.messages:
+        yield say("none_by_id" if past.author.isdecimal() else "none_by_name", author=code_span(past.author))
+    if past.undated:
+        yield say("undated", count=f"{past.undated:,}")
+    if retention_days:
+        cutoff = past.now - timedelta(days=retention_days)
+        if old := sum(message.at < cutoff for message in past.messages.values()):
+            yield say("too_old", count=f"{old:,}", days=retention_days)
