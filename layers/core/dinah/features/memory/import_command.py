@@ -4,7 +4,7 @@ Each of those downloads the file again, so that no job or record holds its text.
 """
 
 import io
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, tzinfo
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
@@ -83,9 +83,8 @@ class ImportCommand:
         say = context.messages.under("import", call.locale)
         ending = self._store(request, progress, past, deadline)
         ending = ending or say("going_on", count=f"{len(past.messages) - progress.done:,}")
-        return Outgoing.saying(
-            "\n".join([counts(progress, say), ending, *remarks(past, say, context.settings.retention_days)])
-        )
+        told = [counts(progress, say), ending] if past.messages else []
+        return Outgoing.saying("\n".join([*told, *remarks(past, say, context.settings.retention_days)]))
 
     def carry_on(self, job: Job, deadline: Deadline) -> None:
         request, progress = _Request(**job.body["request"]), Progress(**job.body["progress"])
@@ -139,7 +138,7 @@ class ImportCommand:
                             at=context.clock.now(),
                             name=request.name,
                             user=progress.user,
-                            request=asdict(replace(request, is_local=False)),
+                            request=asdict(request),
                             progress=asdict(progress),
                         )
                         return None
@@ -147,7 +146,7 @@ class ImportCommand:
             return say("interrupted")
         except Refused as refused:
             return context.messages.refusal(refused, request.locale)
-        return say("finished", name=self._library.persona(progress.persona).name) if past.messages else say("empty")
+        return say("finished", name=self._library.persona(progress.persona).name)
 
     def _check_room(self, request: _Request, progress: Progress) -> None:
         if stop := self._budgets.stop_for(Payer(progress.user, request.server, self.context.clock.now())):

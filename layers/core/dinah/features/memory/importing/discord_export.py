@@ -11,8 +11,9 @@ from dinah.features.memory.importing.fields import is_set, object_in, text_in, t
 from dinah.features.memory.importing.past import Chat, Past, Reason
 from dinah.features.memory.importing.text_file import TextFile
 
-CSV_HEADER = re.compile(r"""(?im)^[ "\xa0]*author ?id[ "\xa0]*([,;\t|])""")
-_TALK = ("Default", "Reply", "0", "19", "")
+_DELIMITERS = ",;\t|"
+_MOST_TITLE_LINES, _MOST_COLUMNS, _LONGEST_NAME = 10, 30, 30
+_TALK = ("default", "reply", "0", "19", "")
 _COLUMNS = ("authorid", "author", "date", "content")
 
 
@@ -20,12 +21,16 @@ def is_discord_message(fields: dict[str, Any]) -> bool:
     return isinstance(fields.get("author"), dict) and "timestamp" in fields and "content" in fields
 
 
+def is_discord_csv(start: str) -> bool:
+    return any(map(_header, start.split("\n")[:_MOST_TITLE_LINES]))
+
+
 def read_discord_message(message: dict[str, Any], chat: Chat) -> None:
     author = object_in(message.get("author"))
     name = text_in(author.get("name"))
     if not _is_theirs(chat.past, text_in(author.get("id")), "" if is_set(author.get("isBot")) else name):
         chat.past.leave_out(Reason.OTHER_PEOPLE)
-    elif text_in(message.get("type")) not in _TALK:
+    elif text_in(message.get("type")).strip().lower() not in _TALK:
         chat.past.leave_out(Reason.SYSTEM)
     else:
         at, text = time_in(message.get("timestamp")), text_in(message.get("content"))
@@ -35,21 +40,30 @@ def read_discord_message(message: dict[str, Any], chat: Chat) -> None:
 
 def read_discord_csv(file: TextFile, past: Past) -> None:
     lines, chat = file.lines(), Chat(past)
-    header = next(found for line in lines if (found := CSV_HEADER.match(line)))
-    names = [re.sub(r"\W", "", name).lower() for name in header.string.split(header[1])]
+    delimiter, names = next(filter(None, map(_header, lines)))
     if missing := [name for name in _COLUMNS if name not in names]:
         raise Refused("import.line.missing", field=missing[0])
     places = [names.index(name) for name in _COLUMNS]
     try:
-        for row in csv.reader(lines, delimiter=header[1], skipinitialspace=True, strict=True):
+        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
             file.end_entry()
-            if not "".join(row).strip() or CSV_HEADER.match(row[0] + ","):
+            if not "".join(row).strip() or _names(row) == names:
                 continue
             if len(row) <= max(places):
                 raise Refused("import.line.bad_row")
             _read_row(chat, *(row[place].strip() for place in places))
     except csv.Error:
         raise Refused("import.line.bad_row") from None
+
+
+def _header(line: str) -> tuple[str, list[str]] | None:
+    """Its delimiter, and the names of its columns."""
+    splits = ((each, _names(line.split(each))) for each in _DELIMITERS if each in line)
+    return next((split for split in splits if "authorid" in split[1]), None)
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [re.sub(r"\W", "", cell[:_LONGEST_NAME]).lower() for cell in cells[:_MOST_COLUMNS]]
 
 
 def _read_row(chat: Chat, author_id: str, name: str, date: str, text: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from dinah.core.errors import Refused
 from dinah.features.memory.importing.chatgpt import is_conversation, read_conversation
 from dinah.features.memory.importing.discord_export import (
-    CSV_HEADER,
+    is_discord_csv,
     is_discord_message,
     read_discord_csv,
     read_discord_message,
@@ -24,7 +24,7 @@ from dinah.features.memory.importing.text_file import TextFile
 def read_chat(file: TextFile, past: Past, *, is_among_others: bool) -> bool:
     """Whether it is a chat. Raises Refused for one with a fault."""
     start = file.start().strip()
-    if not start.startswith(("{", "[")) and CSV_HEADER.search(start):
+    if not start.startswith(("{", "[")) and is_discord_csv(start):
         read_discord_csv(file, past)
         return True
     first = _object(start.partition("\n")[0])

@@ -19,7 +19,7 @@ from dinah.features.memory.importing.text_file import TextFile
 from dinah.media.limits import MEGA
 
 # In any encoding, once the zeros of UTF-16 are taken out. It spares an export's pictures from being unpacked.
-_MAY_BE_A_CHAT = re.compile(rb"""[\s\xef\xbb\xbf\xfe\xff"]*(?:[{\[]|author ?id)""", re.IGNORECASE)
+_MAY_BE_A_CHAT = re.compile(rb"""[\s\xef\xbb\xbf\xfe\xff]*+(?:[{\[]|.*author ?id)""", re.IGNORECASE | re.DOTALL)
 _PEEK_BYTES = 1024
 _ENCRYPTED = 1
 

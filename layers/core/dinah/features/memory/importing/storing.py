@@ -65,6 +65,8 @@ def counts(progress: Progress, say: Say) -> str:
 
 def remarks(past: Past, say: Say, retention_days: int | None) -> Iterator[str]:
     """What was left out, by reason, and what else the person would not expect."""
+    if not past.messages:
+        yield say("empty")
     if past.left_out:
         yield say("left_out.total", count=f"{past.left_out.total():,}")
         yield from (f"- {say(f'left_out.{each}')}: {past.left_out[each]:,}" for each in Reason if past.left_out[each])
