@@ -9,6 +9,7 @@ import pexpect
 import pytest
 
 from dinah.core.errors import SettingsError
+from dinah.core.jobs import short_id
 from dinah.core.turns import Turn
 from dinah.transports.discord.registration import registration
 from tests.fakes.discord import DM_CHANNEL, OWNER
@@ -41,7 +42,7 @@ def test_its_record_and_its_waiting_job_are_exported_and_erased(tea, make_bot, d
     bot.run("tea", kind="oolong", seconds=90 * DAY)
 
     exported = {each["name"]: each["data"] for each in map(json.loads, bot.engine.memory.export(OWNER))}
-    assert exported["teas"]["kind"] == exported["schedule#person#tea_ready#"]["body"]["tea"] == "oolong"
+    assert exported["teas"]["kind"] == exported[f"schedule#person#tea_ready#{short_id('')}"]["body"]["tea"] == "oolong"
 
     bot.accept(discord.press(bot.run("memory erase").messages[0], bot.engine.messages.text("memory.erase_yes")))
     bot.settle()
@@ -65,16 +66,16 @@ def test_its_setting_is_checked_at_the_start(tea, make_bot):
         make_bot(DINAH_TEA_SECONDS="a while")
 
 
-def test_a_program_hears_of_its_job_with_that_persons_next_reply(tea, make_chat, clock):
+def test_a_program_hears_of_its_job_with_that_persons_next_reply_in_a_dm(tea, make_chat, clock):
     chat = make_chat()
     chat.respond(incoming(user="ana", command="tea", options={"kind": "oolong"}, at=clock.now()))
 
-    def is_told(user):
-        return "Your oolong is ready." in chat.take(Turn(text="hi", user=user)).outgoing.reply.notices
+    def is_told(user, place="dm"):
+        return "Your oolong is ready." in chat.take(Turn(text="hi", user=user, place=place)).outgoing.reply.notices
 
     assert not is_told("ana")
     clock.skip(180)
-    assert [is_told("bob"), is_told("ana"), is_told("ana")] == [False, True, False]
+    assert [is_told("bob"), is_told("ana", "s/c"), is_told("ana"), is_told("ana")] == [False, False, True, False]
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from dinah.cli.startup import started
 from dinah.cli.streams import MAX_LINE_CHARACTERS, input_lines
 from dinah.core.errors import Refused
 from dinah.core.incoming import Incoming
-from dinah.core.jobs import JobKind
+from dinah.core.jobs import Job, JobKind
 from dinah.core.outgoing import Outgoing
 from dinah.core.settings import Settings
 from dinah.core.text import printable
@@ -47,7 +47,7 @@ class TerminalChat:
     def run(self) -> None:
         with closing(self._chat), suppress(EOFError, KeyboardInterrupt):
             self._welcome()
-            self._engine.scheduler.repeat([JobKind.HOURLY], HOUR_SECONDS)
+            self._engine.scheduler.repeat(lambda: [Job.new(JobKind.HOURLY)], HOUR_SECONDS)
             for line in self._lines:
                 if line in ("/quit", "/exit"):
                     break

@@ -99,6 +99,7 @@ class FeatureContext:
     def schedule(self, kind: str, *, at: datetime, name: str = "", user: str | None = None, **body: object) -> None:
         """Runs a job at that time, however far ahead. It replaces one of the same kind, name and user.
 
+        It runs as an ordinary job, whatever its JobType.
         Its body is `body`, which must be JSON, with `user` added. A person's job is exported and erased with them.
         """
         self.scheduler.at(at, kind, name, user, body)

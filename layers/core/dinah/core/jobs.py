@@ -65,7 +65,7 @@ class Lane(StrEnum):
 
     COMMANDS = "commands"  # one person's keep their order (allow, then revoke), and wait for no turn
     CHANNEL = "channel"
-    SLOW = "deep"  # for what takes minutes, which only that person's next such request waits for
+    SLOW = "deep"  # for a turn that takes minutes, which only that person's next such turn waits for
 
     def of(self, owner: str) -> str:
         """The lane of one channel, or of one person."""

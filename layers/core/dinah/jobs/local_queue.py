@@ -122,7 +122,10 @@ class LocalQueue:
         self._unwritten.append(
             ([(job.id, job.lane, job.kind, job.to_json(), now + wait) for job, wait in jobs], written)
         )
-        self._writer.submit(self._write_unwritten)
+        try:
+            self._writer.submit(self._write_unwritten)
+        except RuntimeError:  # the program is ending, and its executors have stopped
+            self._write_unwritten()
         written.result()
         self.changed.set()
 

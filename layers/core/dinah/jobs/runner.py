@@ -38,7 +38,8 @@ class JobRunner:
         self._model_kinds = [each.kind for each in catalogue.job_types if each.waits_on_model]
         self._running: dict[str, str] = {}  # the kind of job in each busy lane
         self._progress = threading.Condition()
-        self._stopping = False
+        self._long_kinds_run: set[str] = set()
+        self._is_finishing = self._stopping = False
         self._thread = threading.Thread(target=self._dispatch, name="jobs", daemon=True)
 
     def start(self) -> None:
@@ -54,6 +55,12 @@ class JobRunner:
         with self._progress:
             self._progress.wait_for(is_idle, seconds)
 
+    def finish(self) -> None:
+        """Runs what is ready, and then stops. A long job that has had a run gets no other: it may go on and on."""
+        self._is_finishing = True
+        self.wait()
+        self.stop()
+
     def stop(self, grace_seconds: float = 3.0) -> None:
         """Jobs still running after the grace stay in the queue for the next start."""
         self._stopping = True
@@ -67,9 +74,13 @@ class JobRunner:
         try:
             if is_long:  # it has one try, so that restarts don't pile such jobs up
                 self._queue.finish(job)
+                if self._is_finishing and job.kind in self._long_kinds_run:
+                    return
+                self._long_kinds_run.add(job.kind)
             deadline = Deadline.after(self._long_job_seconds if is_long else self._job_seconds, self._clock)
             self._worker.handle(job, job.receipt, deadline)
-            self._queue.finish(job)
+            if not is_long:  # by now its id may be that of the next run
+                self._queue.finish(job)
             if self._catalogue.erases(job):
                 self._queue.scrub()
         except Exception as error:

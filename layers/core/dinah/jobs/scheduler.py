@@ -63,6 +63,7 @@ class Scheduler:
             "id": short_id(uuid.uuid4().hex),
             "at": moment.astimezone(UTC).isoformat(),
             "kind": kind,
+            "name": name,
             "body": {**body, "user": user},
             "transport": self._transport,
         }
@@ -86,7 +87,8 @@ class Scheduler:
 
     def queue_due(self, user: str) -> list[str]:
         """For a process with no timer: queues the person's jobs whose time has come, and returns their lanes."""
-        jobs = [_due(record, record.data["id"]) for record in self._waiting(user) if self._seconds_to(record) <= 0]
+        own = (record for record in self._waiting(user) if record.author == user)
+        jobs = [_due(record, record.data["id"]) for record in own if self._seconds_to(record) <= 0]
         for job in jobs:
             self.soon(job)
         return [job.lane for job in jobs]
@@ -100,14 +102,14 @@ class Scheduler:
             with suppress(Conflict):
                 self._store.write(Put(replace(record, data={}, expires_at=int(self._clock.now().timestamp()) - 1)))
 
-    def repeat(self, kinds: Sequence[str], seconds: float) -> None:
-        """Queues a job of each kind now and then at that interval. On AWS the template's schedules do this."""
+    def repeat(self, jobs: Callable[[], Sequence[Job]], seconds: float) -> None:
+        """Queues these jobs now and then at that interval. On AWS the template's schedules do this."""
 
         def run() -> None:
             while not self._stopping.is_set():
                 try:
-                    for kind in kinds:
-                        self.soon(Job.new(kind))
+                    for job in jobs():
+                        self.soon(job)
                 except QueueError as error:
                     log.error("repeating job not queued", extra=loggable(error))
                 self._stopping.wait(seconds)
@@ -142,9 +144,10 @@ class Scheduler:
 
 
 def _document(kind: str, name: str, user: str | None) -> Document:
+    """The name is hashed, since the key goes through the timer, and outlasts the job by a while."""
     if user is None:
-        return SHARED_JOB.document(kind=kind, name=name)
-    return PERSONAL_JOB.document(user=user, kind=kind, name=name)
+        return SHARED_JOB.document(kind=kind, name=short_id(name))
+    return PERSONAL_JOB.document(user=user, kind=kind, name=short_id(name))
 
 
 def _due(record: Record, job_id: str) -> Job:

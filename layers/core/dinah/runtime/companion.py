@@ -68,10 +68,10 @@ class LocalChat:
         engine.scheduler.soon(Job.new(JobKind.RETENTION, JobKind.INDEX))
 
     def take(self, turn: Turn) -> Explained:
-        """A program's turn. Whatever has come due for that person since their last one is among its notices."""
+        """A program's turn. In a DM, whatever has come due for that person is among its notices."""
         explained = self.answer(turn)
         self.reflect_on(explained, turn.user)
-        if not explained.state:
+        if not (explained.state and explained.state.situation.audience.scope.is_private):
             return explained
         outgoing = explained.outgoing
         reply = replace(outgoing.reply, notices=[*outgoing.reply.notices, *self._come_due(turn.user)])
@@ -125,8 +125,7 @@ class LocalChat:
         if not self._is_closed:
             self._is_closed = True
             self.engine.scheduler.stop()
-            self.settle()
-            self._runner.stop()
+            self._runner.finish()
             self.engine.close()
 
     def _come_due(self, user: str) -> list[str]:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError
-from dinah.core.jobs import JobKind
+from dinah.core.jobs import Job, JobKind
 from dinah.core.settings import Settings
 from dinah.jobs.local_queue import LocalQueue
 from dinah.jobs.runner import JobRunner
@@ -64,9 +64,10 @@ class Laptop:
             stack.callback(bot.tracer.flush)
             stack.callback(runner.stop)
             stack.callback(bot.scheduler.stop)
-            bot.scheduler.repeat([JobKind.HOURLY], HOUR_SECONDS)
-            long_kinds = [each.kind for each in bot.catalogue.job_types if each.is_long]
-            bot.scheduler.repeat(long_kinds, settings.refresh_minutes * 60)
+            bot.scheduler.repeat(lambda: [Job.new(JobKind.HOURLY)], HOUR_SECONDS)
+            # With its kind as its id, no second one waits behind a run that takes longer than the interval.
+            long_jobs = [Job(each.kind, each.kind, each.kind, {}) for each in bot.catalogue.job_types if each.is_long]
+            bot.scheduler.repeat(lambda: long_jobs, settings.refresh_minutes * 60)
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too unwinds this stack
             with suppress(KeyboardInterrupt):
                 asyncio.run(self._run(app, listener, f"{address}/events" if gateway else None))

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Callable
 from random import Random
 
-from dinah.core.clock import Clock
-from dinah.core.jobs import JobHandler, JobKind
+from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import loggable
+from dinah.core.jobs import Job, JobHandler, JobKind
 from dinah.core.settings import Settings
 from dinah.jobs.local_queue import LocalQueue
 from dinah.jobs.worker import Worker
@@ -16,6 +17,10 @@ from dinah.transports.terminal.transport import USER, TerminalTransport
 
 # Silent unless the program sets logging up: a failure already reaches its caller.
 logging.getLogger("dinah").addHandler(logging.NullHandler())
+log = logging.getLogger(__name__)
+
+# The next one does what one of these left. Here everybody's share two lanes, which a retry would hold up.
+_CATCHING_UP = (JobKind.INDEX, JobKind.SUMMARIZE, JobKind.RETENTION, JobKind.FIT_PROBE)
 
 
 class LocalEngine(Engine[TerminalTransport]):
@@ -40,11 +45,23 @@ class LocalEngine(Engine[TerminalTransport]):
 
     def worker(self) -> Worker:
         own: dict[str, JobHandler] = {JobKind.START_TIMERS: lambda _job, _deadline: self.scheduler.start_timers(USER)}
-        return Worker(self.job_handlers() | own, self.hourly_kinds, self.scheduler)
+        handlers = self.job_handlers()
+        own |= {kind: _tried_once(handlers[kind]) for kind in _CATCHING_UP}
+        return Worker(handlers | own, self.hourly_kinds, self.scheduler)
 
     def close(self) -> None:
         super().close()
         self.queue.close()
+
+
+def _tried_once(handler: JobHandler) -> JobHandler:
+    def handle(job: Job, deadline: Deadline) -> None:
+        try:
+            handler(job, deadline)
+        except Exception as error:
+            log.warning("job failed", extra=loggable(error) | {"kind": job.kind})
+
+    return handle
 
 
 def turn_seconds(settings: Settings) -> float:

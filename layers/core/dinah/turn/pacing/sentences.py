@@ -78,9 +78,7 @@ def without_code(sentences: Sequence[Sentence], blocks: Sequence[Sentence]) -> t
             continue
         language, _, code = sentence.text.removeprefix("```").removesuffix("```").partition("\n")
         is_tag = regex.fullmatch(r"[\w+#-]*\s*", language)
-        files.append(
-            FileRecipe(f"code-{len(files) + 1}.txt", "text", {"text": code if is_tag else f"{language}\n{code}"})
-        )
+        files.append(FileRecipe.of_text(f"code-{len(files) + 1}.txt", code if is_tag else f"{language}\n{code}"))
         if prose:
             prose[-1] = Sentence(prose[-1].text, "\n\n")
     return prose, files
