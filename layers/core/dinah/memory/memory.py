@@ -107,9 +107,12 @@ class Memory:
         account, audience = Account.read(self._store, user), Audience.dm(persona, user)
         if account.is_off or account.epoch != epoch:
             raise Conflict("The person's memory was erased or switched off.")
-        if not (mark := keys.imported(user, persona).read(self._store)).version:
-            with suppress(Conflict):  # another import has marked it, or else the same guard fails below
-                self._store.write(Put(mark), account.unchanged)
+
+        def mark() -> None:
+            if not (record := keys.imported(user, persona).read(self._store)).version:
+                self._store.write(Put(record), account.unchanged)
+
+        again_on_conflict(mark, _ATTEMPTS)
         self.include_in_retention(user, persona)
         return self.archive.add([audience.partition], lines, deadline, guards=[account.unchanged])
 
