@@ -221,6 +221,8 @@ def test_a_faulty_line_is_named(line, cause):
         (zipped(dict.fromkeys("ab", b"[]" + b" " * 600_000)), {"unpacked_bytes": 1_000_000}, "1 MB, unpacked"),
         (tavern("x" * 2000), {"text_bytes": 1000}, "MB of messages"),
         (chatgpt(conversation(node("user", "x" * 2000))), {"entry_characters": 1000}, "1,000 characters"),
+        (chatgpt(conversation(node("user", "x"))), {"entry_values": 5}, "5 values"),
+        (tavern(said("hi", extra=[{}] * 50)), {"entry_values": 20}, "20 values"),
         (tavern("hi"), {"seconds": 0}, "too long to read"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",

@@ -31,7 +31,8 @@ from dinah.policy.access import Access
 from dinah.policy.budgets import Budgets
 
 # From the start of a job, which has 95 s: until the file is read, the last batch begins, and its embeddings are in.
-_READING_SECONDS, _STORING_SECONDS, _ALL_SECONDS = 50, 60, 85
+_READING_SECONDS, _STORING_SECONDS, _ALL_SECONDS = 40, 60, 85
+_READING_AGAIN_SECONDS = 65  # so that a file which was accepted is not refused on a slower machine
 _LOCAL_SECONDS = 24 * 3600
 _NAME_CHARACTERS = 100
 
@@ -109,13 +110,14 @@ class ImportCommand:
 
     def _read(self, request: _Request, progress: Progress, deadline: Deadline, zone: tzinfo | None = None) -> Past:
         persona = self._library.persona(progress.persona)
+        seconds = _READING_AGAIN_SECONDS if progress.done else _READING_SECONDS
         past = Past(
             author=progress.user,
             persona_names={persona.id, persona.name.casefold()},
             zone=ZoneInfo(request.zone) if request.zone else zone or UTC,
             now=datetime.fromisoformat(request.began),
             limits=ATTACHED,
-            deadline=deadline if request.is_local else deadline.within(_READING_SECONDS),
+            deadline=deadline if request.is_local else deadline.within(seconds),
         )
         sources = MediaSources(trusted=self.context.settings.discord_api)
         content = sources.read(request.source, allow_paths=request.is_local, deadline=past.deadline)

@@ -82,6 +82,8 @@ def _first_object(file: TextFile) -> dict[str, Any] | None:
 def _objects(file: TextFile) -> Iterator[dict[str, Any]]:
     for line in file.lines():
         file.end_entry()
+        if sum(map(line.count, "{[,")) > file.limits.entry_values:
+            raise Refused("import.entry_too_complex", limit=f"{file.limits.entry_values:,}")
         if line.strip().removeprefix("\ufeff"):
             if (fields := _object(line)) is None:
                 raise Refused("import.line.not_json")

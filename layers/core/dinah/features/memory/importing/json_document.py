@@ -9,7 +9,6 @@ from dinah.core.errors import Refused
 from dinah.features.memory.importing.text_file import TextFile
 
 _LISTS = ("conversations", "messages")
-_MOST_VALUES = 1_000_000  # in one entry. An empty object takes three characters in a file, and 72 bytes once read
 
 
 class NotJson(ValueError):
@@ -23,7 +22,7 @@ class JsonDocument:
         file.rewind()
         self._file = file
         self._events: Iterator[tuple[str, Any]] = ijson.basic_parse(file, use_float=False)
-        self._values = 0
+        self._values, self._most_values = 0, file.limits.entry_values
         self.rest: dict[str, Any] = {}
         """The top object's other fields, as far as they have been read."""
         self.has_list = False
@@ -59,8 +58,8 @@ class JsonDocument:
 
     def _value(self, event: str, value: Any) -> Any:
         self._values += 1
-        if self._values > _MOST_VALUES:
-            raise Refused("import.entry_too_complex", limit=f"{_MOST_VALUES:,}")
+        if self._values > self._most_values:
+            raise Refused("import.entry_too_complex", limit=f"{self._most_values:,}")
         if event == "start_map":
             fields = {}
             while (key := next(self._events))[0] == "map_key":

@@ -18,7 +18,12 @@ class Limits:
     """Of the messages that are taken, which are all held until the whole file is known to be sound."""
     entry_characters: int
     """Of one line, or one ChatGPT conversation, which is parsed whole."""
+    entry_values: int
+    """An empty object takes three characters in a file, and 72 bytes once it is parsed."""
 
 
-OPERATORS = Limits(unpacked_bytes=2000 * MEGA, text_bytes=300 * MEGA, entry_characters=100 * MEGA)
-ATTACHED = Limits(unpacked_bytes=250 * MEGA, text_bytes=60 * MEGA, entry_characters=10 * MEGA)  # fits a 640 MB worker
+OPERATORS = Limits(
+    unpacked_bytes=2000 * MEGA, text_bytes=300 * MEGA, entry_characters=100 * MEGA, entry_values=50 * MEGA
+)
+# These fit a worker of 640 MB.
+ATTACHED = Limits(unpacked_bytes=250 * MEGA, text_bytes=60 * MEGA, entry_characters=10 * MEGA, entry_values=MEGA)

@@ -14,7 +14,7 @@ from dinah.media.limits import MEGA
 _CHUNK = 1 << 16
 _SAMPLE_BYTES = MEGA
 # JavaScript escapes half an emoji when it cuts a text, and the JSON parser refuses that.
-_HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+_HALF_PAIR = re.compile(r"\\(?:\\|u[dD](?:[89abAB]..\\u[dD][c-fC-F]..|([89a-fA-F]..)))")
 _ESCAPED_PAIR = 12  # characters
 
 
@@ -22,7 +22,7 @@ class TextFile:
     """Its methods raise UnicodeError for what is not text."""
 
     def __init__(self, binary: IO[bytes], past: Past) -> None:
-        self._past = past
+        self._past, self.limits = past, past.limits
         self.encoding = _measure(binary, past)
         self._text = io.TextIOWrapper(binary, self.encoding)
         self.line_number = self._in_entry = 0
@@ -39,7 +39,7 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         self.rewind()
-        while line := self._counted(self._text.readline(self._past.limits.entry_characters + 1)):
+        while line := self._counted(self._text.readline(self.limits.entry_characters + 1)):
             self.line_number += 1
             yield line
 
@@ -48,7 +48,7 @@ class TextFile:
         parts = [self._counted(self._text.read(size))]
         while "\\" in parts[-1][-_ESCAPED_PAIR:]:  # so that no escape is cut in two
             parts.append(self._counted(self._text.read(2 * _ESCAPED_PAIR)))
-        return _HALF_PAIR.sub(r"\1", "".join(parts)).encode()
+        return _HALF_PAIR.sub(lambda found: "" if found[1] else found[0], "".join(parts)).encode()
 
     def end_entry(self) -> None:
         """What has been read so far is no longer held."""
@@ -60,7 +60,7 @@ class TextFile:
 
     def _counted(self, text: str) -> str:
         self._in_entry += len(text)
-        if self._in_entry > (limit := self._past.limits.entry_characters):
+        if self._in_entry > (limit := self.limits.entry_characters):
             raise Refused("import.entry_too_big", limit=f"{limit:,}")
         if "\0" in text:
             raise UnicodeError("binary data")
