@@ -21,7 +21,7 @@ def chat_json(stdin, settings, *flags):
 
 
 def test_memory_in_the_terminal(models):
-    typed = "I live in Oslo.\n/memory correct home: New York\n/memory\n/memory forget oslo\n/memory erase\n"
+    typed = "I live in Oslo.\n/memory correct home: New York\n/memory\n/memory forget oslo\n1\n/memory erase\n"
     shown = run_dinah("chat", settings=models.settings, stdin=typed.encode()).stdout
     assert all(each in shown for each in ("`home`: `New York`", "Messages: 2.", "1. "))
 
@@ -32,7 +32,7 @@ def test_the_terminal_can_confirm_forgetting_much_and_takes_an_offset_with_its_m
     )
     settings = models.settings | {"DINAH_PERSONA": "scholar"}  # who does not pause
     shown = run_dinah("chat", settings=settings, stdin=typed.encode()).stdout
-    assert all(each in shown for each in ("would erase 21 exchanges", "Messages: 42.", "UTC-3")), shown[-900:]
+    assert all(each in shown for each in ("Nothing was erased", "Messages: 42.", "UTC-3")), shown[-900:]
 
 
 def test_each_line_gets_one_line_with_every_field_and_bad_ones_stop_nothing(models):

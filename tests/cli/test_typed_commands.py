@@ -48,6 +48,8 @@ def session(tmp_path, models, monkeypatch, capsys):
         ("/memory forget confirm the cello", "memory forget", {"what": "confirm the cello"}),
         ("/memory forget the cello confirm:true", "memory forget", {"what": "the cello", "confirm": True}),
         ("/memory correct pet (Rex): a cat", "memory correct", {"fact": "pet (Rex)", "to": "a cat"}),
+        ("/memory correct home to Lisbon", "memory correct", {"fact": "home", "to": "Lisbon"}),
+        ("/access allow <@77>", "access allow", {"user": "77"}),
         ("/persona set alisa dm", "persona set", {"name": "alisa", "where": "dm"}),
         ("/persona import 'my card.png' name:mira", "persona import", {"file": "my card.png", "name": "mira"}),
         ("/access allow user:77", "access allow", {"user": "77"}),
@@ -81,6 +83,10 @@ def test_a_message_is_never_read_as_options(line):
     ("line", "key"),
     [
         ("/dance", "terminal.unknown_command"),
+        ("/memory exprot", "terminal.missing_option"),
+        ("/forget Porto", "terminal.missing_option"),
+        ("/help memory", "terminal.missing_option"),
+        ("/access allow here", "terminal.not_an_id"),
         ("/access", "terminal.missing_option"),
         ("/memory correct home", "terminal.missing_option"),
         ("/story of my life", "terminal.missing_option"),
@@ -140,3 +146,16 @@ def test_a_persona_chosen_in_the_chat_wins_over_the_one_that_it_was_started_with
     )
     assert re.findall(r"^(?!You)([\w ]+): ", shown, re.MULTILINE)[0] == "Agatha"
     assert "Scholar: " in shown
+
+
+@pytest.mark.parametrize(
+    ("answers", "is_erased"),
+    [(["1."], True), (["yes", "7", "1"], True), (["2"], False), ([], False), (["/quit", "1"], False)],
+)
+def test_forgetting_asks_first_in_a_pipe_too(session, answers, is_erased):
+    assert ("Forgotten" in session("I adore cake", "/memory forget cake", *answers)) == is_erased
+
+
+def test_a_sentence_typed_at_a_question_is_answered_and_changes_nothing(session, models):
+    assert "Nothing was erased" in session("/memory erase", "I also like cake")
+    assert "I also like cake" in models.last_turn

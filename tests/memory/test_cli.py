@@ -2,7 +2,9 @@ import json
 from datetime import UTC
 
 import pytest
+from typer.testing import CliRunner
 
+from dinah.cli.main import app
 from dinah.core.errors import SettingsError
 from dinah.memory.importer import read_import
 from tests.support.processes import run_dinah
@@ -84,3 +86,12 @@ def test_an_id_that_another_message_has_is_refused(memory, file):
     memory("import", file)
     file.write_text(json.dumps(LINES[0] | {"text": "Something else."}))
     assert "already has the id 'D1:1'" in memory("import", file).stderr
+
+
+def test_a_pasted_mention_is_that_person_and_an_unknown_name_is_pointed_out(models):
+    def memory(*arguments):
+        return CliRunner().invoke(app, ["memory", *arguments], env=models.settings)
+
+    memory("off", "--user", "<@77>")
+    assert "Memory is off" in memory("show", "--user", "77").stdout
+    assert "not a Discord id" in memory("export", "--user", "@ana").stderr

@@ -1,5 +1,6 @@
 """`dinah chat`, for a person."""
 
+import re
 import sys
 import uuid
 from collections.abc import Iterator
@@ -30,6 +31,8 @@ from dinah.transports.terminal.transport import USER
 from dinah.transports.terminal.typed_commands import read_line
 
 _EXCHANGES_SHOWN = 3
+_LEAVING = ("/quit", "/exit")
+_SMALL_PRINT = re.compile(r"^-# ", re.MULTILINE)  # Discord's mark for it
 _HERE = "terminal"  # the server and the channel that the terminal stands for, so that an admin's commands work too
 
 
@@ -49,10 +52,10 @@ class TerminalChat:
             self._welcome()
             self._engine.scheduler.repeat(lambda: [Job.new(JobKind.HOURLY)], HOUR_SECONDS)
             for line in self._lines:
-                if line in ("/quit", "/exit"):
-                    break
+                while line and line not in _LEAVING:
+                    line = self._respond(line)
                 if line:
-                    self._respond(line)
+                    break
         self._console.print()
 
     def _welcome(self) -> None:
@@ -79,20 +82,26 @@ class TerminalChat:
                 self._print(f"\n{prompt}{line.strip()}")  # nobody's keyboard echoed it
                 yield line.strip()
 
-    def _respond(self, line: str) -> None:
+    def _respond(self, line: str) -> str:
+        """Returns a line that was typed in place of an answer to its question."""
         try:
             incoming = read_line(line, self._person(), self._engine.catalogue, self._last_message)
         except Refused as refused:
             self._print(self._engine.messages.refusal(refused), "red")
-            return
+            return ""
         if not incoming.command:
             self._converse(incoming)
-            return
-        run_with_buttons(
-            lambda call: self._chat.respond(call).outgoing, incoming, self._show, lambda: next(self._lines, "")
+            return ""
+        instead = run_with_buttons(
+            lambda call: self._chat.respond(call).outgoing,
+            incoming,
+            self._engine.messages,
+            self._show,
+            lambda: next(self._lines, ""),
         )
         if (chosen := self._choice()) != self._chosen:
             self._chosen, self._persona = chosen, self._engine.library.persona(chosen or self._engine.settings.persona)
+        return instead
 
     def _converse(self, incoming: Incoming) -> None:
         with self._typing() as live:
@@ -144,7 +153,10 @@ class TerminalChat:
             if delay:
                 with self._typing():
                     self._engine.clock.sleep(delay)
-            self._console.print(Text.assemble((speaker, "bold magenta"), printable(message)), soft_wrap=not speaker)
+            self._console.print(
+                Text.assemble((speaker, "bold magenta"), printable(_SMALL_PRINT.sub("", message))),
+                soft_wrap=not speaker,
+            )
         if reply.error:
             self._print(reply.error, "red")
         for notice in reply.notices:

@@ -39,3 +39,8 @@ def one_line(text: str, limit: int) -> str:
 def shown_name(name: str) -> str:
     """A `one_line` name as a code span, where Discord reads no formatting or link, and a model needs no escapes."""
     return f"`{name.replace('@', '＠') or '?'}`"
+
+
+def without_mention_marks(typed: str) -> str:
+    """The id in a pasted mention such as `<@123>`. Anything else comes back as it is."""
+    return typed.strip().strip("<@#!&>") if _MENTION.fullmatch(typed.strip()) else typed

@@ -58,7 +58,7 @@ class SpendingSettings(Section):
     daily_budget: Annotated[Budget, BeforeValidator(_budget)] | None = None
     """The whole bot's budget for a day. By default, 20M tokens."""
     monthly_cap: Annotated[Budget, BeforeValidator(_dollars)] | None = None
-    """The whole bot's dollars for a month. It applies only with prices, and is then 150 by default."""
+    """The whole bot's dollars for a month. It needs `DINAH_PRICES`, and is then 150 by default."""
     prices: Json[dict[str, Price]] | None = None
     """Each model's dollars for a million tokens, as JSON."""
 

@@ -57,7 +57,9 @@ class MemoryCommands(Feature):
             if (rows := list(self._found(call, persona, about) if about else self._known(call, persona)))
         ]
         is_off = Account.read(self.context.store, call.user).is_off
-        empty = self.context.text(call, "memory.nothing_about" if about else "memory.nothing")
+        empty = self.context.text(
+            call, "memory.nothing_about_words" if about else "memory.nothing", words=code_span(about)
+        )
         hint = self.context.text(call, "memory.is_off" if is_off else "memory.hint")
         return Outgoing.saying("\n\n".join([*(sections or [empty]), hint]))
 

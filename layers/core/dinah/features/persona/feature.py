@@ -76,7 +76,7 @@ class PersonaCommand(Feature):
 
     def _find(self, name: str, call: Incoming) -> Persona:
         offered = self._selector.offered_in(call.server)
-        if not (persona_id := offered.get(name) or offered.get(handle_for(name))):
+        if not (persona_id := offered.get(name) or offered.get(handle_for(name.removeprefix("the ")))):
             raise Refused("persona.unknown", choices=", ".join(offered))
         return self._library.persona(persona_id)
 

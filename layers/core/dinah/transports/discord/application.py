@@ -63,7 +63,7 @@ class Application:
 
     def _looked_up(self, setting: str) -> dict[str, Any]:
         if self._settings.discord_token is None:
-            raise SettingsError(f"{setting} is missing. Set it, or set DISCORD_TOKEN and it will be looked up.")
+            raise SettingsError(f"DISCORD_TOKEN is missing. Run `dinah init`, or do without it by setting {setting}.")
         return self._details
 
     @cached_property

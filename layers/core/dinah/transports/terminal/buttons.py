@@ -1,25 +1,41 @@
 """Runs a command in the terminal, where its buttons become a numbered question."""
 
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dinah.core.commands import Handler
 from dinah.core.incoming import Incoming
-from dinah.core.outgoing import Outgoing
+from dinah.core.messages import Messages
+from dinah.core.outgoing import Button, Outgoing
 
 
 def run_with_buttons(
-    run: Handler, call: Incoming, show: Callable[[Outgoing], None], ask: Callable[[], str] = lambda: input("> ")
-) -> None:
-    """Anything but a listed number chooses the last button, which is the one that changes nothing."""
-    outgoing = run(replace(call, options={**call.options, "unattended": not sys.stdin.isatty()}))
+    run: Handler, call: Incoming, messages: Messages, show: Callable[[Outgoing], None], ask: Callable[[], str]
+) -> str:
+    """Without an answer the last button is pressed, which is the one that changes nothing.
+
+    Returns what was typed in place of an answer, if that was a command or a sentence.
+    """
+    outgoing = run(call)
     show(outgoing)
-    if choices := {str(number): button for number, button in enumerate(outgoing.buttons, 1)}:
-        show(Outgoing.saying("\n".join(f"{number}. {button.label}" for number, button in choices.items())))
+    if not (buttons := outgoing.buttons):
+        return ""
+    show(Outgoing.saying("\n".join(f"{number}. {button.label}" for number, button in enumerate(buttons, 1))))
+    while True:
+        show(Outgoing.saying(messages.text("terminal.choose", count=len(buttons))))
         try:
             typed = ask().strip()
         except EOFError:
             typed = ""
-        chosen = choices.get(typed, outgoing.buttons[-1])
-        show(run(replace(call, command=chosen.command, options=chosen.options)))
+        chosen = _named(typed, buttons)
+        if chosen or not typed or " " in typed or typed.startswith("/"):
+            pressed = chosen or buttons[-1]
+            show(run(replace(call, command=pressed.command, options=pressed.options)))
+            return "" if chosen else typed
+
+
+def _named(typed: str, buttons: Sequence[Button]) -> Button | None:
+    wanted = typed.rstrip(".").casefold()
+    return next(
+        (each for number, each in enumerate(buttons, 1) if wanted in (str(number), each.label.casefold())), None
+    )

@@ -3,6 +3,7 @@
 Options may be named, as on Discord (`/math operation:diff formula:x^2`), or given in order (`/math diff x^2`).
 """
 
+import difflib
 import os
 import re
 from collections.abc import Callable
@@ -12,8 +13,10 @@ from typing import Any
 from dinah.core.commands import Catalogue, Command, Option
 from dinah.core.errors import Refused
 from dinah.core.incoming import Incoming
+from dinah.core.text import without_mention_marks
 
 _SWITCH = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+_SHOWN = {"boolean": "on|off", "integer": "NUMBER", "user": "ID", "role": "ID"}
 _FILE = re.compile(r"""/file(?:\s+(?:"([^"]+)"|'([^']+)'|((?:\\ |\S)+))\s*(.*))?""", re.DOTALL)
 _COMMAND = re.compile(r"/([A-Za-z]+(?:\s.*)?)", re.DOTALL)
 
@@ -28,6 +31,10 @@ def read_line(
     if _FILE.fullmatch(line) or not (typed := _COMMAND.fullmatch(line)):
         return _message(line, person)
     name, command, rest = _command(typed[1], catalogue)
+    if rest.strip("/") and name == "help":  # about that command
+        asked = [each for each in catalogue.commands if each.name.lower().startswith(rest.lstrip("/").lower())]
+        usages = "\n".join(usage(*leaf) for each in asked for leaf in each.leaves())
+        raise Refused("terminal.missing_option" if usages else "terminal.unknown_command", usage=usages)
     if command.to_message and not command.on_message:  # all the rest is the person's own text
         if not rest:
             raise Refused("terminal.missing_option", usage=f"/{name} MESSAGE")
@@ -41,8 +48,12 @@ def read_line(
 
 
 def usage(name: str, command: Command) -> str:
-    shown = ((each, "|".join(each.choices) or each.name.upper()) for each in command.options if each.name != "private")
-    return " ".join([f"/{name}", *(text if each.required else f"[{each.name}:{text}]" for each, text in shown)])
+    shown = (
+        (each, "|".join(each.choices) or _SHOWN.get(each.kind, each.name.upper()))
+        for each in command.options
+        if each.name != "private"
+    )
+    return " ".join([f"/{name.lower()}", *(text if each.required else f"[{each.name}:{text}]" for each, text in shown)])
 
 
 def _message(line: str, person: Incoming) -> Incoming:
@@ -71,10 +82,19 @@ def _command(typed: str, catalogue: Catalogue) -> tuple[str, Command, str]:
                 return name, command, rest
         if (rest := after(top.name)) is not None:
             for name, command in top.leaves():
-                if command.is_default:
+                if command.is_default and not _is_a_slip(rest, top):
                     return name, command, rest
             raise Refused("terminal.missing_option", usage="\n".join(usage(*leaf) for leaf in top.leaves()))
+    starting = [each for each in catalogue.commands if each.name.lower().startswith(f"{typed.split()[0].lower()} ")]
+    leaves = [leaf for top in catalogue.commands for leaf in top.leaves() if leaf[1].name == typed.split()[0].lower()]
+    if near := [*leaves, *(leaf for each in starting for leaf in each.leaves())]:
+        raise Refused("terminal.missing_option", usage="\n".join(usage(*leaf) for leaf in near))
     raise Refused("terminal.unknown_command")
+
+
+def _is_a_slip(typed: str, command: Command) -> bool:
+    """Such as `/memory exprot`, which must not pass for a search."""
+    return bool(difflib.get_close_matches(typed.lower(), [each.name for each in command.subcommands], cutoff=0.8))
 
 
 def _options(name: str, command: Command, typed: str) -> dict[str, Any]:
@@ -100,7 +120,7 @@ def _in_order(free: list[Option], words: list[str]) -> dict[str, str] | None:
     text = " ".join(words)
     for option in needed[:-1]:  # `home: Lisbon`
         first, _, text = text.partition(":" if ":" in text else " ")
-        given[option.name] = first.strip()
+        given[option.name], text = first.strip(), text.strip().removeprefix(f"{needed[-1].name} ")  # `home to Lisbon`
     last = needed[-1:] or texts[:1] or [each for each in free if each.choices and each.name not in given][:1]
     if text.strip() and not last:
         return None
@@ -132,6 +152,9 @@ def _value(option: Option, text: str) -> object:
         raise Refused(f"terminal.not_{option.kind}", option=option.name)
     if option.max_length and len(text) > option.max_length:
         raise Refused("input.bad_name", field=option.name, limit=option.max_length)
-    if option.kind == "attachment":
+    if option.kind in ("user", "role"):
+        if not (text := without_mention_marks(text)).isdecimal():
+            raise Refused("terminal.not_an_id", option=option.name)
+    elif option.kind == "attachment":
         return text.strip("\"'").replace("\\ ", " ")
     return text.lower() if option.choices else text

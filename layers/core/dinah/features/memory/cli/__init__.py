@@ -5,9 +5,16 @@ from typing import Annotated
 
 import typer
 
+from dinah.core.text import without_mention_marks
+
 app = typer.Typer(name="memory", no_args_is_help=True, help="What is remembered about a person.")
 
-User = Annotated[str, typer.Option(help="A Discord id, or the `user` of a local turn. The terminal's is `me`.")]
+User = Annotated[
+    str,
+    typer.Option(
+        help="A Discord id, or the `user` of a local turn. The terminal's is `me`.", callback=without_mention_marks
+    ),
+]
 
 
 @app.command()

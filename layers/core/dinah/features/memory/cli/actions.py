@@ -19,12 +19,14 @@ from dinah.core.errors import Conflict, Refused, SettingsError, StoreError
 from dinah.core.incoming import Incoming
 from dinah.core.limits import MAX_MESSAGE_CHARACTERS, MAX_NAME_CHARACTERS
 from dinah.core.outgoing import Outgoing
+from dinah.core.record_kinds import own_partition
 from dinah.core.text import UNSTORABLE, printable, storable
 from dinah.features.memory.feature import MemoryCommands
 from dinah.memory.audience import Audience
 from dinah.memory.importer import read_import
 from dinah.runtime.local import LocalEngine
 from dinah.transports.terminal.buttons import run_with_buttons
+from dinah.transports.terminal.transport import USER
 
 _TIME_LIMIT_SECONDS = 24 * 3600
 _SEARCH_SECONDS = 60
@@ -38,10 +40,16 @@ def run_command(name: str, user: str, **options: str | bool) -> None:
             user=user,
             persona=engine.settings.persona,
             command=f"memory {name}",
-            options=options,
+            options=options | {"unattended": not sys.stdin.isatty()},
         )
         with _told_if_halfway(engine) if name == "forget" else nullcontext():
-            run_with_buttons(engine.feature(MemoryCommands).handlers()[call.command], call, _show)
+            run_with_buttons(
+                engine.feature(MemoryCommands).handlers()[call.command],
+                call,
+                engine.messages,
+                _show,
+                lambda: input("> "),
+            )
 
 
 def _show(outgoing: Outgoing) -> None:
@@ -113,6 +121,8 @@ def _opened(user: str | None) -> Iterator[LocalEngine]:
         raise SettingsError(f"--user must be text of 1 to {MAX_NAME_CHARACTERS} characters.")
     engine = start()
     try:
+        if user and not (user.isdecimal() or user == USER or engine.store.query(own_partition(user), limit=1)):
+            typer.echo(f"dinah: warning: {engine.messages.text('operator.unknown_user', user=user)}", err=True)
         yield engine
     except Refused as refused:
         raise SettingsError(engine.messages.refusal(refused)) from None
