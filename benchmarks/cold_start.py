@@ -25,7 +25,7 @@ from tests.support.isolation import isolate_environment
 from tests.support.processes import ROOT
 
 ROUNDS, WORKER_ROUNDS = 11, 5
-TARGET = 1.25
+TARGET = 0.9
 BARE, OURS = "Bare PyNaCl and boto3", "Dinah's webhook"
 VARIANTS = {
     BARE: ("from benchmarks.bare_handler import handle", "WorkerLayer"),
@@ -86,7 +86,7 @@ def time_webhook(built: Path, discord: FakeDiscord, settings: dict[str, str]) ->
             times[name].append(seconds)
     medians = _report(f"The webhook's cold start, median of {ROUNDS}", times, BARE)
     ratio = medians[OURS] / medians[BARE]
-    print_target(f"at most {TARGET} x", f"{ratio:.2f} x", met=ratio <= TARGET)
+    print_target(f"under {TARGET} x", f"{ratio:.2f} x", met=ratio < TARGET)
 
 
 def time_worker(built: Path, discord: FakeDiscord, settings: dict[str, str]) -> None:

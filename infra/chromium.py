@@ -14,7 +14,7 @@ from dinah.features.campus.browser import find_chromium
 def installed() -> str | None:
     """The one that Dinah would use: on PATH, or else Playwright's own."""
     if path := find_chromium():
-        return path
+        return str(path)
     with sync_playwright() as playwright:
         path = playwright.chromium.executable_path
     return path if Path(path).is_file() else None

@@ -113,7 +113,7 @@ def test_every_command_reaches_its_handler(session, monkeypatch):
         if command.to_message:
             return f"/{name} why"
         return " ".join(
-            [f"/{name}", *(f"{each.name}:{(each.choices or 'x')[0]}" for each in command.options if each.required)]
+            [f"/{name}", *(f"{each.name}:{(each.choices or '1')[0]}" for each in command.options if each.required)]
         )
 
     shown = session(*(typed(*leaf) for leaf in leaves))

@@ -31,6 +31,7 @@ def test_a_counter_is_not_added_to_twice(losing):
     assert losing.counters("usage") == {"tokens": 5}
 
 
+@pytest.mark.slow
 def test_a_write_is_not_said_to_have_lost_a_race_with_itself(losing):
     with pytest.raises(StoreError) as raised:
         losing.write(Put(Record(partition="p", key="k", scope="deployment", author="deployment", data={})))

@@ -27,6 +27,7 @@ def target(connect, tmp_path):
     return connect(f"sqlite:///{tmp_path}/target.db")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kinds", list(permutations(KINDS, 2)), ids=" to ".join)
 def test_everything_moves_and_a_second_run_writes_nothing(kinds, new_store_address, connect, clock):
     source, target = (connect(new_store_address(kind)) for kind in kinds)

@@ -28,6 +28,7 @@ SAMPLE_COUNTERS = {"usage#2026-03-01": {"calls": 2}}
 DOUBLE_THE_COUNTERS = "UPDATE {counters} SET amount = amount * 2; CREATE TABLE added (note text DEFAULT 'a;b')"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
 def test_a_stored_sample_still_opens(sample, new_store_address, connect):
     kind, text = sample.name.partition("-")[0], sample.read_text(encoding="utf-8")

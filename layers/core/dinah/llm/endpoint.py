@@ -1,6 +1,7 @@
 """The connection to an OpenAI-compatible endpoint."""
 
 import json
+import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -25,6 +26,7 @@ class Endpoint:
         # Both are always passed, or the SDK would read the environment and send one endpoint's key to another.
         key = api_key.get_secret_value() if api_key else "no-key"
         self._client = openai.OpenAI(base_url=self.base_url, api_key=key, max_retries=0)
+        weakref.finalize(self, self._client.close)
 
     def request(
         self,

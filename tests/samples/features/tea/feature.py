@@ -17,6 +17,7 @@ LAST_CUP = RecordKind(Owner.PERSON, "teas", "{user}", trim=_recent)
 
 class TeaSettings(Section):
     tea_seconds: int = 180
+    """How long a tea brews unless the person says."""
 
 
 class Tea(Feature, Toolset):
@@ -42,11 +43,12 @@ class Tea(Feature, Toolset):
         kind = call.options["kind"]
         seconds = call.options.get("seconds", self.context.settings.section(TeaSettings).tea_seconds)
         LAST_CUP.document(user=call.user).merge(self.context.store, kind=kind, at=call.at.isoformat())
-        self.context.schedule("tea_ready", at=call.at + timedelta(seconds=seconds), user=call.user, tea=kind)
+        ready_at = call.at + timedelta(seconds=seconds)
+        self.context.schedule("tea_ready", at=ready_at, user=call.user, tea=kind, locale=call.locale)
         return self.context.say(call, "tea.brewing", kind=kind, seconds=seconds)
 
     def _ready(self, job, deadline):
-        text = self.context.messages.text("tea.ready", kind=job.body["tea"])
+        text = self.context.messages.text("tea.ready", job.body.get("locale"), kind=job.body["tea"])
         self.context.notify(job.body["user"], Outgoing.saying(text), job.event_id)
 
 

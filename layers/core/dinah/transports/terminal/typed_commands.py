@@ -82,7 +82,7 @@ def _command(typed: str, catalogue: Catalogue) -> tuple[str, Command, str]:
                 return name, command, rest
         if (rest := after(top.name)) is not None:
             for name, command in top.leaves():
-                if command.is_default and not _is_a_slip(rest, top):
+                if command.is_default and (command.options or not rest) and not _is_a_slip(rest, top):
                     return name, command, rest
             raise Refused("terminal.missing_option", usage="\n".join(usage(*leaf) for leaf in top.leaves()))
     starting = [each for each in catalogue.commands if each.name.lower().startswith(f"{typed.split()[0].lower()} ")]
@@ -114,7 +114,7 @@ def _in_order(free: list[Option], words: list[str]) -> dict[str, str] | None:
     given = {} if needed else _switches(free, words)  # a word of the text might be a switch's name
     for option in free:
         end = -1 if texts and free.index(option) > free.index(texts[0]) else 0
-        is_number = option.kind == "integer" and not needed and words and words[end].isdecimal()
+        is_number = option.kind == "integer" and (option.required or not needed) and words and words[end].isdecimal()
         if is_number or (words and words[end].lower() in option.choices):
             given[option.name] = words.pop(end)
     text = " ".join(words)
