@@ -7,7 +7,7 @@ LAMBDA_PYTHON = $(BIN)/python infra/lambda_python.py
 # With it, every process would compile every library anew, which takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve install check test lint lint-code bench lock dev tools
+.PHONY: run serve install check test lint lint-code bench docs lock dev tools
 
 run: install
 	@$(BIN)/dinah chat
@@ -50,7 +50,6 @@ bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
 	$(BIN)/python -m benchmarks.crisis
 
 # Rewrites the manual's generated tables.
-.PHONY: docs
 docs: install
 	$(BIN)/python -m infra.manual
 

@@ -73,7 +73,7 @@ def _answer_of(solution: Solution, problem: Problem) -> Answer:
         roots = [float(each.subs("n", n)) for each in families for n in range(-30, 31)]
         return [each for each in roots if abs(each) < _WINDOW]
     if problem.operation == "solve":
-        return solution.numbers if solution.phrase in ("value", "no_solution") else solution.phrase
+        return list(solution.numbers) if solution.phrase in ("value", "no_solution") else str(solution.phrase)
     return (
         solution.numbers[0] if solution.numbers else {"∞": math.inf, "-∞": -math.inf}.get(solution.values["value"], "?")
     )
