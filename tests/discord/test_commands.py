@@ -26,7 +26,11 @@ def test_help_lists_admin_commands_to_admins_only(bot):
 @pytest.mark.slow
 def test_every_declared_command_has_a_handler(bot):
     leaves = [leaf for command in bot.engine.catalogue.commands for leaf in command.leaves()]
-    assert bot.engine.dispatcher.handlers.keys() == {name for name, command in leaves if not command.to_message}
+    declared, dispatcher = dict(leaves), bot.engine.dispatcher
+    assert dispatcher.turn_handlers.keys() == {name for name, each in declared.items() if each.takes_turn}
+    assert dispatcher.handlers.keys() == {
+        name for name, each in declared.items() if not (each.to_message or each.takes_turn)
+    }
     for name in (name for name, command in leaves if not command.on_message):
         answer = bot.run(name).texts[0]
         assert "don't know that command" not in answer

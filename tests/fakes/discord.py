@@ -100,6 +100,7 @@ class FakeDiscord(FakeServer):
         self.nonce_seconds = 300  # Discord says only "a few minutes"
         self.violations = []
         self.closed_dms = set()  # users who take no DMs from the bot
+        self.out_of_reach = set()  # channels where only a user install brings the app, and the bot's token is no use
         self.dm_channels = {OWNER: DM_CHANNEL}
         self._interactions = {}
         self._nonces = {}
@@ -220,6 +221,8 @@ class FakeDiscord(FakeServer):
         is_open = path.startswith(("/webhooks/", "/interactions/")) or path == "/gateway"
         if not is_open and request.headers["Authorization"] != f"Bot {TOKEN}":
             return error(401, 0)
+        if path.startswith("/channels/") and path.split("/")[2] in self.out_of_reach:
+            return error(403, 50001)
         body, files = _read_body(request)
         if fault := discord_rules.fault_in(request.method, path, body, files):
             self.violations.append(f"{request.method} {path}: {fault}")
@@ -338,19 +341,27 @@ class FakeDiscord(FakeServer):
         return Response(body=message.body | {"edited_timestamp": "2026-01-01T00:00:00Z" if message.edits else None})
 
     def _edit(self, channel, message_id, body, files):
-        found = [message for message in self.messages if (message.channel, message.id) == (channel, message_id)]
-        return _edited(found[0], body, files) if found else error(404, 10008)
+        """The bot's token reaches its responses to interactions at any age, but no ephemeral one."""
+        return self._edit_among(self.seen_in(channel), message_id, body, files)
 
     def _delete(self, channel, message_id, **_):
-        found = [message for message in self.messages if (message.channel, message.id) == (channel, message_id)]
+        return self._delete_among(self.seen_in(channel), message_id)
+
+    def _edit_among(self, reachable, message_id, body, files):
+        found = [message for message in reachable if message.id == message_id and message in self.messages]
+        return _edited(found[0], body, files) if found else error(404, 10008)
+
+    def _delete_among(self, reachable, message_id):
+        found = [message for message in reachable if message.id == message_id and message in self.messages]
         self.messages[:] = [message for message in self.messages if message not in found]
         return Response(204) if found else error(404, 10008)
 
     def _edit_follow_up(self, interaction, message_id, body, files):
-        return self._edit(interaction.payload["channel_id"], message_id, body, files)
+        """An interaction's token reaches only that interaction's messages."""
+        return self._edit_among(interaction.messages, message_id, body, files)
 
     def _delete_follow_up(self, interaction, message_id, **_):
-        return self._delete(interaction.payload["channel_id"], message_id)
+        return self._delete_among(interaction.messages, message_id)
 
     def _post(self, channel, body, files, interaction=None, ephemeral=False):
         message = Message(snowflake(), channel, body, ephemeral, files, posted_at=self.now())

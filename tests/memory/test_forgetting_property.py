@@ -93,6 +93,24 @@ class World:
         self.bot.engine.memory.forgetter.forget_everything(said.user)
         self.lose([each for each in self.kept if each.user == said.user])
 
+    def last_like(self, said):
+        """The last message that its author has in its place."""
+        return [each for each in self.kept if (each.user, each.place) == (said.user, said.place)][-1]
+
+    def take_back(self, command, said):
+        """False if the message has left the window."""
+        server, channel = said.place
+        answer = self.bot.run(command, by=said.user, server=server, channel=channel).texts[0]
+        return not answer.startswith(("None of", "There is no"))
+
+    def undo(self, said):
+        if self.take_back("undo", said := self.last_like(said)):
+            self.lose([said])
+
+    def redo(self, said):
+        if self.take_back("redo", said := self.last_like(said)):
+            said.has_plain_reply = self.last_reply == PLAIN
+
     def revise(self, said, **fields):
         where = {"server": said.place[0], "channel": said.place[1], "user": said.user}
         self.bot.relay({"type": "revised", "at": self.random.random(), **where, **fields})
@@ -111,6 +129,28 @@ class World:
             own = [each for each in self.kept if each.user == user]
             assert sorted(text for text in texts if text != PLAIN and text[:3] != "So,") == sorted(e.text for e in own)
             assert texts.count(PLAIN) == sum(each.has_plain_reply for each in own)
+
+
+@pytest.mark.needs("redo")
+@pytest.mark.parametrize("seed", [0, 1])
+def test_no_word_outlives_an_undo_or_a_forget_after_a_redo(make_bot, models, monkeypatch, seed):
+    for module in (history, summarize, recall):
+        monkeypatch.setattr(module, "WINDOW", 4)
+    monkeypatch.setattr(summarize, "_SUMMARY_BLOCK", 2)
+    bot, random = make_bot(DINAH_OWNERS=",".join(PEOPLE)), Random(seed)
+    bot.random.parts = 1
+    world = World(bot, models, random)
+
+    for round_, act in enumerate([world.undo, world.forget, world.delete, world.undo, world.edit]):
+        for _ in range(3 if round_ else 8):
+            world.say()
+        said = world.last_like(random.choice(world.kept[-3:]))
+        world.redo(said)
+        world.say()
+        act(said)
+        world.check()
+
+    assert len(world.gone) >= 5
 
 
 @pytest.mark.parametrize(("kind", "seed"), [*((kind, 0) for kind in KINDS), *(("sqlite", seed) for seed in (1, 4))])

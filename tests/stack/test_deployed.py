@@ -20,9 +20,10 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.turns import Scope
 from dinah.jobs.outbox import Outbox
 from dinah.jobs.scheduler import PERSONAL_JOB, Scheduler
+from dinah.memory.history import History
 from dinah.storage.factory import open_address
 from dinah.transports.discord.targets import ChannelTarget, address_of
-from tests.fakes.discord import STRANGER, TOKEN, error
+from tests.fakes.discord import SERVER, STRANGER, TOKEN, error
 from tests.fakes.gateway import FakeGateway
 from tests.fakes.models import KEY, failure
 from tests.fakes.vjudge import FakeVjudge
@@ -109,6 +110,21 @@ def test_three_parts_arrive_once_and_in_order_though_discord_fails_and_the_event
     assert chat.id in logs
     for private in ("a secret worth keeping", "This is part", chat.payload["token"], KEY, TOKEN):
         assert private not in logs
+
+
+@pytest.mark.needs("redo")
+def test_a_redo_replaces_all_three_parts(world):
+    new_parts = [part.replace("This is", "Here is") for part in LONG_PARTS]
+    world.models.say("\n\n".join(LONG_PARTS), "\n\n".join(new_parts))
+    assert world.run("chat", message="Tell me a long one.", channel="550").spoken == LONG_PARTS
+
+    redo = world.run("redo", channel="550")
+
+    assert redo.spoken == new_parts
+    assert world.discord.seen_in("550") == redo.messages
+    with closing(open_address(f"dynamodb://{world.stack.ids['Table']}", Clock())) as store:
+        history = History(store, "agatha", Scope(f"channel:{SERVER}/550"))
+        assert [(each.text, each.reply) for each in history.everything()] == [("Tell me a long one.", new_parts)]
 
 
 def test_a_photo_is_seen_and_answered(world):

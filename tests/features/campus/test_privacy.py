@@ -57,6 +57,24 @@ def test_a_long_answer_and_its_file_are_private_too(alisa, discord, models):
     assert texts(discord, CHANNEL) == [POINTER] * 4
 
 
+@pytest.mark.needs("redo")
+def test_a_private_answer_is_redone_only_in_a_dm_and_stays_fleeting(alisa, discord, models):
+    models.say("Hello.")
+    alisa.chat("hello")
+    alisa.chat(QUESTION)
+    for command in ("redo", "undo"):
+        assert "kept nothing of it" in alisa.run(command).texts[0]
+    assert texts(discord, CHANNEL)[0] == "Hello."
+
+    alisa.chat(QUESTION, server=None)
+    redo = alisa.run("redo", server=None)
+
+    assert discord.seen_in(DM_CHANNEL) == redo.messages
+    assert redo.spoken == [ANSWER]
+    alisa.clock.skip(3601)
+    assert not [each for each in alisa.engine.store.scan() if ANSWER in str(each.data)]
+
+
 def test_closed_dms_get_one_line_and_the_notice(alisa, discord):
     discord.closed_dms.add(OWNER)
     (message,) = alisa.mention(QUESTION)

@@ -22,6 +22,8 @@ from dinah.core.settings import Settings
 from dinah.core.text import printable
 from dinah.core.turns import DM, Scope
 from dinah.jobs.scheduler import HOUR_SECONDS
+from dinah.memory.audience import Audience
+from dinah.memory.current import conversation_start, current_conversation
 from dinah.memory.history import Exchange, History
 from dinah.runtime.companion import LocalChat
 from dinah.runtime.local import LocalEngine
@@ -59,7 +61,8 @@ class TerminalChat:
         if not self._engine.settings.has_endpoint:
             self._print(self._say("tiny_model"), "dim")
         self._print(self._say("welcome", name=self._persona.name), "dim")
-        for exchange in self._window()[-_EXCHANGES_SHOWN:]:
+        start = conversation_start(Audience.dm(self._persona.id, USER).index_cursor.read(self._engine.store))
+        for exchange in current_conversation(self._window(), start)[-_EXCHANGES_SHOWN:]:
             self._print(f"{self._say('you')}: {exchange.text}", "dim")
             for message in exchange.reply:
                 self._print(f"{self._persona.name}: {message}", "dim")
@@ -85,7 +88,7 @@ class TerminalChat:
         except Refused as refused:
             self._print(self._engine.messages.refusal(refused), "red")
             return
-        if not incoming.command:
+        if not incoming.command or self._engine.dispatcher.takes_turn(incoming):
             self._converse(incoming)
             return
         run_with_buttons(

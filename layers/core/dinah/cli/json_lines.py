@@ -54,7 +54,7 @@ def _turn(line: str | None) -> Turn:
         # A slip such as "usr" would file the message under someone else. Other fields are the caller's own.
         if close := difflib.get_close_matches(name, _FIELDS, n=1, cutoff=0.75):
             raise Refused("input.unknown_field", field=name[:40], close=close[0])
-    if not values.keys() & {"text", "image", "audio"}:
+    if not (values.keys() & {"text", "image", "audio"} or values.get("redo") or values.get("undo")):
         raise Refused("input.no_content")
     if type(values.get("user")) is int:  # Discord ids are often written as numbers
         values["user"] = str(values["user"])

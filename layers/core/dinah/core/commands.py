@@ -13,6 +13,8 @@ from dinah.core.limits import MAX_MESSAGE_CHARACTERS
 from dinah.core.outgoing import Outgoing
 
 Handler = Callable[[Incoming], Outgoing]
+TurnHandler = Callable[[Incoming, Handler], Outgoing]
+"""It gets the call, and a function that has the persona answer a message."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Command:
     subcommands: Sequence["Command"] = ()
     to_message: Callable[[Incoming], Incoming] | None = None
     """Makes a message to the persona out of the options. Such a command has no handler."""
+    takes_turn: bool = False
+    """It has a TurnHandler, which a retried job calls again for as long as none of the answer has been sent."""
     lane: Lane = Lane.COMMANDS
     private: bool = True
     """Only the caller sees the answer. A command with a `private` option lets the caller choose."""

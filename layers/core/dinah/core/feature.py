@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 from zoneinfo import ZoneInfo
 
 from dinah.core.clock import Clock, Deadline
-from dinah.core.commands import Handler
+from dinah.core.commands import Handler, TurnHandler
 from dinah.core.errors import ModelError, ModelFailure, QueueError
 from dinah.core.incoming import Asker, Incoming
 from dinah.core.jobs import Job, JobHandler
@@ -125,6 +125,10 @@ class Feature:
 
     def handlers(self) -> Mapping[str, Handler]:
         """By the command's full name."""
+        return {}
+
+    def turn_handlers(self) -> Mapping[str, TurnHandler]:
+        """For the commands that declare `takes_turn`."""
         return {}
 
     def toolset(self) -> Toolset | None:

@@ -39,6 +39,19 @@ class Shared:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Replacing:
+    """The stored exchange whose message a turn answers anew."""
+
+    number: int
+    said: str
+    """The message, with its pictures and sounds as text."""
+    referral_language: str | None
+    by: str
+    """Who asked for the new answer, and pays for it."""
+    hint: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Asker:
     """Whom a tool or a model call is for. It comes from code, never from the model."""
 
@@ -82,6 +95,8 @@ class Incoming:
     """While it is empty, the dispatcher finds out who answers here."""
     address: Address | None = None
     """Where the answer is sent. Without one it is only returned."""
+    is_ephemeral: bool = False
+    """Only they see the answer, which can't be deleted once it has gone."""
 
     command: str = ""
     """With its subcommand, as in `access allow`. Empty for a message."""
@@ -95,12 +110,13 @@ class Incoming:
     deep: bool = False
     is_unprompted: bool = False
     """Nobody wrote: the persona is writing first."""
+    replacing: Replacing | None = None
 
     @classmethod
     def from_turn(cls, turn: Turn, persona: str, now: datetime) -> "Incoming":
         """A program's turn, which may hold anything. Raises Refused."""
         _check_types(turn)
-        place, at = _place(turn.place), _time(turn.at)
+        place, at, command = _place(turn.place), _time(turn.at), _command(turn)
         return cls(
             event_id=turn.event_id,
             at=at or now,
@@ -111,6 +127,7 @@ class Incoming:
             place=place,
             server=Scope.of(place, turn.user).server,
             persona=persona,
+            command=command,
             text=turn.text or "",
             attachments=[source for source in (turn.image, turn.audio) if source],
             deep=turn.deep,
@@ -121,11 +138,17 @@ class Incoming:
         return Scope.of(self.place, self.user)
 
     @property
+    def payer(self) -> str:
+        return self.replacing.by if self.replacing else self.user
+
+    @property
     def asker(self) -> Asker:
         return Asker(user=self.user, server=self.server, locale=self.locale)
 
     def checked(self) -> "Incoming":
         """A message with its text made fit to store. Raises Refused if it is empty or too long."""
+        if self.replacing:  # it was checked when it first came, and its files have been read into it since
+            return self
         if len(self.text) > MAX_MESSAGE_CHARACTERS:
             raise Refused("input.too_long", length=f"{len(self.text):,}", limit=f"{MAX_MESSAGE_CHARACTERS:,}")
         text = storable(self.text)
@@ -157,8 +180,19 @@ def _check_types(turn: Turn) -> None:
             raise Refused("input.bad_name", field=name, limit=MAX_NAME_CHARACTERS)
         if UNSTORABLE.search(value):
             raise Refused("input.not_text", field=name)
-    if not isinstance(turn.deep, bool):
-        raise Refused("input.not_boolean", field="deep")
+    for name in ("deep", "redo", "undo"):
+        if not isinstance(getattr(turn, name), bool):
+            raise Refused("input.not_boolean", field=name)
+
+
+def _command(turn: Turn) -> str:
+    """The fields that stand for the commands of the same names."""
+    given = [name for name in ("redo", "undo", "image", "audio") if getattr(turn, name)]
+    if not (turn.redo or turn.undo):
+        return ""
+    if len(given) > 1:
+        raise Refused("input.not_together", first=given[0], second=given[1])
+    return given[0]
 
 
 def _place(place: str) -> str:

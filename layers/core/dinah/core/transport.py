@@ -68,6 +68,10 @@ class Transport(ABC):
     def open_dm(self, user: str, event_id: str, worth_seconds: float = 3600) -> Address:
         """Where to write to the person in private. After `worth_seconds`, what is unsent is given up."""
 
+    def conversation_address(self, incoming: Incoming) -> Address:
+        """Where the earlier messages of its conversation can be edited or deleted, however old they are."""
+        return self.open_dm(incoming.user, incoming.event_id)
+
     @property
     @abstractmethod
     def owners(self) -> frozenset[str]: ...

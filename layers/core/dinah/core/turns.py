@@ -11,7 +11,7 @@ NO_SERVER = "@me"  # in a place's name, for a group DM or someone else's DM
 
 @dataclass(frozen=True, kw_only=True)
 class Turn:
-    """One message to a companion. It needs one of `text`, `image` and `audio`."""
+    """One message to a companion. It needs one of `text`, `image` and `audio`, unless it is a redo or an undo."""
 
     text: str | None = None
     user: str = "me"
@@ -22,6 +22,10 @@ class Turn:
     image: str | None = None
     audio: str | None = None
     deep: bool = False
+    redo: bool = False
+    """Answer this person's last message in this place anew. Any `text` is a hint."""
+    undo: bool = False
+    """Remove that exchange."""
     event_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """An id that was answered in the last day gets the same reply again, without a model call."""
 

@@ -4,6 +4,7 @@ NAMES = [
     "chat",
     "think",
     "ask_about",
+    "redo",
     "preferences",
     "memory",
     "check_ins",

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 from dinah.core.clock import Deadline
-from dinah.core.commands import Catalogue, Handler
+from dinah.core.commands import Catalogue, Handler, TurnHandler
 from dinah.core.errors import Refused, SettingsError
 from dinah.core.incoming import Incoming
 from dinah.core.messages import Messages
@@ -30,6 +31,7 @@ class Turns(Protocol):
 class Dispatcher:
     catalogue: Catalogue
     handlers: Mapping[str, Handler]
+    turn_handlers: Mapping[str, TurnHandler]
     turns: Turns
     transport: Transport
     access: Access
@@ -37,23 +39,37 @@ class Dispatcher:
     budgets: Budgets
     messages: Messages
 
-    def answer(self, incoming: Incoming, deadline: Deadline) -> Outgoing:
-        """A turn that succeeds has also committed its answer to the outbox; nothing else has."""
+    def answer(self, incoming: Incoming, deadline: Deadline, take: Handler | None = None) -> Outgoing:
+        """A turn that succeeds has also committed its answer to the outbox; nothing else has.
+
+        With `take`, the caller runs any turn that a command asks for.
+        """
         try:
             if not incoming.persona:
                 persona = self.selector.persona_for(
                     incoming.user, incoming.server, incoming.channel, incoming.parent_channel
                 )
                 incoming = replace(incoming, persona=persona.id)
-            return self._run_command(incoming) if incoming.command else self._take_turn(incoming, deadline)
+            take = take or partial(self._take_turn, incoming, deadline)
+            if self.takes_turn(incoming):
+                return self.turn_handlers[incoming.command](incoming, take)
+            return self._run_command(incoming) if incoming.command else take(incoming)
         except Refused as refused:
-            return self.turns.failure(self.messages.refusal(refused, incoming.locale), incoming.text)
+            return self.failure(self.messages.refusal(refused, incoming.locale), incoming)
         except SettingsError as error:
-            text = self.messages.text("failure.not_set_up", incoming.locale, cause=error)
-            return self.turns.failure(text, incoming.text)
+            return self.failure(self.messages.text("failure.not_set_up", incoming.locale, cause=error), incoming)
 
-    def _take_turn(self, message: Incoming, deadline: Deadline) -> Outgoing:
-        message = replace(message, is_admitted=self._admits(message))
+    def takes_turn(self, call: Incoming) -> bool:
+        return call.command in self.turn_handlers
+
+    def failure(self, error: str, incoming: Incoming) -> Outgoing:
+        """With the referral, if their words to the persona call for one."""
+        typed = (each for each in incoming.options.values() if isinstance(each, str) and self.takes_turn(incoming))
+        return self.turns.failure(error, "\n".join([incoming.text, *typed]))
+
+    def _take_turn(self, sent: Incoming, deadline: Deadline, message: Incoming) -> Outgoing:
+        """`sent` is the message itself, or the command that asks for it to be answered."""
+        message = replace(message, is_admitted=self._admits(sent))
         if not message.is_admitted:  # the turn asks no model, but still looks for a crisis
             return self.turns.take(message, deadline)
         with self.transport.answering(message) as progress:

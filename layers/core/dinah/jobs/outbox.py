@@ -124,6 +124,12 @@ class Outbox:
             return entry
         raise StoreError("An answer was not committed.")
 
+    def add_notice(self, entry: OutboxEntry, notice: str) -> OutboxEntry:
+        """For an answer of which nothing has been sent."""
+        outgoing = entry.outgoing
+        reply = replace(outgoing.reply, notices=list(dict.fromkeys([*outgoing.reply.notices, notice])))
+        return self._change(entry, {"outgoing": replace(outgoing, reply=reply).to_dict()})
+
     def mark_sent(self, entry: OutboxEntry, sent: int, posted: Sequence[str] = ()) -> OutboxEntry:
         return self._change(entry, {"sent": sent, "posted": list(posted)})
 

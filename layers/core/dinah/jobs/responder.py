@@ -40,6 +40,9 @@ class Responder:
             self.sender.flush(job.lane)
             outgoing = self.dispatcher.answer(incoming, deadline)
             entry = self.outbox.find(job.event_id) or self._commit(incoming, address, outgoing)
+        elif entry.audience and entry.address and not entry.sent and self.dispatcher.takes_turn(incoming):
+            self.dispatcher.answer(incoming, deadline)  # the last try may have stopped right after the turn
+            entry = self.outbox.find(job.event_id) or entry
         self.sender.begin(entry)
         if entry.audience and entry.address and not entry.sent:
             self.measure(Metric.FIRST_PART, self._age(incoming) * 1000)
@@ -74,7 +77,7 @@ class Responder:
 
     def _apology(self, job: Job, incoming: Incoming) -> Outgoing:
         key = "memory.halfway" if self.dispatcher.catalogue.erases(job) else "failure.gave_up"
-        return self.dispatcher.turns.failure(self.dispatcher.messages.text(key, incoming.locale), incoming.text)
+        return self.dispatcher.failure(self.dispatcher.messages.text(key, incoming.locale), incoming)
 
     def _commit(self, incoming: Incoming, address: Address, outgoing: Outgoing) -> OutboxEntry:
         return self.outbox.commit(incoming.event_id, outgoing, address, incoming.scope, incoming.user)

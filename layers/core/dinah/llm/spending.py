@@ -38,7 +38,7 @@ class Payer:
 
     @classmethod
     def of(cls, incoming: Incoming) -> "Payer":
-        return cls(incoming.user, incoming.server, incoming.at)
+        return cls(incoming.payer, incoming.server, incoming.at)
 
     @property
     def day(self) -> date:

@@ -35,7 +35,10 @@ class Audience:
 
     @property
     def index_cursor(self) -> Document:
-        """`filed`: the first exchange that is not in the archive. Forgetting rewrites it, to stop any indexing."""
+        """`filed`: the first exchange that is not in the archive. `start`: the first of the current conversation.
+
+        Forgetting rewrites it, to stop any indexing.
+        """
         return self._document(keys.INDEX_CURSOR)
 
     @property

@@ -50,7 +50,7 @@ class Eraser:
             redactions = repetitions.find()
             self._reindex(redactions, imported)
             if is_first_pass:
-                self._drop_topics(asked)
+                self._drop_topics([redaction for redaction in asked if not redaction.keeps_message])
             for audience, own in _by_audience(redactions).items():
                 _revise_digest(self._store, audience, partial(_pruned, own))
             # The latest first, since each is found through an earlier one.

@@ -56,6 +56,15 @@ class Exchange:
     """The words that the reply shares with the summary and the topics in its prompt."""
     reply_until: int | None = None
     """The reply repeats a fleeting message. It is kept apart until then, and only the window has it."""
+    deep: bool = False
+    ephemeral: bool = False
+    """Only its author saw the reply, which can't be deleted where it was sent."""
+    referral_language: str | None = None
+    """Set if a crisis referral went with the reply."""
+    counters: Mapping[str, Any] = field(default_factory=dict)
+    """What its turn did to its author's counters. turn/relationship.py reads it."""
+    replaces: int | None = None
+    """The exchange whose message this one answers anew."""
     is_damaged: bool = False
     """Its record can't be read, so it says nothing."""
 
@@ -88,7 +97,7 @@ class Exchange:
         ]
 
 
-_FLAGS = ("fleeting", "confidential", "unprompted", "shared")
+_FLAGS = ("fleeting", "confidential", "unprompted", "shared", "deep", "ephemeral")
 
 
 def recall_mark(line: Line) -> str:
@@ -213,6 +222,8 @@ def _data(exchange: Exchange) -> dict[str, Any]:
         "recalled": " ".join(exchange.recalled),
         "from_notes": " ".join(exchange.from_notes) if exchange.reply and not exchange.reply_until else "",
         "reply_until": exchange.reply_until,
+        "referral_language": exchange.referral_language,
+        "counters": dict(exchange.counters),
         **{flag: getattr(exchange, flag) for flag in _FLAGS},
     }
     return {
@@ -224,6 +235,7 @@ def _data(exchange: Exchange) -> dict[str, Any]:
         "reply": exchange.reply,
         **({"own_words": exchange.own_words} if exchange.own_words != exchange.text else {}),
         **({} if exchange.window_from is None else {"window_from": exchange.window_from}),
+        **({} if exchange.replaces is None else {"replaces": exchange.replaces}),
         **{name: value for name, value in optional.items() if value},
     }
 
@@ -248,6 +260,9 @@ def _exchange(record: Record) -> Exchange:
             recalled=data.get("recalled", "").split(),
             from_notes=data.get("from_notes", "").split(),
             reply_until=data.get("reply_until"),
+            referral_language=data.get("referral_language"),
+            counters=data.get("counters", {}),
+            replaces=data.get("replaces"),
             **{flag: data.get(flag, False) for flag in _FLAGS},
         )
     except (KeyError, TypeError, ValueError):

@@ -23,7 +23,7 @@ def index_new(store: Store, archive: Archive, audience: Audience, deadline: Dead
             return
         for partitions, lines in _by_partitions(audience, exchanges).items():
             archive.add(partitions, lines, deadline, guards=[Check.of(index_cursor)])
-        store.write(Put(replace(index_cursor, data={"filed": exchanges[-1].number + 1})))
+        store.write(Put(replace(index_cursor, data=index_cursor.data | {"filed": exchanges[-1].number + 1})))
         if len(exchanges) < _BATCH:
             return
 

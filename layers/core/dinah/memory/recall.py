@@ -41,6 +41,9 @@ class RecallQuery:
     text: str
     at: datetime
     window: Sequence[Exchange] = ()
+    conversation_start: int = 0
+    """The window's exchanges before this one are not in the prompt."""
+    left_out: Sequence[Exchange] = ()
     indexed: int = 0
     sharing: dict[str, float] = field(default_factory=dict)
 
@@ -52,7 +55,8 @@ class Recaller:
 
     def recall(self, query: RecallQuery, deadline: Deadline) -> Recollection:
         question = self._archive.question(query.text, query.at, deadline)
-        on_show = {line.id for each in query.window[-_SURELY_IN_PROMPT:] for line in each.lines(query.audience.scope)}
+        shown = [each for each in query.window[-_SURELY_IN_PROMPT:] if each.number >= query.conversation_start]
+        on_show = {line.id for each in (*shown, *query.left_out) for line in each.lines(query.audience.scope)}
         return Recollection(
             summary=query.audience.digest.read(self._store).data.get("summary", ""),
             facts=self._facts(query, question),

@@ -28,6 +28,13 @@ class Redaction:
     speaker: Keys = frozenset()
     """Its author's name, which counts in what she said to others."""
     is_repetition: bool = False
+    successor: Exchange | None = None
+    """The exchange that answers its message anew, and so is no repetition of it."""
+
+    @property
+    def keeps_message(self) -> bool:
+        """What was learnt from the message stays, since its successor holds it."""
+        return self.successor is not None and not self.successor.fleeting
 
     @property
     def gone(self) -> list[str]:
@@ -120,6 +127,8 @@ class Repetitions:
         all_keys = set[str]().union(
             *(redaction.keys for redaction in in_channels if redaction.before.author == audience.owner)
         )
+        for successor in (redaction.successor for redaction in redactions.values() if redaction.successor):
+            by_number.pop(successor.number, None)
         for number, exchange in sorted(by_number.items()):
             redaction = redactions.get(number) or Redaction(audience, exchange, exchange)
             if redaction.after is not None and (earlier or all_keys or redaction.keys or exchange.recalled):

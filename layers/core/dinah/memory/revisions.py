@@ -1,7 +1,8 @@
 """Follows what happens to a message where it was sent: it is deleted, it is edited, or a moderator has it forgotten."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from dinah.core.clock import Clock
 from dinah.core.incoming import Piece
@@ -12,8 +13,8 @@ from dinah.core.turns import Scope
 from dinah.memory.archive.archive import Archive
 from dinah.memory.audience import Audience, audiences_in
 from dinah.memory.erase import Eraser, drop_facts, is_single
-from dinah.memory.facts.fact import Fact
-from dinah.memory.history import Exchange, History, quote_mark
+from dinah.memory.facts.fact import Fact, facts_document, facts_in, holding
+from dinah.memory.history import WINDOW, Exchange, History, quote_mark
 from dinah.memory.quotes import is_quote_of, without_quotes
 from dinah.memory.rare_words import keys_in
 from dinah.memory.repetitions import Redaction, redaction_of
@@ -62,14 +63,26 @@ class Reviser:
         """Returns what was changed, which is nothing for a message that is not kept."""
         redactions = list(self._redactions(revision))
         if redactions:
-            for redaction in redactions:
-                self._drop_facts(redaction)
-            self._eraser.carry_out(redactions)
-            for redaction in redactions:  # again, for a reflection that was in flight
-                self._drop_facts(redaction)
-                self._drop_caches(redaction.before)
-            self._store.scrub()
+            self._carry_out(redactions, self._drop_facts)
         return redactions
+
+    def undo(self, audience: Audience, exchange: Exchange) -> None:
+        """As if it had not been said: unlike after a deletion, an older fact that it overwrote may come back."""
+        self._carry_out([redaction_of(audience, exchange, None, self._archive.words)], self._undo_facts)
+
+    def supersede(self, audience: Audience, exchange: Exchange, successor: Exchange) -> None:
+        """Erases an exchange whose message has been answered anew."""
+        redaction = replace(redaction_of(audience, exchange, None, self._archive.words), successor=successor)
+        self._carry_out([redaction], self._move_facts if redaction.keeps_message else self._drop_facts)
+
+    def _carry_out(self, redactions: list[Redaction], revise_facts: Callable[[Redaction], None]) -> None:
+        for redaction in redactions:
+            revise_facts(redaction)
+        self._eraser.carry_out(redactions)
+        for redaction in redactions:  # again, for a reflection that was in flight
+            revise_facts(redaction)
+            self._drop_caches(redaction.before)
+        self._store.scrub()
 
     def _redactions(self, revision: Revision) -> Iterator[Redaction]:
         for audience in audiences_in(self._store, revision.scope):
@@ -77,7 +90,30 @@ class Reviser:
                 if (after := _revised(exchange, revision)) != exchange:
                     yield redaction_of(audience, exchange, after, self._archive.words)
 
-    def _drop_facts(self, redaction: Redaction) -> None:
+    def _move_facts(self, redaction: Redaction) -> None:
+        """So that they go when the successor does."""
+        audience, old, new = redaction.audience, redaction.before, redaction.successor
+        document = facts_document(old.author, audience.persona, audience.scope)
+        record = document.read(self._store)
+
+        def moved(data: dict[str, Any]) -> dict[str, Any]:
+            facts = facts_in(replace(record, data=data))
+            source = new.number if new else None
+            return holding(record, (replace(f, source=source) if f.source == old.number else f for f in facts)).data
+
+        if any(fact.source == old.number for fact in facts_in(record)):
+            document.update(self._store, moved)
+
+    def _undo_facts(self, redaction: Redaction) -> None:
+        """A slot keeps only its newest value, so the author's earlier messages are read again for the older one."""
+        audience, undone = redaction.audience, redaction.before
+        record = facts_document(undone.author, audience.persona, audience.scope).read(self._store)
+        if any(fact.source == undone.number for fact in facts_in(record)):
+            earlier = self._history(audience).before(undone.number, WINDOW)
+            self._redraw(audience, {each.number for each in earlier if each.author == undone.author})
+        self._drop_facts(redaction, keeps_slots=False)
+
+    def _drop_facts(self, redaction: Redaction, *, keeps_slots: bool = True) -> None:
         """Those extracted from it, and those that took a word of it into a fact from another message."""
         history, number = self._history(redaction.audience), redaction.before.number
         if redaction.after and redaction.after.own_words == redaction.before.own_words:
@@ -94,12 +130,14 @@ class Reviser:
             redaction.before.author,
             redaction.audience,
             came_of_it,
-            lambda fact: redaction.after is None and fact.source == number and is_single(fact),
+            lambda fact: keeps_slots and redaction.after is None and fact.source == number and is_single(fact),
         )
         if again := ({fact.source for fact in gone} - {number}) | ({number} if redaction.after else set()):
-            redaction.audience.digest.update(
-                self._store, lambda data: data | {"redraw": [*{*data.get("redraw", []), *again}]}
-            )
+            self._redraw(redaction.audience, again)
+
+    def _redraw(self, audience: Audience, numbers: Collection[int | None]) -> None:
+        """The next reflection extracts facts from these exchanges again."""
+        audience.digest.update(self._store, lambda data: data | {"redraw": [*{*data.get("redraw", []), *numbers}]})
 
     def _drop_caches(self, exchange: Exchange) -> None:
         """Those whose key names this message as its `{event}`."""

@@ -10,6 +10,7 @@ from dinah.core.clock import Deadline
 from dinah.core.errors import Refused, StoreError
 from dinah.core.incoming import Incoming
 from dinah.core.jobs import Job, JobKind
+from dinah.core.outgoing import Outgoing
 from dinah.core.settings import Settings, local_values
 from dinah.core.transport import ShowProgress, no_progress
 from dinah.core.turns import Reply, Turn
@@ -91,7 +92,7 @@ class LocalChat:
         deadline = Deadline.after(self._seconds, engine.clock)
         try:
             if incoming.command:
-                explained = Explained(engine.dispatcher.answer(incoming, deadline))
+                explained = self._run_command(incoming, deadline, progress)
             else:
                 explained = engine.conversation.explain(incoming, deadline, progress)
             outgoing = explained.outgoing
@@ -128,6 +129,17 @@ class LocalChat:
             self.settle()
             self._runner.stop()
             self.engine.close()
+
+    def _run_command(self, call: Incoming, deadline: Deadline, progress: ShowProgress) -> Explained:
+        """With the account of any turn that the command takes."""
+        turns: list[Explained] = []
+
+        def take(message: Incoming) -> Outgoing:
+            turns.append(self.engine.conversation.explain(message, deadline, progress))
+            return turns[-1].outgoing
+
+        outgoing = self.engine.dispatcher.answer(call, deadline, take)
+        return replace(turns[-1], outgoing=outgoing) if turns else Explained(outgoing)
 
     def _come_due(self, user: str) -> list[str]:
         with suppress(StoreError):  # they stay due

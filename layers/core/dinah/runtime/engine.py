@@ -103,6 +103,9 @@ class Engine(ABC, Generic[AnyTransport]):
         self.dispatcher = Dispatcher(
             catalogue=self.catalogue,
             handlers=self._handlers(),
+            turn_handlers={
+                name: each for feature in self.features.values() for name, each in feature.turn_handlers().items()
+            },
             turns=self.conversation,
             transport=self.transport,
             access=self.access,
@@ -203,7 +206,7 @@ class Engine(ABC, Generic[AnyTransport]):
         outreach = Outreach(self.transport, self.conversation, self.outbox, self.sender, self.reflection)
         # What a feature's constructor may ask for.
         parts = (
-            *(self.context, self.transport, self.menu, outreach, self.reflection, self.memory),
+            *(self.context, self.transport, self.menu, outreach, self.outbox, self.reflection, self.memory),
             *(self.library, self.selector, self.styles, self.safety, self.access, self.budgets, self.spending),
         )
         classes = features.feature_classes()

@@ -13,6 +13,7 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.store import joined
 from dinah.core.transport import ShowProgress, no_progress
 from dinah.llm.spending import Payer, charging
+from dinah.turn.crisis.detector import Risk
 from dinah.turn.hooks import Deliberation
 from dinah.turn.services import Services
 from dinah.turn.state import AfterShape, Context, RiskNote
@@ -94,7 +95,7 @@ def open_context(
 ) -> Context:
     """`deadline` is an ordinary turn's. A deep one has its own. Raises Refused and SettingsError."""
     incoming, deliberation = incoming.checked(), None
-    if incoming.deep:
+    if incoming.deep and (services.deliberator or not incoming.replacing):
         if services.deliberator is None:
             raise Refused("input.unknown_command")
         deadline = Deadline.after(services.deliberator.seconds, services.clock)
@@ -104,7 +105,16 @@ def open_context(
         incoming=incoming,
         persona=services.library.persona(incoming.persona),
         deadline=deadline,
-        noted=RiskNote(services.safety.detector.assess(incoming.text)),
+        noted=RiskNote(_first_risk(services, incoming)),
         deliberation=deliberation,
         progress=progress,
     )
+
+
+def _first_risk(services: Services, incoming: Incoming) -> Risk | None:
+    """A message that was given the referral gets it again, whatever the model makes of it this time."""
+    if (replacing := incoming.replacing) is None:
+        return services.safety.detector.assess(incoming.text)
+    if replacing.referral_language:
+        return Risk(replacing.referral_language, is_plain=True)
+    return services.safety.detector.assess(f"{incoming.text}\n{replacing.hint}".strip())

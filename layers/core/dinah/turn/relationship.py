@@ -1,6 +1,7 @@
 """The counters of one persona with one person: the day, the story, questions and the AI notice."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import asdict, astuple, dataclass, fields, replace
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
@@ -66,6 +67,28 @@ class Relationship:
         if told is not None:
             return replace(self, news_told=self.news_told or told)
         return replace(self, news_chances=_CHANCES_TO_TELL if has_cue else self.news_chances + was_offered)
+
+    def change_to(self, after: "Relationship") -> dict[str, Any]:
+        """What an exchange keeps for `without`. Lists, because the names would double its size."""
+        return {"before": list(astuple(self)), "after": list(astuple(after))}
+
+    def without(self, change: Mapping[str, Any]) -> "Relationship":
+        """With one turn's change taken back. What later turns did, in any place, stays."""
+        if "before" not in change:
+            return self
+        before, after = Relationship(*change["before"]), Relationship(*change["after"])
+        if self == after:
+            return before
+        restored, later_replies = self, self.replies_since_question - after.replies_since_question
+        if later_replies > 0:
+            restored = replace(restored, replies_since_question=before.replies_since_question + later_replies)
+        told_news = after.news != "untold" and (before.news == "untold" or before.day_date != after.day_date)
+        if told_news and self.day_date == after.day_date:
+            restored = replace(restored, news_chances=0, news_told=False)
+        return replace(restored, notice_at=before.notice_at) if self.notice_at == after.notice_at else restored
+
+    def is_later_than(self, at: datetime) -> bool:
+        return bool(self.day and self.last_at and datetime.fromisoformat(self.last_at) > at)
 
     def restarted(self) -> "Relationship":
         return replace(self, day=0, day_date=None, news_chances=0, news_told=False)

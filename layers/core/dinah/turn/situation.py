@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from dinah.core.errors import Refused
 from dinah.core.incoming import Incoming
 from dinah.core.preferences import PREFERENCES, SERVER_SETTINGS, first_zone
 from dinah.core.records import read_all
@@ -11,6 +12,7 @@ from dinah.core.turns import DM, Scope
 from dinah.memory import keys
 from dinah.memory.account import Account
 from dinah.memory.audience import Audience
+from dinah.memory.current import conversation_start, current_conversation
 from dinah.memory.history import Exchange, History
 from dinah.memory.sharing import shared_with
 from dinah.personas.persona import Persona
@@ -28,10 +30,16 @@ class Situation:
     style: StylePreference
     relationship: Relationship
     """With the day already brought up to this message."""
+    relationship_before: Relationship
     relationship_record: Record
     habit_records: list[Record]
     """This audience's first. A channel turn also feeds the DM's, since a DM may see what one said in channels."""
     window: list[Exchange]
+    """Of the current conversation."""
+    recent: list[Exchange]
+    """The window, with what was said just before the conversation began."""
+    replaced: Exchange | None
+    """The exchange that this turn answers anew. It is in neither."""
     next_exchange: int
     erasures: Record
     account: Account
@@ -42,6 +50,8 @@ class Situation:
     @property
     def habits(self) -> Habits:
         habits = Habits.from_dict(self.habit_records[0].data)
+        if self.replaced and "last_at" in (counters := self.replaced.counters):  # the pause before that message
+            habits = replace(habits, last_at=counters["last_at"] and datetime.fromisoformat(counters["last_at"]))
         return replace(habits, topics=()) if self.account.is_off else habits
 
     @property
@@ -50,6 +60,7 @@ class Situation:
 
 
 def read_situation(store: Store, incoming: Incoming, persona: Persona, default_zone: str | None) -> Situation:
+    """Raises Refused if the exchange that is to be answered anew has gone or changed."""
     user, audience = incoming.user, Audience(persona.id, incoming.scope)
     scopes = dict.fromkeys([incoming.scope, Scope.of(DM, user)])
     # Before the window: the commit checks their versions, so whatever lands during the later reads is caught.
@@ -65,23 +76,38 @@ def read_situation(store: Store, incoming: Incoming, persona: Persona, default_z
     )
     zone = incoming.zone or first_zone(preferences, server, default=default_zone)
     at = incoming.at.astimezone(zone or UTC)
-    relationship = Relationship.from_dict(record.data)
-    if not incoming.is_unprompted:
-        relationship = relationship.on_message(at, calendar_days=persona.file.days == "calendar")
-    window = History(store, persona.id, incoming.scope).window()
+    window, start = History(store, persona.id, incoming.scope).window(), conversation_start(index_cursor)
+    replaced = _replaced(current_conversation(window), incoming)
+    recent = [each for each in current_conversation(window) if each is not replaced]
+    relationship = before = Relationship.from_dict(record.data).without(replaced.counters if replaced else {})
+    said_at = replaced.at.astimezone(at.tzinfo) if replaced else at
+    if not (incoming.is_unprompted or (replaced and before.is_later_than(said_at))):
+        relationship = before.on_message(said_at, calendar_days=persona.file.days == "calendar")
     return Situation(
         audience=audience,
         at=at,
         zone_known=zone is not None,
         style=replace(StylePreference(), **preferences.data.get("style", {})),
         relationship=relationship,
+        relationship_before=before,
         relationship_record=record,
         habit_records=habit_records,
-        window=[each for each in window if not each.is_damaged],
+        window=current_conversation(recent, start),
+        recent=recent,
+        replaced=replaced,
         # The newest exchanges may have been forgotten, and their numbers are not used again.
-        next_exchange=max(window[-1].number + 1 if window else 0, index_cursor.data.get("filed", 0)),
+        next_exchange=max(window[-1].number + 1 if window else 0, index_cursor.data.get("filed", 0), start),
         erasures=erasures,
         account=Account(account),
         index_cursor=index_cursor,
         sharing=shared_with(server, incoming.scope),
     )
+
+
+def _replaced(recent: list[Exchange], incoming: Incoming) -> Exchange | None:
+    if (wanted := incoming.replacing) is None:
+        return None
+    for each in recent:
+        if (each.number, each.author, each.text) == (wanted.number, incoming.user, wanted.said):
+            return each
+    raise Refused("input.message_changed")

@@ -60,7 +60,7 @@ class Intake:
 
 
 def _job(interaction: Interaction, command: Command | None) -> Job:
-    kind = JobKind.TURN if command and command.to_message else JobKind.COMMAND
+    kind = JobKind.TURN if command and (command.to_message or command.takes_turn) else JobKind.COMMAND
     lane = command.lane if command else Lane.COMMANDS
     return Job(
         kind,

@@ -91,6 +91,7 @@ def _from_interaction(interaction: Interaction, catalogue: Catalogue, now: datet
         roles=interaction.roles,
         manages_server=interaction.manages_server,
         moderates=interaction.moderates,
+        is_ephemeral=interaction.ephemeral,
         place=interaction.place,
         server=interaction.server,
         channel=interaction.channel,

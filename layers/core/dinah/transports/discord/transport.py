@@ -65,6 +65,13 @@ class DiscordTransport(Transport):
         channel, expires_at = open_dm(self._client, user), self._clock.now().timestamp() + worth_seconds
         return address_of(ChannelTarget(channel, event_id, False, None, expires_at), Lane.CHANNEL.of(channel))
 
+    def conversation_address(self, incoming: Incoming) -> Address:
+        """By the bot's token, since an interaction's reaches only its own messages."""
+        if incoming.scope.is_private:
+            return super().conversation_address(incoming)
+        target = ChannelTarget(incoming.channel, incoming.event_id, False, None, self._clock.now().timestamp())
+        return address_of(target, Lane.CHANNEL.of(incoming.channel))
+
     @property
     def owners(self) -> frozenset[str]:
         return self._application.owners

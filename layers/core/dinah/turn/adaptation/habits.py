@@ -48,6 +48,7 @@ class Habits:
     crisis_left: int = 0
     tease_rest_left: int = 0
     was_playful: bool = False  # at their last message, by the model's word
+    was_unheard: bool = False  # their last message here was answered in private, and is in no history
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {

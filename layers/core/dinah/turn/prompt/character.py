@@ -36,7 +36,7 @@ class Character:
         """For the first reply in a place, unless the person needs something else. Each place keeps to one of them."""
         persona, plan, scope = self.persona, self.plan, self.incoming.scope
         choices = persona.greetings if scope.is_private else persona.channel_greetings or persona.greetings
-        if not choices or self.situation.window or plan.choice.distress or plan.crisis or plan.doubts_humanity:
+        if not choices or self.situation.recent or plan.choice.distress or plan.crisis or plan.doubts_humanity:
             return ""
         chosen = self.personal(Random(scope.key).choice(choices)).translate(NO_NOTE_MARKS)
         return excerpt(chosen, _TINY_GREETING_TOKENS if tiny else _GREETING_TOKENS)

@@ -14,7 +14,7 @@ from dinah.turn.pacing.parts import MAX_PARTS
 from dinah.turn.pacing.sentences import join_sentences, split_sentences
 from dinah.turn.prompt.character import Character
 from dinah.turn.prompt.plan import Plan
-from dinah.turn.prompt.quoting import NO_NOTE_MARKS, join_lines, label
+from dinah.turn.prompt.quoting import NO_NOTE_MARKS, join_lines, label, quoted
 from dinah.turn.situation import Situation
 
 _NEW_SITTING = timedelta(hours=4)
@@ -73,7 +73,7 @@ class PromptDraft:
             memories=None,
             history=history,
             history_start=0,
-            note=self._character.tiny_note(self.incoming.text),
+            note=join_lines(self._character.tiny_note(self.incoming.text), self._hint()),
             steering=steering,
             closing=self._character.personal(closing),
         )
@@ -170,6 +170,7 @@ class PromptDraft:
     def _instructions(self, style: str) -> list[str]:
         plan = self.plan
         for_anyone = [
+            self._hint(),
             self._line("crisis") if plan.crisis else "",
             self._line("may_be_crisis") if plan.may_be_crisis else "",
             self._line("honesty") if plan.doubts_humanity else "",
@@ -190,6 +191,13 @@ class PromptDraft:
             "" if is_free else self._line(question, topics=topics),
             self._line(f"parts_{min(max(plan.parts, parts_to_greet), MAX_PARTS)}", limit=limit),
         ]
+
+    def _hint(self) -> str:
+        incoming = self.incoming
+        if not (incoming.replacing and (hint := incoming.replacing.hint)):
+            return ""
+        key = "hint" if incoming.payer == incoming.user else "moderators_hint"
+        return self._line(key, hint=quoted(hint).translate(NO_NOTE_MARKS))
 
     def _news(self) -> str:
         relationship = self.situation.relationship

@@ -12,7 +12,7 @@ from dinah.core.incoming import Piece
 from dinah.core.outgoing import Outgoing, PrivateReply
 from dinah.core.store import Change, Check, Put, Record
 from dinah.core.text import storable
-from dinah.core.turns import Reply
+from dinah.core.turns import Reply, Scope
 from dinah.memory.audience import Audience
 from dinah.memory.history import FLEETING, Exchange, History, quote_mark, recall_mark, source_mark
 from dinah.memory.quotes import is_quote_of, without_quotes
@@ -23,6 +23,7 @@ from dinah.turn.adaptation.habits import Habits
 from dinah.turn.pacing.parts import delays
 from dinah.turn.pacing.questions import asks
 from dinah.turn.pacing.sentences import split_sentences
+from dinah.turn.relationship import Relationship
 from dinah.turn.state import AfterShape, Context, State
 from dinah.turn.understanding import Understanding
 
@@ -124,7 +125,9 @@ def _store(state: AfterShape, context: Context, outgoing: Outgoing, *, gave_noti
     services, incoming, situation = context.services, context.incoming, state.situation
     is_heard = incoming.scope.is_private or not _is_confidential(state)
     history = History(services.store, context.persona.id, incoming.scope)
-    exchange = _without_what_must_go(_exchange(state, context, outgoing.reply), state, context)
+    counters = _counters(state, context, outgoing.reply, gave_notice=gave_notice)
+    exchange = _in_place_of(situation.replaced, _exchange(state, context, outgoing.reply, counters))
+    exchange = _without_what_must_go(exchange, state, context)
     is_passing = exchange.fleeting or exchange.reply_until or state.was_overtaken
     habit_records = [] if incoming.is_unprompted else situation.habit_records
     changes = (
@@ -132,7 +135,7 @@ def _store(state: AfterShape, context: Context, outgoing: Outgoing, *, gave_noti
         Check.of(situation.erasures),
         *(history.adding(exchange) if is_heard else []),
         *([] if situation.index_cursor.version else [Put(situation.index_cursor)]),
-        _counters(state, context, outgoing.reply, gave_notice=gave_notice),
+        Put(replace(situation.relationship_record, data=counters.to_dict())),
         *(_habits(state, context, outgoing.reply, record) for record in habit_records),
         *(
             _expiring(put, services.clock.now()) if is_passing else put
@@ -176,10 +179,10 @@ def _is_fleeting(state: AfterShape) -> bool:
     return situation.account.is_off or _is_confidential(state) or any(each.confidential for each in situation.window)
 
 
-def _exchange(state: AfterShape, context: Context, reply: Reply) -> Exchange:
+def _exchange(state: AfterShape, context: Context, reply: Reply, counters: Relationship) -> Exchange:
     incoming, situation = context.incoming, state.situation
     is_confidential = _is_confidential(state) or _may_quote_a_private_answer(state, context)
-    pieces, known = incoming.pieces, state.recollection
+    pieces, known, last_at = incoming.pieces, state.recollection, situation.habits.last_at
     notes = "\n".join([known.summary, *state.plan.topics]).strip()
     now = int(context.services.clock.now().timestamp())
     # What follows a private result goes when that does, or the result would be handed on from reply to reply.
@@ -203,6 +206,27 @@ def _exchange(state: AfterShape, context: Context, reply: Reply) -> Exchange:
         window_from=state.window_from,
         recalled=[*map(recall_mark, known.lines), *{source_mark(each.scope, each.source) for each in known.facts}],
         from_notes=shared_words(notes, "\n".join(reply.messages)),
+        deep=incoming.deep,
+        ephemeral=incoming.is_ephemeral,
+        referral_language=context.risk.language if context.risk else None,
+        counters=situation.relationship_before.change_to(counters) | {"last_at": last_at and last_at.isoformat()},
+    )
+
+
+def _in_place_of(old: Exchange | None, new: Exchange) -> Exchange:
+    """The message keeps its time and its ids, and lasts no longer and travels no further than it would have."""
+    if old is None:
+        return new
+    return replace(
+        new,
+        replaces=old.number,
+        at=old.at,
+        stored_at=min(old.stored_at, new.stored_at) if old.fleeting else new.stored_at,
+        pieces=old.messages,
+        quoted=old.quoted,
+        fleeting=old.fleeting or new.fleeting,
+        confidential=old.confidential or new.confidential,
+        shared=old.shared and new.shared,
     )
 
 
@@ -219,27 +243,27 @@ def _without_what_must_go(exchange: Exchange, state: AfterShape, context: Contex
     return replace(kept, reply_until=passing_until(exchange, fleeting, audience, words))
 
 
-def _counters(state: AfterShape, context: Context, reply: Reply, *, gave_notice: bool) -> Put:
+def _counters(state: AfterShape, context: Context, reply: Reply, *, gave_notice: bool) -> Relationship:
     situation = state.situation
     today = context.persona.story_day(situation.relationship.day)
     fitted = state.answer.fitted
-    relationship = situation.relationship.on_reply(
+    return situation.relationship.on_reply(
         asked=reply.asked_question, notice_at=situation.at if gave_notice else None
     ).with_news(
         told=True if fitted and fitted.prompt.closing else state.aside.told_news,  # code tells it for a tiny model
         was_offered=state.plan.offers_news,
         has_cue=today is not None and mentions("\n".join(reply.messages), today.cues),
     )
-    return Put(replace(situation.relationship_record, data=relationship.to_dict()))
 
 
 def _habits(state: AfterShape, context: Context, reply: Reply, record: Record) -> Put:
     styles, at = context.services.styles, state.situation.at
     before = Habits.from_dict(record.data)
-    habits = styles.observe(
-        before, state.own_words, at, Understanding.of(state, context).choice, crisis=bool(context.risk)
-    )
-    habits = replace(habits, was_playful=state.aside.mood == "playful")
+    choice, is_crisis = Understanding.of(state, context).choice, bool(context.risk)
+    is_counted = state.situation.replaced and not is_crisis  # at its first answer
+    habits = before if is_counted else styles.observe(before, state.own_words, at, choice, crisis=is_crisis)
+    is_unheard = _is_confidential(state) and not Scope(record.scope).is_private
+    habits = replace(habits, was_playful=state.aside.mood == "playful", was_unheard=is_unheard)
     if _is_fleeting(state):
         habits = replace(habits, topics=before.topics)
     if reply.asked_question:

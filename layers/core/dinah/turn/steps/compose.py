@@ -1,6 +1,7 @@
 """Decides what code decides about the reply, searches memory, and builds the prompt."""
 
 from dinah.memory.audience import Audience
+from dinah.memory.current import conversation_start
 from dinah.memory.recall import RecallQuery, Recollection
 from dinah.turn.adaptation.mood import read_mood
 from dinah.turn.adaptation.style import RESERVED
@@ -68,7 +69,9 @@ def _recollection(state: AfterRecall, context: Context) -> Recollection:
         user=incoming.user,
         text=state.own_words or " ".join(each.text for each in incoming.shared) or state.said,
         at=situation.at,
-        window=situation.window,
+        window=situation.recent,
+        conversation_start=conversation_start(situation.index_cursor),
+        left_out=[situation.replaced] if situation.replaced else [],
         indexed=situation.indexed,
         sharing=situation.sharing,
     )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dinah.core.errors import Refused
-from dinah.core.incoming import Incoming
+from dinah.core.incoming import Incoming, Replacing
 from dinah.media import long_messages
 from dinah.media.links import media_links
 from dinah.turn.state import AtStart, Context, State
@@ -12,6 +12,8 @@ from dinah.turn.state import AtStart, Context, State
 def perceive(state: AtStart, context: Context) -> State:
     """Raises Refused if nothing of the message could be read."""
     services, incoming = context.services, context.incoming
+    if incoming.replacing:
+        return _perceived_before(incoming.replacing, context)
     perceptions, problems = [], []
     try:
         if long_message := read_long_message(context):
@@ -48,6 +50,16 @@ def read_long_message(context: Context) -> str:
     context.noted.risk = services.safety.detector.assess(f"{incoming.text}\n{text}")
     long_messages.check_length(text)
     return text
+
+
+def _perceived_before(replacing: Replacing, context: Context) -> State:
+    """Files are not kept, so what was read from them has to do."""
+    services, own_words = context.services, context.incoming.text
+    if not (context.risk and context.risk.is_plain):
+        words = f"{own_words}\n{replacing.hint}".strip()
+        context.noted.risk = services.safety.detector.assess(words, context.deadline) or context.risk
+    language = services.lexicon.language_of(own_words)
+    return {"said": replacing.said, "own_words": own_words, "language": language, "problems": []}
 
 
 def _long_message_source(incoming: Incoming) -> str | None:

@@ -1,0 +1,174 @@
+"""/redo, /undo and /new. Each can be tried again after stopping at any step."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from dinah.core.commands import Handler, TurnHandler
+from dinah.core.conflicts import again_on_conflict
+from dinah.core.errors import Refused
+from dinah.core.feature import Feature, FeatureContext
+from dinah.core.incoming import Incoming, Replacing
+from dinah.core.outgoing import Outgoing
+from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
+from dinah.core.store import Put, Record
+from dinah.core.text import storable
+from dinah.core.transport import Transport
+from dinah.core.turns import Reply
+from dinah.features.redo.choice import conversation_of, last_exchange, may_start_anew
+from dinah.features.redo.screen import Screen
+from dinah.features.redo.spec import MAX_HINT_CHARACTERS
+from dinah.jobs.outbox import Outbox, OutboxEntry
+from dinah.jobs.reflection import Reflection
+from dinah.memory import keys
+from dinah.memory.audience import Audience
+from dinah.memory.current import start_conversation
+from dinah.memory.history import REPLY_KEPT, Exchange, History
+from dinah.memory.memory import Memory
+from dinah.turn.relationship import Relationship
+
+# Which exchange one /undo chose, so that a second try removes no other. It holds no words, and lasts a day.
+UNDO = RecordKind(Owner.PERSON, OWN_PARTITION, "undo#{event}")
+
+
+class Redo(Feature):
+    records = (UNDO,)
+
+    def __init__(
+        self, context: FeatureContext, memory: Memory, transport: Transport, outbox: Outbox, reflection: Reflection
+    ) -> None:
+        super().__init__(context)
+        self._store = context.store
+        self._reviser = memory.reviser
+        self._outbox = outbox
+        self._reflection = reflection
+        self._screen = Screen(transport, outbox)
+
+    def handlers(self) -> Mapping[str, Handler]:
+        return {"undo": self._undo, "new": self._new}
+
+    def turn_handlers(self) -> Mapping[str, TurnHandler]:
+        return {"redo": self._redo}
+
+    def _redo(self, call: Incoming, take: Handler) -> Outgoing:
+        """The old reply is touched only once the new one has been committed."""
+        if entry := self._answered(call):
+            outgoing = entry.outgoing
+        else:
+            hint = _hint(call)
+            self._erase_replaced(call)
+            outgoing = take(_said_again(call, last_exchange(self._store, call), hint))
+        if outgoing.reply.error is None:
+            self._erase_replaced(call)
+        return outgoing
+
+    def _erase_replaced(self, call: Incoming) -> None:
+        """Also finishes any earlier redo here that stopped after its commit."""
+        audience = Audience(call.persona, call.scope)
+        window = {each.number: each for each in self._history(audience).window()}
+        for new in window.values():
+            if new.replaces is not None and (old := window.get(new.replaces) or self._stored(audience, new.replaces)):
+                is_removed = self._screen.remove(call, old)
+                if not is_removed and (entry := self._outbox.find(new.event_id)) and entry.address and not entry.sent:
+                    self._outbox.add_notice(entry, self.context.text(call, "redo.stays"))
+                self._reviser.supersede(audience, old, new)
+
+    def _undo(self, call: Incoming) -> Outgoing:
+        if entry := self._answered(call):
+            return entry.outgoing
+        self._erase_replaced(call)
+        document = UNDO.document(user=call.user, event=call.event_id)
+        again_on_conflict(lambda: self._choose_for_undo(call, document.read(self._store)))
+        chosen = document.read(self._store).data
+        audience = Audience(chosen["persona"], call.scope)
+        exchange = self._stored(audience, chosen["number"])
+        if exchange and exchange.event_id == chosen["event_id"]:
+            if not self._screen.remove(call, exchange):
+                chosen["stays"] = True
+                document.merge(self._store, stays=True)
+            self._reviser.undo(audience, exchange)
+        else:  # the first try erased it, and may have stopped there
+            self._store.scrub()
+        self._reflection.queue(call.event_id, audience, call.user, call.server)  # for the facts that it overwrote
+        lines = ["undone" if chosen["is_own"] else "undone_for_another"]
+        lines += ["stays"] * chosen.get("stays", False) + ["text_unused"] * bool(call.text.strip())
+        return self._told(call, lines, self.context.messages.referral(chosen["referral_language"]))
+
+    def _choose_for_undo(self, call: Incoming, choice: Record) -> None:
+        """The counters are restored in the same write, and so only once. Raises Conflict."""
+        if choice.version:
+            return
+        exchange = last_exchange(self._store, call)
+        counters = keys.relationship(exchange.author, call.persona).read(self._store)
+        restored = Relationship.from_dict(counters.data).without(exchange.counters)
+        chosen = {
+            "persona": call.persona,
+            "number": exchange.number,
+            "event_id": exchange.event_id,
+            "is_own": exchange.author == call.user,
+            "referral_language": exchange.referral_language if exchange.author == call.user else None,
+        }
+        expires_at = int((self.context.clock.now() + REPLY_KEPT).timestamp())
+        self._store.write(
+            Put(replace(choice, data=chosen, expires_at=expires_at)),
+            *([Put(replace(counters, data=restored.to_dict()))] if counters.version else []),
+        )
+
+    def _new(self, call: Incoming) -> Outgoing:
+        audience = Audience(call.persona, call.scope)
+        if exchanges := conversation_of(self._store, audience):
+            if not may_start_anew(call, exchanges):
+                raise Refused("redo.new_not_yours" if call.server else "redo.not_yours")
+            start_conversation(self._store, audience, exchanges[-1].number + 1)
+        return self._told(call, ["new"])
+
+    def _told(self, call: Incoming, lines: list[str], referral: str | None = None) -> Outgoing:
+        """A program gets these as notices, so that it never takes them for the persona's words."""
+        texts = [self.context.text(call, f"redo.{line}") for line in lines]
+        notices = [referral] if referral else []
+        if call.address is None:
+            return Outgoing(Reply(notices=[*texts, *notices]), referral)
+        return Outgoing(Reply(messages=["\n".join(texts)], delays=[0.0], notices=notices), referral)
+
+    def _answered(self, call: Incoming) -> OutboxEntry | None:
+        entry = self._outbox.find(call.event_id)
+        if entry and entry.record.author != call.user and not call.moderates:
+            raise Refused("input.event_id_taken")
+        return entry
+
+    def _history(self, audience: Audience) -> History:
+        return History(self._store, audience.persona, audience.scope)
+
+    def _stored(self, audience: Audience, number: int) -> Exchange | None:
+        return next(iter(self._history(audience).numbered([number])), None)
+
+
+def _hint(call: Incoming) -> str:
+    """A program gives it as the turn's text."""
+    hint = storable(str(call.options.get("hint") or call.text)).strip()
+    if len(hint) > MAX_HINT_CHARACTERS:
+        raise Refused("redo.hint_too_long", length=f"{len(hint):,}", limit=MAX_HINT_CHARACTERS)
+    return hint
+
+
+def _said_again(call: Incoming, exchange: Exchange, hint: str) -> Incoming:
+    """The exchange's message, from its author, to be answered where the command was given."""
+    return replace(
+        call,
+        command="",
+        options={},
+        user=exchange.author,
+        name=exchange.name,
+        text=exchange.own_words,
+        deep=exchange.deep or call.deep,
+        is_unprompted=exchange.unprompted,
+        replacing=Replacing(
+            number=exchange.number,
+            said=exchange.text,
+            referral_language=exchange.referral_language,
+            by=call.user,
+            hint=hint,
+        ),
+    )
+
+
+FEATURE = Redo

@@ -1,0 +1,21 @@
+"""The current conversation of an audience: the recent exchanges that a prompt shows."""
+
+from collections.abc import Sequence
+
+from dinah.core.store import Record, Store
+from dinah.memory.audience import Audience
+from dinah.memory.history import Exchange
+
+
+def conversation_start(index_cursor: Record) -> int:
+    return int(index_cursor.data.get("start", 0))
+
+
+def start_conversation(store: Store, audience: Audience, first_exchange: int) -> None:
+    audience.index_cursor.merge(store, start=first_exchange)
+
+
+def current_conversation(window: Sequence[Exchange], start: int = 0) -> list[Exchange]:
+    """An exchange that has been answered anew is left out, even before it is erased."""
+    replaced = {each.replaces for each in window}
+    return [each for each in window if each.number >= start and not (each.is_damaged or each.number in replaced)]
