@@ -38,6 +38,7 @@ def session(tmp_path, models, monkeypatch, capsys):
     ("line", "command", "options"),
     [
         ("/story restart", "story", {"restart": True}),
+        pytest.param("/redo no private jokes", "redo", {"hint": "no private jokes"}, marks=needs("redo")),
         ("/STYLE Playful", "style", {"manner": "playful"}),
         ("/style jealousy off", "style", {"jealousy": False}),
         ("/style manner auto", "style", {"manner": "auto"}),
@@ -112,7 +113,7 @@ def test_every_command_reaches_its_handler(session, monkeypatch):
 
     shown = session(*(typed(*leaf) for leaf in leaves))
 
-    assert reached == [name for name, command in leaves if not command.to_message]
+    assert reached == [name for name, command in leaves if not (command.to_message or command.takes_turn)]
     assert shown.count("Agatha: Hello there.") == len(leaves) - len(reached)
 
 

@@ -116,12 +116,16 @@ def test_three_parts_arrive_once_and_in_order_though_discord_fails_and_the_event
 def test_a_redo_replaces_all_three_parts(world):
     new_parts = [part.replace("This is", "Here is") for part in LONG_PARTS]
     world.models.say("\n\n".join(LONG_PARTS), "\n\n".join(new_parts))
-    assert world.run("chat", message="Tell me a long one.", channel="550").spoken == LONG_PARTS
+    chat = world.discord.command("chat", message="Tell me a long one.", channel="550")
+    redo = world.discord.command("redo", channel="550")
 
-    redo = world.run("redo", channel="550")
+    for command in (chat, redo):  # each command first sends the parts that wait, which saves sitting out their delays
+        world.discord.deliver(command, world.stack.post)
+        world.discord.wait_for(lambda command=command: command.messages, 120)
+    last = world.run("new", channel="550")
 
-    assert redo.spoken == new_parts
-    assert world.discord.seen_in("550") == redo.messages
+    assert (chat.spoken, redo.spoken) == (LONG_PARTS, new_parts)
+    assert world.discord.seen_in("550") == [*redo.messages, *last.messages]
     with closing(open_address(f"dynamodb://{world.stack.ids['Table']}", Clock())) as store:
         history = History(store, "agatha", Scope(f"channel:{SERVER}/550"))
         assert [(each.text, each.reply) for each in history.everything()] == [("Tell me a long one.", new_parts)]

@@ -144,8 +144,9 @@ class Context:
     def toolkit(self, state: AfterPerceive) -> Toolkit:
         incoming = self.incoming
         asker = replace(incoming.asker, locale=self.locale(state), at=incoming.at, deadline=self.deadline)
+        toolkit = self.services.skills.toolkit(self.persona.file.skills, asker)
         # A tool acts in the asker's name and may show their private data, so nobody else can set one off.
-        return self.services.skills.toolkit(self.persona.file.skills if incoming.payer == incoming.user else (), asker)
+        return toolkit if incoming.payer == incoming.user else replace(toolkit, toolsets=[])
 
     def locale(self, state: AfterPerceive) -> str | None:
         """The language that they wrote in, or else that of their app."""

@@ -81,7 +81,10 @@ def _options(name: str, command: Command, typed: str) -> dict[str, Any]:
     by_name = {each.name: each for each in command.options}
     loose, *named = re.split(rf"(?i)(?<!\S)({'|'.join(by_name) or '(?!)'}):\s*", typed)
     given = {key.lower(): value.strip() for key, value in zip(named[::2], named[1::2], strict=True)}
-    in_order = _in_order([each for each in command.options if each.name not in given], loose.split())
+    free = [each for each in command.options if each.name not in given]
+    if command.takes_turn:  # the words are for the persona, and a "no" among them is not a switch
+        free = [each for each in free if each.kind != "boolean"]
+    in_order = _in_order(free, loose.split())
     if in_order is None or any(each.required and not (given | in_order).get(each.name) for each in command.options):
         raise Refused("terminal.missing_option", usage=usage(name, command))
     return {key: _value(by_name[key], text) for key, text in (given | in_order).items()}
