@@ -53,7 +53,8 @@ def _check_message(body, files):
     _require(all(1 <= len(row["components"]) <= 5 for row in rows), "a row holds 1 to 5 buttons")
     _require(len(set(ids)) == len(ids) and all(len(each) <= 100 for each in ids), "bad custom_id")
     # Not Discord's rule but ours, checked here because every message passes by.
-    _require(body.get("allowed_mentions") == {"parse": []}, "could ping someone")
+    addressed = re.findall(r"^<@(\d+)> ", body.get("content") or "")
+    _require(body.get("allowed_mentions") in ({"parse": []}, {"parse": [], "users": addressed}), "could ping someone")
 
 
 def _check_commands(commands):

@@ -4,8 +4,8 @@ import io
 import json
 import os
 import subprocess
+import time
 from contextlib import closing, nullcontext
-from datetime import timedelta
 from types import SimpleNamespace
 
 import boto3
@@ -15,16 +15,11 @@ from botocore.exceptions import ClientError
 from PIL import Image, ImageDraw
 
 from dinah.core.clock import Clock
-from dinah.core.jobs import JobKind
-from dinah.core.outgoing import Outgoing
-from dinah.core.turns import Scope
-from dinah.jobs.outbox import Outbox
-from dinah.jobs.scheduler import PERSONAL_JOB, Scheduler
+from dinah.jobs.scheduler import PERSONAL_JOB
 from dinah.storage.factory import open_address
-from dinah.transports.discord.targets import ChannelTarget, address_of
-from tests.fakes.discord import STRANGER, TOKEN, error
+from tests.fakes.discord import OWNER, STRANGER, TOKEN, error
 from tests.fakes.gateway import FakeGateway
-from tests.fakes.models import KEY, failure
+from tests.fakes.models import KEY, failure, tool_calls
 from tests.fakes.vjudge import FakeVjudge
 from tests.features.think.script import ANSWER, Script
 from tests.support.emulator import Stack
@@ -139,26 +134,30 @@ def test_a_deep_turn_is_answered_and_keeps_its_tree(world, monkeypatch):
     assert answer.body["components"][0]["components"][0]["label"] == "Show the branches"
 
 
-def test_a_timed_job_waits_in_the_table_and_the_hourly_job_has_the_timer_bring_it(world):
-    clock, event_id = Clock(), "timed"
-    due = clock.now() + timedelta(seconds=12)
-    with closing(open_address(f"dynamodb://{world.stack.ids['Table']}", clock)) as store:
-        # The job sends a message that waits in the outbox. Nothing here has a queue or a timer.
-        address = address_of(ChannelTarget("603", event_id, False, None, due.timestamp() + 600), "channel-603")
-        Outbox(store, clock).commit(event_id, Outgoing.saying("It is time."), address, Scope("dm:1"), "1")
-        Scheduler(store, clock, None, None, "discord").at(due, JobKind.SEND, "", "1", {"event_id": event_id, "part": 1})
+@pytest.mark.needs("reminders")
+def test_a_reminder_set_in_words_arrives_once(world):
+    def arrived():
+        return [each for each in world.discord.seen_in("603") if "Reminder: " in each.text]
 
-        boto3.client("lambda").invoke(FunctionName=world.stack.ids["WorkerFunction"], Payload="{}")
+    world.models.say(tool_calls(("reminder_set", {"text": "feed the cat", "in_minutes": 0.4})), "Will do.")
+    due = time.time() + 24
 
-        world.discord.wait_for(lambda: world.discord.seen_in("603"), 120)
+    chat = world.run("chat", message="Remind me in 24 seconds to feed the cat", channel="603")
+    world.discord.deliver(chat, world.stack.post)
+    boto3.client("lambda").invoke(FunctionName=world.stack.ids["WorkerFunction"], Payload="{}")  # the hourly job
+
+    assert chat.texts[0].startswith("Reminder set for")
+    world.discord.wait_for(arrived, 120)
+    with closing(open_address(f"dynamodb://{world.stack.ids['Table']}", Clock())) as store:
         eventually(lambda: not list(PERSONAL_JOB.records(store)))
-    (message,) = world.discord.seen_in("603")
-    assert message.text == "It is time."
-    assert message.posted_at >= due.timestamp()
-    (run,) = boto3.client("stepfunctions").list_executions(stateMachineArn=world.stack.ids["Timer"])["executions"]
-    assert (
-        "It is time" not in boto3.client("stepfunctions").describe_execution(executionArn=run["executionArn"])["input"]
-    )
+    world.run("ping")
+    (message,) = arrived()
+    assert message.text == f"<@{OWNER}> Reminder: `feed the cat`"
+    assert message.body["allowed_mentions"] == {"parse": [], "users": [OWNER]}
+    assert -1 <= message.posted_at - due < 60
+    timers = boto3.client("stepfunctions")
+    (run,) = timers.list_executions(stateMachineArn=world.stack.ids["Timer"])["executions"]
+    assert "feed the cat" not in timers.describe_execution(executionArn=run["executionArn"])["input"]
 
 
 def test_a_stranger_is_refused_until_the_owner_allows_them(world):

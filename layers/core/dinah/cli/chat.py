@@ -21,6 +21,7 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.settings import Settings
 from dinah.core.text import printable
 from dinah.core.turns import DM, Scope
+from dinah.core.zones import machine_zone
 from dinah.jobs.scheduler import HOUR_SECONDS
 from dinah.memory.history import Exchange, History
 from dinah.runtime.companion import LocalChat
@@ -112,7 +113,7 @@ class TerminalChat:
         return Incoming(
             event_id=uuid.uuid4().hex,
             at=now,
-            zone=None if self._engine.context.zone(USER, _HERE) else now.tzinfo,
+            zone=None if self._engine.context.zone(USER, _HERE) else machine_zone() or now.tzinfo,
             user=USER,
             manages_server=True,
             moderates=True,

@@ -20,8 +20,9 @@ from dinah.core.prompt_folders import PromptFolders
 from dinah.core.record_kinds import RecordKind
 from dinah.core.settings import Settings
 from dinah.core.settings.values import Section
-from dinah.core.store import Store
+from dinah.core.store import Change, Store
 from dinah.core.tools import Toolset
+from dinah.core.turns import DM
 
 if TYPE_CHECKING:
     from dinah.llm.prompt import Prompt
@@ -51,6 +52,18 @@ class Scheduling(Protocol):
 
     def cancel(self, kind: str, name: str, user: str | None) -> None: ...
 
+    def waiting(self, kind: str, user: str) -> list[dict[str, Any]]:
+        """The bodies of the person's jobs of that kind."""
+
+    def adding(self, moment: datetime, kind: str, name: str, user: str, body: Mapping[str, Any]) -> Change:
+        """`at`, as a change that the caller writes at once, with others."""
+
+    def removing(self, kind: str, name: str, user: str) -> Change:
+        """`cancel`, likewise."""
+
+    def again(self, job: Job, moment: datetime, name: str, body: Mapping[str, Any]) -> None:
+        """From within a timed job: runs it once more, unless it has been cancelled or erased meanwhile."""
+
 
 class AskModel(Protocol):
     def __call__(self, asker: Asker, purpose: str, prompts: "Sequence[Prompt]", deadline: Deadline) -> str:
@@ -58,15 +71,18 @@ class AskModel(Protocol):
 
 
 class Notify(Protocol):
-    def __call__(self, user: str, outgoing: Outgoing, event_id: str) -> None:
-        """Writes to the person in private, once for each `event_id`. In a job, give it `job.event_id`."""
+    def __call__(self, user: str, outgoing: Outgoing, event_id: str, place: str = DM) -> None:
+        """Writes to the person, once for each `event_id`. In a job, give it `job.event_id`.
+
+        In a channel it pings them and nobody else. If it can't be posted there, it goes to their DM.
+        """
 
 
 def _no_model(asker: Asker, purpose: str, prompts: "Sequence[Prompt]", deadline: Deadline) -> str:
     raise ModelError(ModelFailure.UNAVAILABLE)
 
 
-def _no_transport(user: str, outgoing: Outgoing, event_id: str) -> None:
+def _no_transport(user: str, outgoing: Outgoing, event_id: str, place: str = DM) -> None:
     raise QueueError("A long job can't write to people.")
 
 
@@ -101,6 +117,8 @@ class FeatureContext:
 
         It runs as an ordinary job, whatever its JobType.
         Its body is `body`, which must be JSON, with `user` added. A person's job is exported and erased with them.
+        Two names in it have a meaning: `text` is the person's words, and forgetting those cancels the job; `place`
+        is where it will write, if that is not their DM.
         """
         self.scheduler.at(at, kind, name, user, body)
 

@@ -48,6 +48,16 @@ class Asker:
     at: datetime | None = None
     """The turn's clock. None is now."""
     deadline: Deadline | None = None
+    event_id: str = ""
+    place: str = DM
+    zone: tzinfo | None = None
+    """Known only when the turn gave its own time."""
+    has_own_words: bool = True
+    """False if the person only passed something on, or if nobody wrote."""
+    brings_others_words: bool = False
+    """The message has a quotation or a picture, which may be worded as a request."""
+    earlier: Sequence[tuple[str, Mapping[str, Any]]] = ()
+    """The name and the `data` of each tool call that this turn has made so far."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +132,8 @@ class Incoming:
 
     @property
     def asker(self) -> Asker:
-        return Asker(user=self.user, server=self.server, locale=self.locale)
+        where = Asker(user=self.user, server=self.server, place=self.place, zone=self.zone)
+        return replace(where, locale=self.locale, event_id=self.event_id)
 
     def checked(self) -> "Incoming":
         """A message with its text made fit to store. Raises Refused if it is empty or too long."""

@@ -6,6 +6,7 @@ import math
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import StrEnum
 from typing import Any, Protocol
 
@@ -29,6 +30,7 @@ class JobKind(StrEnum):
     SUMMARIZE = "summarize"
     REVISE = "revise"  # messages were deleted or edited
     DUE = "due"  # the time of a timed job has come
+    SEND_AGAIN = "send_again"  # a notification that the transport has been failing to take
     HOURLY = "round"  # runs every job that is `hourly`
     START_TIMERS = "start_timers"
     FIT_PROBE = "fit_probe"
@@ -91,6 +93,11 @@ class Job:
     def event_id(self) -> str:
         """The same for every try, so that whatever is sent under it is sent once."""
         return str(self.body.get("event_id", self.id.removesuffix(_FAILURE_NOTICE)))
+
+    @property
+    def turn_time(self) -> datetime | None:
+        """For a timed job that a program's turn has brought on: that turn's clock."""
+        return datetime.fromisoformat(self.body["turn_time"]) if "turn_time" in self.body else None
 
     @property
     def is_awaited(self) -> bool:

@@ -38,6 +38,8 @@ class RecordKind:
     """Its lines in an export, where its plain data would not be readable."""
     trim: Callable[[Record, datetime], dict[str, Any]] | None = None
     """For retention: its data without what was said before that time. A choice has none, and stays."""
+    words: Callable[[Record], str] | None = None
+    """The person's own words in it. Forgetting any of them deletes the record."""
 
     def __post_init__(self) -> None:
         if self.owner is Owner.PERSON and not _is_found_by_user(self.partition, self.key):

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from dinah.core.errors import DinahError
 from dinah.core.incoming import Asker
 from dinah.core.outgoing import Outgoing
+from dinah.core.store import Change
 
 
 class InvalidArguments(DinahError):
@@ -31,6 +32,11 @@ class Tool:
 class Toolset(ABC):
     """A feature's tools. A persona has them if its `skills` name the feature."""
 
+    for_every_persona: ClassVar[bool] = False
+    """No persona has to name it. Keep its tools' words short, since they are in every prompt."""
+    acts: ClassVar[bool] = False
+    """It has `changes`. A deep turn offers it only for the answer, and not to the branches."""
+
     @abstractmethod
     def tools(self, asker: Asker) -> Sequence[Tool]:
         """They are part of the prompt's cached prefix, so they should stay the same from turn to turn."""
@@ -38,6 +44,13 @@ class Toolset(ABC):
     @abstractmethod
     def call(self, asker: Asker, name: str, arguments: Any) -> Outgoing:
         """The result in words, as one message, with `data` for programs. Raises InvalidArguments and Refused."""
+
+    def changes(self, asker: Asker) -> Sequence[Change]:
+        """What the calls in `asker.earlier` promised, since `call` itself must change nothing.
+
+        They are stored in one write with the reply: once, however often the turn is tried, and not at all if it fails.
+        """
+        return ()
 
     def briefing(self, asker: Asker, max_characters: int) -> str:
         """What the persona should know on every message: as much as fits, saying what was left out."""

@@ -68,6 +68,10 @@ class Transport(ABC):
     def open_dm(self, user: str, event_id: str, worth_seconds: float = 3600) -> Address:
         """Where to write to the person in private. After `worth_seconds`, what is unsent is given up."""
 
+    def open_place(self, user: str, place: str, event_id: str, worth_seconds: float = 3600) -> Address:
+        """Where to write to the person in that place, pinging them alone. What it refuses goes to their DM."""
+        return self.open_dm(user, event_id, worth_seconds)
+
     @property
     @abstractmethod
     def owners(self) -> frozenset[str]: ...

@@ -1,8 +1,10 @@
 """Time zones by the names that people type."""
 
+import os
 import re
 from functools import cache
 from importlib.resources import files
+from zoneinfo import ZoneInfo
 
 from dinah.core.letters import in_ascii
 
@@ -43,6 +45,13 @@ def suggest_zones(typed: str) -> list[str]:
     found = [plain for plain in _zones() if wanted in plain and not plain.startswith("etc/")]
     found.sort(key=lambda plain: ("/" not in plain, f"/{wanted}" not in f"/{plain}"))
     return list(dict.fromkeys(_zones()[plain] for plain in found))
+
+
+def machine_zone() -> ZoneInfo | None:
+    """This machine's zone, with its clock changes. None if it goes by no name."""
+    name = os.path.realpath("/etc/localtime") if (given := os.environ.get("TZ")) is None else given.lstrip(":")
+    name = name.rpartition("zoneinfo/")[2]
+    return ZoneInfo(name) if name in _zones().values() else None
 
 
 def zone_label(zone: str) -> str:

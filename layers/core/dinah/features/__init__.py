@@ -7,6 +7,7 @@ NAMES = [
     "preferences",
     "memory",
     "check_ins",
+    "reminders",
     "channel_memory",
     "club",
     "maths",

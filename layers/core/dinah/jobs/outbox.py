@@ -52,6 +52,10 @@ class OutboxEntry:
         return Audience(persona, Scope(self.record.scope)) if persona else None
 
     @property
+    def is_notification(self) -> bool:
+        return bool(self.record.data.get("notification"))
+
+    @property
     def sent(self) -> int:
         return int(self.record.data["sent"])
 
@@ -89,6 +93,8 @@ class Outbox:
         author: str,
         persona: str | None = None,
         exchange: int | None = None,
+        *,
+        is_notification: bool = False,
     ) -> list[Change]:
         """Writes that fail if the event has been answered already."""
         now = self._clock.now().timestamp()
@@ -105,6 +111,7 @@ class Outbox:
                 "persona": persona,
                 "exchange": exchange,
                 "at": now,
+                **({"notification": True} if is_notification else {}),
             },
             expires_at=int(now + REPLY_KEPT.total_seconds()),
         )
@@ -115,9 +122,18 @@ class Outbox:
             Put(replace(entry, partition=LANE_MARK.partition_of(lane=address.lane), key=event_id, data={"at": now})),
         ]
 
-    def commit(self, event_id: str, outgoing: Outgoing, address: Address, scope: Scope, author: str) -> OutboxEntry:
+    def commit(
+        self,
+        event_id: str,
+        outgoing: Outgoing,
+        address: Address,
+        scope: Scope,
+        author: str,
+        *,
+        is_notification: bool = False,
+    ) -> OutboxEntry:
         """For an answer that no turn has stored. If the event has one already, that one stands."""
-        changes = self.adding(event_id, outgoing, address, scope, author)
+        changes = self.adding(event_id, outgoing, address, scope, author, is_notification=is_notification)
         with suppress(Conflict):
             retry(self._clock, lambda: self._store.write(*changes))
         if entry := self.find(event_id):

@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Any
 
@@ -20,16 +20,23 @@ from dinah.core.errors import Conflict, QueueError, loggable
 from dinah.core.jobs import Job, JobKind, Queue, Timer, short_id
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.records import Document
-from dinah.core.store import Put, Record, Store
+from dinah.core.store import Change, Delete, Put, Record, Store
+from dinah.core.turns import DM
 
 log = logging.getLogger(__name__)
 
 HOUR_SECONDS = 3600
-PERSONAL_JOB = RecordKind(Owner.PERSON, "schedule", "person#{user}#{kind}#{name}")
+PERSONAL_JOB = RecordKind(
+    Owner.PERSON,
+    "schedule",
+    "person#{user}#{kind}#{name}",
+    words=lambda record: str(record.data.get("body", {}).get("text", "")),
+)
 SHARED_JOB = RecordKind(Owner.DEPLOYMENT, "schedule", "deployment#{kind}#{name}")
 _LOOKAHEAD_SECONDS = HOUR_SECONDS + 900  # the next hourly job may be late
 _OVERDUE_SECONDS = 900  # by then the queue has used up its tries
 _MOST_RESTARTS = 24
+_TIME_TO_WRITE_SECONDS = 15
 _GIVEN_UP_KEPT_SECONDS = 14 * 24 * HOUR_SECONDS  # as long as its dead letter, which can still run it
 
 
@@ -56,22 +63,34 @@ class Scheduler:
             self.soon(Job.send_part(event_id, lane, len(delays) + 1))
 
     def at(self, moment: datetime, kind: str, name: str, user: str | None, body: Mapping[str, Any]) -> None:
-        if moment.utcoffset() is None:
-            raise ValueError("A job's time needs a time zone.")
-        document = _document(kind, name, user)
-        data = {
-            "id": short_id(uuid.uuid4().hex),
-            "at": moment.astimezone(UTC).isoformat(),
-            "kind": kind,
-            "name": name,
-            "body": {**body, "user": user},
-            "transport": self._transport,
-        }
+        document, data = _document(kind, name, user), self._data(moment, kind, name, user, body)
         document.update(self._store, lambda _: data, expires_at=None)
-        try:
-            self._start_timer(replace(document.empty, data=data))
-        except QueueError as error:  # it is stored, so the next hourly job starts it
-            log.error("timer not started", extra=loggable(error))
+        self._try_timer(replace(document.empty, data=data))
+
+    def after(self, seconds: float, kind: str, name: str, user: str, body: Mapping[str, Any]) -> None:
+        self.at(self._clock.now() + timedelta(seconds=seconds), kind, name, user, body)
+
+    def adding(self, moment: datetime, kind: str, name: str, user: str, body: Mapping[str, Any]) -> Change:
+        """The timer starts first, so that a crash after the write can't lose it. Without the write it does nothing."""
+        record = _document(kind, name, user).read(self._store)
+        record = replace(record, data=self._data(moment, kind, name, user, body), expires_at=None)
+        self._try_timer(record, _TIME_TO_WRITE_SECONDS)
+        return Put(record)
+
+    def removing(self, kind: str, name: str, user: str) -> Change:
+        document = _document(kind, name, user)
+        return Delete(document.partition, document.key)
+
+    def again(self, job: Job, moment: datetime, name: str, body: Mapping[str, Any]) -> None:
+        user = job.body["user"]
+        record = _document(job.kind, name, user).read(self._store)
+        if record.data.get("id") == job.event_id:  # a Conflict has the job tried again
+            record = replace(record, data=self._data(moment, job.kind, name, user, body), expires_at=None)
+            self._store.write(Put(record))
+            self._try_timer(record)
+
+    def waiting(self, kind: str, user: str) -> list[dict[str, Any]]:
+        return [each.data["body"] for each in PERSONAL_JOB.records(self._store, user=user, kind=kind) if each.data]
 
     def cancel(self, kind: str, name: str, user: str | None) -> None:
         document = _document(kind, name, user)
@@ -85,18 +104,23 @@ class Scheduler:
             elif not record.expires_at:
                 self._restart(record)
 
-    def queue_due(self, user: str) -> list[str]:
-        """For a process with no timer: queues the person's jobs whose time has come, and returns their lanes."""
+    def queue_due(self, user: str, place: str, now: datetime) -> list[str]:
+        """For a program's turn: queues the person's jobs that are due by its clock, and returns their lanes.
+
+        In a channel, those that would write anywhere else go on waiting.
+        """
         own = (record for record in self._waiting(user) if record.author == user)
-        jobs = [_due(record, record.data["id"]) for record in own if self._seconds_to(record) <= 0]
+        here = (record for record in own if place in (DM, record.data["body"].get("place")))
+        jobs = [_due(each, each.data["id"]) for each in here if datetime.fromisoformat(each.data["at"]) <= now]
         for job in jobs:
-            self.soon(job)
+            self.soon(replace(job, body=job.body | {"turn_time": now.isoformat()}))
         return [job.lane for job in jobs]
 
     def run_due(self, due: Job, run: Callable[[Job], None]) -> None:
         """Does nothing for a job that has been cancelled, replaced, erased or done."""
         if record := self._still_waiting(due):
-            run(Job(record.data["kind"], due.event_id, due.lane, record.data["body"], due.receipt))
+            body = record.data["body"] | ({"turn_time": due.body["turn_time"]} if due.turn_time else {})
+            run(Job(record.data["kind"], due.event_id, due.lane, body, due.receipt))
         # Read again, since the job may have scheduled itself anew. Unlike a deletion, this write is conditional.
         if record := self._still_waiting(due):
             with suppress(Conflict):
@@ -128,9 +152,29 @@ class Scheduler:
         record = self._store.get(SHARED_JOB.partition, due.body["key"])
         return record if record and record.data.get("id") == due.event_id else None
 
-    def _start_timer(self, record: Record) -> None:
+    def _data(
+        self, moment: datetime, kind: str, name: str, user: str | None, body: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        if moment.utcoffset() is None:
+            raise ValueError("A job's time needs a time zone.")
+        return {
+            "id": short_id(uuid.uuid4().hex),
+            "at": moment.astimezone(UTC).isoformat(),
+            "kind": kind,
+            "name": name,
+            "body": {**body, "user": user},
+            "transport": self._transport,
+        }
+
+    def _try_timer(self, record: Record, least_seconds: int = 0) -> None:
+        try:
+            self._start_timer(record, least_seconds)
+        except QueueError as error:  # once it is stored, the next hourly job starts it
+            log.error("timer not started", extra=loggable(error))
+
+    def _start_timer(self, record: Record, least_seconds: int = 0) -> None:
         if self._timer and (seconds := self._seconds_to(record)) < _LOOKAHEAD_SECONDS:
-            self._timer.put_later(_due(record, record.data["id"]), max(math.ceil(seconds), 0))
+            self._timer.put_later(_due(record, record.data["id"]), max(math.ceil(seconds), least_seconds))
 
     def _restart(self, record: Record) -> None:
         restarts = record.data.get("restarts", 0) + 1

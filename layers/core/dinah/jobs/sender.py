@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from dinah.core.errors import TransportError, Undelivered, loggable
-from dinah.core.jobs import Job
+from dinah.core.jobs import Job, JobKind
 from dinah.core.outgoing import FileRecipe, Outgoing
 from dinah.core.transport import Transport
 from dinah.core.turns import DM, Scope
@@ -13,6 +13,9 @@ from dinah.jobs.outbox import Outbox, OutboxEntry
 from dinah.jobs.scheduler import Scheduler
 
 log = logging.getLogger(__name__)
+
+_NOTIFICATION_WORTH_SECONDS = 23 * 3600  # the outbox keeps it for 24
+_QUICK_TRIES, _SLOW_TRY_SECONDS = 3, 300
 
 
 class Sender:
@@ -32,13 +35,25 @@ class Sender:
         return entry
 
     def send_part(self, job: Job) -> None:
-        if entry := self._outbox.find(job.event_id):
+        if (entry := self._outbox.find(job.event_id)) is None:
+            return
+        try:
             self.send(entry, through_part=job.body["part"])
+        except TransportError as error:
+            if not entry.is_notification or job.receipt < _QUICK_TRIES:
+                raise
+            # Nobody would know to ask for it again, so it has to outlast an outage.
+            log.warning("notification put off", extra=loggable(error))
+            body = {"lane": job.lane, "send": job.body}
+            self._scheduler.after(_SLOW_TRY_SECONDS, JobKind.SEND_AGAIN, job.event_id, entry.record.author, body)
 
-    def notify(self, user: str, outgoing: Outgoing, event_id: str) -> None:
-        """From any lane: it only commits the message, and queues its sending in the lane of the person's DM."""
-        address = self._transport.open_dm(user, event_id)
-        self._outbox.commit(event_id, outgoing, address, Scope.of(DM, user), user)
+    def send_again(self, job: Job) -> None:
+        self._scheduler.soon(Job(JobKind.SEND, f"{job.event_id}-send", job.body["lane"], job.body["send"]))
+
+    def notify(self, user: str, outgoing: Outgoing, event_id: str, place: str = DM) -> None:
+        """From any lane: it only commits the message, and queues its sending in the lane of that place."""
+        address = self._transport.open_place(user, place, event_id, _NOTIFICATION_WORTH_SECONDS)
+        self._outbox.commit(event_id, outgoing, address, Scope.of(place, user), user, is_notification=True)
         self._scheduler.soon(Job.send_part(event_id, address.lane, max(len(outgoing.reply.messages), 1)))
 
     def flush(self, lane: str, *, or_give_up: bool = False) -> None:
@@ -58,7 +73,7 @@ class Sender:
             return entry
         outgoing, posted = entry.outgoing, entry.posted
         # Not for an error: it reads like the last one, and is better said twice than never.
-        committed_at = entry.committed_at if entry.audience else None
+        committed_at = entry.committed_at if entry.audience or entry.is_notification else None
         posts = self._transport.lay_out(address, outgoing)
         for done, post in enumerate(posts[entry.sent :], entry.sent + 1):
             if through_part is not None and post.part > through_part:

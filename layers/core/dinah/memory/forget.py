@@ -10,7 +10,7 @@ from typing import Any
 from dinah.core.clock import Clock
 from dinah.core.jobs import short_id
 from dinah.core.record_kinds import RecordKind, RecordKinds
-from dinah.core.store import Store, delete_all
+from dinah.core.store import Record, Store, delete_all
 from dinah.memory import keys
 from dinah.memory.account import Account, audiences_of
 from dinah.memory.archive.archive import Archive
@@ -36,6 +36,8 @@ class Forgotten:
     """Her other replies that repeated it."""
     damaged: int = 0
     """Records that could not be read, and so were left."""
+    others: int = 0
+    """Records apart from the conversation that held the words, such as a timed job."""
 
 
 @dataclass
@@ -47,6 +49,8 @@ class ForgetPreview:
     imported: list[tuple[Audience, Line, Keys]] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
     """One text for each exchange or imported message."""
+    others: list[tuple[Record, str]] = field(default_factory=list)
+    """Each with its words."""
     near: Counter[str] = field(default_factory=Counter)
     counts: Forgotten = Forgotten()
 
@@ -122,10 +126,11 @@ class Forgetter:
         with self._new_epoch(user):
             found = self._find(user, audiences, target)
             now = asdict(found.counts)
-            counts = {name: max(count, begun.get("counts", now)[name]) for name, count in now.items()}
+            counts = {name: max(count, begun.get("counts", now).get(name, 0)) for name, count in now.items()}
             note = {"words": _mark(what), "is_label": bool(target.slot), "attempt": attempt, "counts": counts}
             self._note(user, note)
             self._eraser.carry_out(found.redactions, found.imported)
+            delete_all(self._store, ((record.partition, record.key) for record, _ in found.others))
             for audience in audiences:
                 cancel_reflection(self._store, audience, partial(_tells, audience, target))
                 drop_topics(self._store, user, audience, lambda label, _said_at: target.is_in(label))
@@ -183,10 +188,14 @@ class Forgetter:
                     found.messages.append(line.text)
                 else:
                     found.near.update(target.near_in(line.text))
+        for kind in self._kinds.all:
+            if kind.words:
+                held = ((record, kind.words(record)) for record in kind.records(self._store, user=user))
+                found.others += [(record, words) for record, words in held if target.is_in(words)]
         asked = _lines_lost(found.redactions)
         repeated = _lines_lost(Repetitions(self._store, found.redactions, found.imported).find()) - asked
         found.counts = Forgotten(
-            len({each.slot for each in found.facts}), asked + len(found.imported), repeated, damaged
+            len({each.slot for each in found.facts}), asked + len(found.imported), repeated, damaged, len(found.others)
         )
         return found
 

@@ -68,13 +68,13 @@ class LocalChat:
         engine.scheduler.soon(Job.new(JobKind.RETENTION, JobKind.INDEX))
 
     def take(self, turn: Turn) -> Explained:
-        """A program's turn. In a DM, whatever has come due for that person is among its notices."""
+        """A program's turn. Whatever has come due for that person, and may be shown there, is among its notices."""
         explained = self.answer(turn)
         self.reflect_on(explained, turn.user)
-        if not (explained.state and explained.state.situation.audience.scope.is_private):
-            return explained
         outgoing = explained.outgoing
-        reply = replace(outgoing.reply, notices=[*outgoing.reply.notices, *self._come_due(turn.user)])
+        if not (explained.state or outgoing.reply.error):  # a repeated event gets the same reply
+            return explained
+        reply = replace(outgoing.reply, notices=[*outgoing.reply.notices, *self._come_due(turn)])
         return replace(explained, outgoing=replace(outgoing, reply=reply))
 
     def answer(self, turn: Turn) -> Explained:
@@ -128,9 +128,13 @@ class LocalChat:
             self._runner.finish()
             self.engine.close()
 
-    def _come_due(self, user: str) -> list[str]:
+    def _come_due(self, turn: Turn) -> list[str]:
+        try:
+            incoming, user = Incoming.from_turn(turn, self.persona.id, self.engine.clock.now()), turn.user
+        except Refused:
+            return []
         with suppress(StoreError):  # they stay due
-            if lanes := self.engine.scheduler.queue_due(user):
+            if lanes := self.engine.scheduler.queue_due(user, incoming.place, incoming.at):
                 self._runner.wait(lanes, self._seconds)
                 self._runner.wait([self.engine.transport.open_dm(user, "").lane], self._seconds)
         return self.engine.transport.collect(user)

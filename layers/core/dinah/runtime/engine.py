@@ -134,6 +134,7 @@ class Engine(ABC, Generic[AnyTransport]):
     def job_handlers(self) -> dict[str, JobHandler]:
         own: dict[str, JobHandler] = {
             JobKind.SEND: lambda job, _deadline: self.sender.send_part(job),
+            JobKind.SEND_AGAIN: lambda job, _deadline: self.sender.send_again(job),
             JobKind.FIT_PROBE: lambda _job, deadline: self.safety.detector.prepare(deadline),
             JobKind.RETENTION: lambda _job, deadline: self.memory.expire(deadline),
         }

@@ -71,7 +71,7 @@ def _graph() -> CompiledStateGraph[State, Context, State, State]:
     graph.add_edge("perceive", "recall")
     graph.add_edge("recall", "compose")
     graph.add_conditional_edges("compose", _after_compose, ["think", "deliberate"])
-    graph.add_conditional_edges("deliberate", _after_deliberate, ["review", "think"])
+    graph.add_conditional_edges("deliberate", _after_deliberate, ["review", "use_skills", "think"])
     graph.add_conditional_edges("think", _after_think, ["use_skills", "review"])
     graph.add_edge("use_skills", "think")
     graph.add_edge("review", "shape")
@@ -91,7 +91,7 @@ def _after_compose(state: State, runtime: Runtime[Context]) -> str:
 
 
 def _after_deliberate(state: State) -> str:
-    return "review" if "answer" in state else "think"
+    return _after_think(state) if "answer" in state else "think"
 
 
 def _after_think(state: State) -> str:

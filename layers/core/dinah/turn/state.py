@@ -144,6 +144,9 @@ class Context:
     def toolkit(self, state: AfterPerceive) -> Toolkit:
         incoming = self.incoming
         asker = replace(incoming.asker, locale=self.locale(state), at=incoming.at, deadline=self.deadline)
+        is_quoting = any(each.kind not in ("own_reply", "sticker") for each in incoming.shared)
+        shows_a_file = bool(incoming.attachments) and state.own_words == incoming.text  # else it was their voice
+        asker = replace(asker, has_own_words=bool(state.own_words), brings_others_words=is_quoting or shows_a_file)
         return self.services.skills.toolkit(self.persona.file.skills, asker)
 
     def locale(self, state: AfterPerceive) -> str | None:

@@ -13,6 +13,7 @@ from dinah.core.messages import Messages, fill
 from dinah.core.outgoing import Outgoing
 from dinah.core.plain_questions import MAX_CHARACTERS
 from dinah.core.prompt_folders import PromptFolders
+from dinah.core.store import Change
 from dinah.core.tools import InvalidArguments, Tool, Toolset
 
 _GAP = "\n\n"
@@ -53,7 +54,8 @@ class Skills:
 
     def toolkit(self, names: Sequence[str], asker: Asker) -> "Toolkit":
         self.check(names)
-        return Toolkit(self, [self.toolsets[name] for name in sorted(set(names))], asker)
+        common = (name for name, each in self.toolsets.items() if each.for_every_persona)
+        return Toolkit(self, [self.toolsets[name] for name in sorted({*names, *common})], asker)
 
     @cached_property
     def words(self) -> dict[str, str]:
@@ -86,6 +88,16 @@ class Toolkit:
 
     def until(self, deadline: Deadline) -> "Toolkit":
         return replace(self, asker=replace(self.asker, deadline=deadline))
+
+    def after(self, results: Sequence[ToolResult]) -> "Toolkit":
+        earlier = [(each.tool, data) for each in results if (data := each.outgoing.reply.data)]
+        return replace(self, asker=replace(self.asker, earlier=earlier))
+
+    def only(self, *, acting: bool) -> "Toolkit":
+        return replace(self, toolsets=[each for each in self.toolsets if each.acts == acting])
+
+    def changes(self) -> list[Change]:
+        return [change for each in self.toolsets for change in each.changes(self.asker)]
 
     def briefing(self, max_characters: int) -> str:
         """The shortest is served first, and each gets an equal share of the room that is left."""

@@ -29,7 +29,7 @@ class ForgetCommand:
         if attempt and (done := self._forgetter.finish(call.user, attempt)):
             return self._told(call, done)
         found, is_begun = self._forgetter.find(call.user, what), self._forgetter.is_unfinished(call.user, what)
-        has_exact = bool(found.facts or found.messages)
+        has_exact = bool(found.facts or found.messages or found.others)
         is_unattended = call.options.get("unattended") and not call.options.get("confirm")
         if is_unattended and len(found.messages) > _UNASKED_EXCHANGES:
             raise Refused("memory.forgets_much", count=f"{len(found.messages):,}")
@@ -64,7 +64,8 @@ class ForgetCommand:
         attempt = short_id(f"{now} {call.received_at}")[:8]
         record = FORGET_QUESTION.document(user=call.user, attempt=attempt).empty
         self.context.store.write(Put(replace(record, data={"what": what}, expires_at=int(now) + CONFIRM_SECONDS)))
-        has_exact, shown = bool(found.facts or found.messages), [*dict.fromkeys(map(str, found.facts))][:_SHOWN]
+        has_exact = bool(found.facts or found.messages or found.others)
+        shown = [*dict.fromkeys(map(str, found.facts))][:_SHOWN]
         shown += found.messages[-_SHOWN:]
         more = len(found.messages) + found.counts.facts - len(shown)
         lines = [
@@ -73,6 +74,8 @@ class ForgetCommand:
             ),
             *(f"- {code_span(each, _SHOWN_CHARACTERS)}" for each in shown),
             self.context.text(call, "memory.and_more", count=f"{more:,}") if more > 0 else "",
+            self.context.text(call, "memory.would_cancel", count=len(found.others)) if found.others else "",
+            *(f"- {code_span(words, _SHOWN_CHARACTERS)}" for _, words in found.others[:_SHOWN]),
             self._near(call, found),
         ]
         choices: list[tuple[str, dict[str, str | int | bool]]] = [("forget_yes", {})] if has_exact else []
@@ -88,6 +91,7 @@ class ForgetCommand:
         lines = [
             self.context.text(call, "memory.forgot", **vars(gone)),
             self.context.text(call, "memory.repetitions", count=gone.repetitions) if gone.repetitions else "",
+            self.context.text(call, "memory.cancelled", count=gone.others) if gone.others else "",
             self._near(call, found) if found else "",
             self._damaged(call, gone),
             self.context.text(call, "memory.out_of_reach"),

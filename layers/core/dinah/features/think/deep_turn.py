@@ -50,7 +50,8 @@ class DeepTurn(Deliberation):
         known = {result.text for result in state.results}
         found = {result.text: result for result in tree.results() if result.text not in known}
         findings = context.services.composer.findings(list(found))
-        state = replace(state, prompts=prompts.answer(tree.best, findings), results=[*state.results, *found.values()])
+        forms = prompts.answer(tree.best, findings, context.toolkit(state).only(acting=True).schemas)
+        state = replace(state, prompts=forms, results=[*state.results, *found.values()])
         return State(prompts=state.prompts, results=state.results) | _concluded(tree, state, context)
 
     def attach(self, outgoing: Outgoing, state: AfterShape, context: Context) -> Outgoing:
@@ -89,7 +90,7 @@ class DeepTurn(Deliberation):
             services=services,
             caller=CappedCaller(services.caller, settings, allowance, tree_share),
             prompts=prompts,
-            toolkit=context.toolkit(state),
+            toolkit=context.toolkit(state).only(acting=False),
         )
 
         def report(done: int, total: int) -> None:

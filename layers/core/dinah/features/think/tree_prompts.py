@@ -37,9 +37,9 @@ class TreePrompts:
         task = self._note(self._steps("so_far", earlier), self._steps("judged", [branch]), self.words["note.judge"])
         return self._privately(join_lines(findings, task))
 
-    def answer(self, path: Sequence[Branch], findings: str) -> list[Prompt]:
-        """The ordinary forms, with the path. The tools have had their turn, so the answer takes one call."""
-        *noted, tiny = (replace(prompt, tools=()) for prompt in self.prompts)
+    def answer(self, path: Sequence[Branch], findings: str, tools: Sequence[dict[str, Any]] = ()) -> list[Prompt]:
+        """The ordinary forms, with the path. The branches have looked things up, so `tools` are those that act."""
+        *noted, tiny = (replace(prompt, tools=tools if prompt.tools else ()) for prompt in self.prompts)
         note = join_lines(findings, self._note(self._steps("best", path)))
         forms = [replace(prompt, note=join_lines(note, prompt.note)) for prompt in (*noted, tiny)]
         if not path:

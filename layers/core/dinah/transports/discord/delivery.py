@@ -32,6 +32,9 @@ class _Attempt(NamedTuple):
 
 
 def posts_for(target: Target, outgoing: Outgoing) -> list[Post]:
+    if isinstance(target, ChannelTarget) and target.pings and outgoing.reply.messages:
+        first, *rest = outgoing.reply.messages
+        outgoing = replace(outgoing, reply=replace(outgoing.reply, messages=[f"<@{target.pings}> {first}", *rest]))
     if (private := outgoing.private) is None:
         return lay_out(outgoing, embeds=target.embeds)
     # The notices go with the answer, and not with the line that points to it.
@@ -74,6 +77,8 @@ class Delivery:
         message_id, code = self._try_send(target, post, files)
         if code in _NO_PERMISSION and files:  # to attach them; the words may still go
             message_id, code = self._try_send(target, self._without_files(post, target))
+        if code is not None and isinstance(target, ChannelTarget) and target.pings:
+            message_id, code = self._try_send(DirectTarget(target.pings, target), post, files)
         if code is None:
             return message_id
         if code in _CONTENT_REFUSED:

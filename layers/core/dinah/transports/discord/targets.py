@@ -86,6 +86,8 @@ class ChannelTarget:
     placeholder: str | None = None
     unsure_since: float | None = None
     """A post may have gone since then, too long ago for its nonce to stop a second. It is not stored."""
+    pings: str | None = None
+    """The one person whom it is for, and may ping."""
 
     @classmethod
     def of(cls, message: RelayedMessage, now: float) -> "ChannelTarget":
@@ -134,6 +136,8 @@ class ChannelTarget:
             return earlier
         # With the nonce, Discord returns the earlier message instead of posting a second.
         body = body | NO_PINGS | {"nonce": f"{self.event_id}-{suffix}", "enforce_nonce": True}
+        if self.pings:
+            body["allowed_mentions"] = {"parse": [], "users": [self.pings]}
         if as_reply:
             reference = {"message_reference": {"message_id": self.event_id, "fail_if_not_exists": False}}
             try:
@@ -191,7 +195,8 @@ Target = InteractionTarget | ChannelTarget
 
 
 def stored_form(target: Target) -> dict[str, Any]:
-    return {name: value for name, value in asdict(target).items() if name != "unsure_since"}
+    stored = {name: value for name, value in asdict(target).items() if name != "unsure_since"}
+    return {name: value for name, value in stored.items() if value or name != "pings"}
 
 
 def address_of(target: Target, lane: str) -> Address:

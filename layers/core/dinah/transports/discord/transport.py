@@ -12,6 +12,7 @@ from dinah.core.messages import Messages
 from dinah.core.outgoing import Address, Outgoing
 from dinah.core.store import Store
 from dinah.core.transport import Post, ShowProgress, Transport, Upload, no_progress
+from dinah.core.turns import DM
 from dinah.transports.discord.application import Application
 from dinah.transports.discord.delivery import Delivery, posts_for, send_unrecorded
 from dinah.transports.discord.indicators import progress_in, typing_in
@@ -64,6 +65,13 @@ class DiscordTransport(Transport):
     def open_dm(self, user: str, event_id: str, worth_seconds: float = 3600) -> Address:
         channel, expires_at = open_dm(self._client, user), self._clock.now().timestamp() + worth_seconds
         return address_of(ChannelTarget(channel, event_id, False, None, expires_at), Lane.CHANNEL.of(channel))
+
+    def open_place(self, user: str, place: str, event_id: str, worth_seconds: float = 3600) -> Address:
+        if place == DM:
+            return self.open_dm(user, event_id, worth_seconds)
+        channel, expires_at = place.partition("/")[2], self._clock.now().timestamp() + worth_seconds
+        target = ChannelTarget(channel, event_id, False, None, expires_at, pings=user)
+        return address_of(target, Lane.CHANNEL.of(channel))
 
     @property
     def owners(self) -> frozenset[str]:

@@ -133,6 +133,7 @@ def _store(state: AfterShape, context: Context, outgoing: Outgoing, *, gave_noti
         *(history.adding(exchange) if is_heard else []),
         *([] if situation.index_cursor.version else [Put(situation.index_cursor)]),
         _counters(state, context, outgoing.reply, gave_notice=gave_notice),
+        *context.toolkit(state).after(state.results).changes(),
         *(_habits(state, context, outgoing.reply, record) for record in habit_records),
         *(
             _expiring(put, services.clock.now()) if is_passing else put

@@ -12,7 +12,7 @@ def use_skills(state: AfterThink, context: Context) -> State:
     for position, call in enumerate(answer.tool_calls):
         text = context.services.composer.too_many_calls
         if position < _MAX_CALLS_A_ROUND:
-            results.append(toolkit.run_call(call.name, call.arguments))
+            results.append(toolkit.after(results).run_call(call.name, call.arguments))
             text = results[-1].text
         steps.append(call.answered(text))
     return {"steps": steps, "steps_by": answer.model, "results": results, "rounds": state.rounds + 1}

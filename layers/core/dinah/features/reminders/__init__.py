@@ -1,0 +1,1 @@
+"""Reminders, set in words or by /remind."""

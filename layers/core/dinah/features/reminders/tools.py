@@ -1,0 +1,134 @@
+"""The model's tools. A call only checks and answers: what it promised is stored with the reply."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from dinah.core.errors import Refused
+from dinah.core.feature import FeatureContext
+from dinah.core.incoming import Asker
+from dinah.core.jobs import short_id
+from dinah.core.outgoing import Outgoing
+from dinah.core.store import Change
+from dinah.core.tools import InvalidArguments
+from dinah.core.turns import Reply
+from dinah.core.typed_tools import Arguments, TypedTool, TypedToolset
+from dinah.features.reminders.planner import Planner
+from dinah.features.reminders.reminder import JOB, Reminder
+from dinah.features.reminders.timing import WEEKDAYS, WORKING_DAYS, When
+
+MAX_IN_A_MESSAGE = 5
+_SET, _LIST, _CANCEL = "reminder_set", "reminder_list", "reminder_cancel"
+
+
+class _Set(Arguments):
+    model_config = ConfigDict(extra="forbid")  # or a made-up `every` would be dropped without a word
+
+    text: str
+    in_minutes: float | None = Field(None, allow_inf_nan=False)
+    time: str = ""
+    day: str = ""
+    repeat: Literal["once", "daily", "weekdays", "weekly", "monthly", "yearly"] = "once"
+    zone: str = ""
+
+
+class _Cancel(Arguments):
+    which: str = Field(max_length=1000)
+
+
+class ReminderTools(TypedToolset):
+    for_every_persona = True
+    acts = True
+
+    def __init__(self, context: FeatureContext, is_unsafe: Callable[[str], object]) -> None:
+        tools = [(_SET, _Set, self._set), (_LIST, Arguments, self._list), (_CANCEL, _Cancel, self._cancel)]
+        super().__init__(context.folders, "reminders", [TypedTool(*each, verbatim=True) for each in tools])  # type: ignore[arg-type]
+        self._context = context
+        self._is_unsafe = is_unsafe
+
+    def call(self, asker: Asker, name: str, arguments: Any) -> Outgoing:
+        """A refusal is placed in the reply too, so that nobody counts on a reminder that was not set."""
+        try:
+            return super().call(asker, name, arguments)
+        except Refused as refused:
+            return Outgoing.saying(self._context.messages.refusal(refused, asker.locale))
+
+    def changes(self, asker: Asker) -> Sequence[Change]:
+        (added, removed), scheduler = _promised(asker), self._context.scheduler
+        return [
+            *(scheduler.removing(JOB, name, asker.user) for name in sorted(removed)),
+            *(scheduler.adding(each.at, JOB, each.id, asker.user, each.to_data()) for each in added),
+        ]
+
+    def _set(self, asker: Asker, given: _Set) -> Outgoing:
+        if not asker.has_own_words:
+            raise Refused("reminders.not_asked")
+        planner, when, (added, _) = self._planner(asker), _when(given), _promised(asker)
+        name = short_id(f"{asker.event_id} {planner.now} {len(asker.earlier)}")
+        reminder = planner.new(name, given.text, when, planner.zone(given.zone))
+        if reminder.id == name:
+            if asker.brings_others_words and (added or reminder.pattern):
+                raise Refused("reminders.quoted")
+            if len(added) >= MAX_IN_A_MESSAGE:
+                raise Refused("reminders.too_many_at_once", limit=MAX_IN_A_MESSAGE)
+            if self._is_unsafe(reminder.text):  # code shows these words, so the review never sees them
+                raise Refused("reminders.unsafe")
+        return _result(planner.wording.confirmation(reminder), reminder.to_data())
+
+    def _list(self, asker: Asker, _given: Arguments) -> Outgoing:
+        planner = self._planner(asker)
+        return _result(planner.wording.listing(planner.visible), _all(planner.visible))
+
+    def _cancel(self, asker: Asker, given: _Cancel) -> Outgoing:
+        if asker.brings_others_words or not asker.has_own_words:
+            raise Refused("reminders.quoted_cancel")
+        planner = self._planner(asker)
+        found = planner.named(given.which)
+        return _result(planner.wording.cancellation(found), _all(found))
+
+    def _planner(self, asker: Asker) -> Planner:
+        """With the reminders as they will be once this turn is stored."""
+        planner, (added, removed) = Planner.read(self._context, asker), _promised(asker)
+        return replace(planner, waiting=[*(each for each in planner.waiting if each.id not in removed), *added])
+
+
+def _promised(asker: Asker) -> tuple[list[Reminder], set[str]]:
+    """What this turn's calls have set, and the ids of what they have cancelled."""
+    removed = {each["id"] for tool, data in asker.earlier if tool == _CANCEL for each in data["reminders"]}
+    added = {data["id"]: data for tool, data in asker.earlier if tool == _SET and data["set_by"] == asker.event_id}
+    return [Reminder.from_data(data) for name, data in added.items() if name not in removed], removed
+
+
+def _when(given: _Set) -> When:
+    """Raises InvalidArguments."""
+    clock = re.fullmatch(r"(\d\d?):(\d\d)(?::\d\d)?", given.time)
+    minutes = given.in_minutes or None  # some models fill in every argument
+    if (minutes is None and not clock) or (minutes is not None and (given.time or given.day or minutes < 0)):
+        raise InvalidArguments("give either in_minutes above 0, or time as HH:MM with an optional day.")
+    when = When(
+        seconds_ahead=minutes and minutes * 60,
+        clock=(int(clock[1]), int(clock[2])) if clock else None,
+        repeat=None if given.repeat == "once" else "weekly" if given.repeat == "weekdays" else given.repeat,
+    )
+    if date := re.fullmatch(r"(?:(?:(\d{4})-)?(\d\d?)-)?(\d\d?)", given.day):
+        year, month, day = (int(each) if each else None for each in date.groups())
+        when = replace(when, year=year, month=month, day=day)
+    elif given.day.lower() in ("today", "tomorrow"):
+        when = replace(when, days_ahead=int(given.day.lower() == "tomorrow"))
+    elif given.day:
+        names = {each[:3] for each in re.split(r"[\s,]+", given.day.lower())}
+        if not names <= set(WEEKDAYS):
+            raise InvalidArguments("day is YYYY-MM-DD, MM-DD, DD, or weekdays such as mon,thu.")
+        when = replace(when, weekdays=tuple(sorted(map(WEEKDAYS.index, names))))
+    return replace(when, weekdays=WORKING_DAYS) if given.repeat == "weekdays" else when
+
+
+def _all(reminders: Sequence[Reminder]) -> dict[str, Any]:
+    return {"reminders": [each.to_data() for each in reminders]}
+
+
+def _result(text: str, data: dict[str, Any]) -> Outgoing:
+    return Outgoing(Reply(messages=[text], delays=[0.0], data=data))
