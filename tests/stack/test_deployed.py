@@ -35,7 +35,7 @@ def world(aws, built):
     with FakeGateway() as discord, ServedModels() as models, FakeVjudge() as vjudge:
         parameters = {"DiscordPublicKey": discord.public_key, "DiscordApi": discord.url}
         parameters |= {"Model": "small", "ModelBaseUrl": models.url, "VjudgeUrl": vjudge.url}
-        secrets = {"DISCORD_TOKEN": TOKEN, "OPENAI_API_KEY": KEY, "DINAH_CONTEXT_TOKENS": "1200"}
+        secrets = {"DISCORD_TOKEN": TOKEN, "OPENAI_API_KEY": KEY, "DINAH_CONTEXT_TOKENS": "2400"}
         stack = Stack("bot", built, aws, parameters, secrets)
 
         def run(name, /, **details):
@@ -143,6 +143,7 @@ def test_a_reminder_set_in_words_arrives_once(world):
     due = time.time() + 24
 
     chat = world.run("chat", message="Remind me in 24 seconds to feed the cat", channel="603")
+    due_by = time.time() + 24
     world.discord.deliver(chat, world.stack.post)
     boto3.client("lambda").invoke(FunctionName=world.stack.ids["WorkerFunction"], Payload="{}")  # the hourly job
 
@@ -154,7 +155,7 @@ def test_a_reminder_set_in_words_arrives_once(world):
     (message,) = arrived()
     assert message.text == f"<@{OWNER}> Reminder: `feed the cat`"
     assert message.body["allowed_mentions"] == {"parse": [], "users": [OWNER]}
-    assert -1 <= message.posted_at - due < 60
+    assert due - 1 <= message.posted_at < due_by + 60
     timers = boto3.client("stepfunctions")
     (run,) = timers.list_executions(stateMachineArn=world.stack.ids["Timer"])["executions"]
     assert "feed the cat" not in timers.describe_execution(executionArn=run["executionArn"])["input"]

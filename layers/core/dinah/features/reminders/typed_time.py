@@ -67,7 +67,8 @@ class TimeReader:
         plain = re.sub(r"(?<=\d)t(?=\d)", " ", folded(typed))
         plain = re.sub(r"(?<=\d),(?=\d\s*[a-z])", ".", plain)  # 1,5 horas
         plain = re.sub(r"(?<=\d)(?:st|nd|rd|th|o)\b", " ordinal", plain)
-        tokens, words = _TOKEN.findall(plain), []
+        tokens = _TOKEN.findall(plain)
+        words: list[str] = []
         while tokens:
             size = next((n for n in range(self._longest, 1, -1) if tuple(tokens[:n]) in self._meanings), 1)
             unknown = tokens[0] if tokens[0][0].isdecimal() or tokens[0] == "ordinal" else "?"
