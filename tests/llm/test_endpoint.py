@@ -27,7 +27,7 @@ def spare():
 
 def test_the_default_request_has_one_cap_and_no_temperature(say, models):
     say()
-    assert set(models.chats[0]) == {"model", "messages", "max_tokens"}
+    assert set(models.chats[0]) - {"tools"} == {"model", "messages", "max_tokens"}
 
 
 def test_a_models_options_reach_its_request(make_chat, models):

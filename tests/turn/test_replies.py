@@ -412,7 +412,7 @@ def test_the_first_word_of_a_phrase_is_no_topic(say, models):
 def test_every_persona_is_told_what_it_cannot_do(talk, models, persona):
     talk(persona)("remind me on Friday")
     system = models.chats[0]["messages"][0]["content"]
-    assert "You can't set a reminder" in system
+    assert "without a tool for it you can't set a reminder" in system
     assert not re.search("square brackets|300 characters", system)
 
 

@@ -66,7 +66,9 @@ def test_the_shipped_messages_cover_every_tool(make_chat):
     chat = make_chat("alisa")
     tools = {
         each["function"]["name"]
-        for each in chat.engine.services.skills.toolkit(chat.persona.file.skills, Asker(user="", server=None)).schemas
+        for each in chat.engine.services.skills.toolkit(chat.persona.file.skills, Asker(user="", server=None))
+        .only(acting=False)
+        .schemas
     }
     labelled = tomllib.loads(SHIPPED)["messages"]
 

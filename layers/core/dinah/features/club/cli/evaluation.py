@@ -67,6 +67,7 @@ class ToolEvaluator:
             raise SettingsError(f"{self._path}: {describe_faults(error)}") from None
         self._persona = engine.library.persona(evaluation.persona)
         toolkit = engine.services.skills.toolkit(self._persona.file.skills, Asker(user="", server=None))
+        toolkit = toolkit.only(acting=False)  # the labelled messages are all questions
         names = [schema["function"]["name"] for schema in toolkit.schemas]
         if unknown := sorted(set(evaluation.messages) - {*names, NO_TOOL}):
             known = ", ".join([*names, NO_TOOL])
