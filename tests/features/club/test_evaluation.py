@@ -8,6 +8,7 @@ from dinah.cli.main import app
 from dinah.core.errors import SettingsError
 from dinah.core.incoming import Asker
 from dinah.core.prompt_folders import PromptFolders
+from dinah.features import NAMES
 from dinah.features.club.cli.evaluation import NO_TOOL, ToolChoice, has_passed
 from dinah.turn.toolkit import Toolkit
 from tests.fakes.models import failure, tool_calls
@@ -83,7 +84,8 @@ def test_an_endpoints_tool_calls_are_scored_and_the_readers_where_it_makes_none(
     assert result.exit_code == 0
     assert "Right: 5/5" in result.output
     assert "1 by the readers, 1 by the model" in result.output
-    assert [(len(chat["tools"]), len(chat["messages"])) for chat in models.chats] == [(16, 2)] * 5
+    offered = 16 + 3 * ("reminders" in NAMES)
+    assert [(len(chat["tools"]), len(chat["messages"])) for chat in models.chats] == [(offered, 2)] * 5
 
 
 @pytest.mark.parametrize(
