@@ -5,6 +5,7 @@ import pytest
 
 from dinah.core.errors import SettingsError
 from dinah.core.turns import Turn
+from dinah.features import NAMES
 from tests.fakes.models import KEY, FakeModels, completion, failure
 from tests.fakes.server import HANG_UP, Response
 
@@ -73,7 +74,7 @@ def test_reasoning_is_neither_shown_nor_stored(say, models, written):
         (failure(402), "credit", 1),
         (failure(429, "insufficient_quota"), "credit", 1),
         (failure(404), "DINAH_MODEL", 1),
-        (failure(400), "did not accept", 1),
+        (failure(400), "did not accept", 1 + ("reminders" in NAMES)),  # once more, without tools
         (failure(429), "too busy", 3),
         (failure(429, headers={"Retry-After": "120"}), "too busy", 1),
         (failure(503), "can't be reached", 3),

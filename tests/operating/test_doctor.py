@@ -101,7 +101,8 @@ def test_what_a_model_lacks_is_found_with_its_remedy(doctor, monkeypatch):
         _use(ollama, monkeypatch)
         ollama.capabilities = ["completion"]
         findings = doctor()
-        assert findings["model"].startswith("note: qwen3:8b takes only about 4,096 tokens")
+        assert findings["model"].startswith("note: ")
+        assert "qwen3:8b takes only about 4,096 tokens" in findings["model"]
         assert findings["vision"].startswith("note: Pictures can't be read with qwen3:8b")
         _use(ollama, monkeypatch, DINAH_PERSONA="alisa", DINAH_VISION_MODEL="qwen3:8b")
         findings = doctor()

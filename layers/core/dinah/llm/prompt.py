@@ -49,6 +49,8 @@ class Prompt:
     text: str
     steering: Steering = Steering()  # noqa: RUF009  (frozen)
     tools: Sequence[dict[str, Any]] = ()
+    common_tools: Sequence[str] = ()
+    """The names of those that every persona has. Where room is short, they go before the persona's own."""
     steps: Sequence[Message] = ()
     """This turn's tool calls and their results. They follow the text."""
     steps_by: str = ""
@@ -103,6 +105,8 @@ def _by_richness(forms: Sequence[Prompt], model: ChatModel, *, with_tools: bool)
             if has_tools:
                 brief = [_in_brief(tool) for tool in form.tools]
                 yield replace(form, tools=brief, steering=replace(form.steering, tools=brief))
+                if own := [tool for tool in brief if tool["function"]["name"] not in form.common_tools]:
+                    yield replace(form, tools=own, steering=replace(form.steering, tools=own))
             yield _without_tools(form)
             yield replace(_without_tools(form), memories=None, opening="", examples=())
 

@@ -85,7 +85,8 @@ def _store(context: CheckContext) -> Finding:
 def _model(context: CheckContext) -> Finding:
     names = ", ".join(each.model for each in try_models(context.engine.services))
     if lacks := context.lacks():
-        is_fault = any(cause in (Capability.TOOLS, Capability.TOOL_CALL) for cause in lacks)
+        has_skills = context.engine.library.persona(context.settings.persona).file.skills
+        is_fault = has_skills and any(cause in (Capability.TOOLS, Capability.TOOL_CALL) for cause in lacks)
         return Finding(Verdict.FAULT if is_fault else Verdict.NOTE, "\n".join(lacks.values()))
     if not context.settings.has_endpoint:
         return context.note("model.embedded")

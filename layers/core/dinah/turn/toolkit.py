@@ -83,6 +83,10 @@ class Toolkit:
         ]
 
     @property
+    def common_tools(self) -> list[str]:
+        return [name for name, (_, toolset) in self._tools.items() if toolset.for_every_persona]
+
+    @property
     def has_private_tools(self) -> bool:
         return any(tool.private for tool, _ in self._tools.values())
 

@@ -36,6 +36,7 @@ class PromptComposer:
         draft = PromptDraft(self.words, persona, incoming, situation, plan, knowledge.context_tokens)
         recalled = Recalled(self._memory_words, knowledge.recollection, incoming.user, situation.at)
         bare = draft.full(said, self._library.style_text(plan.choice.style))
+        bare = replace(bare, common_tools=knowledge.common_tools)
         note = join_lines(self.findings(knowledge.results), bare.note)
 
         @cache

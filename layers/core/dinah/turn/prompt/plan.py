@@ -37,4 +37,5 @@ class Knowledge:
     """Takes the most characters that there is room for."""
     tools: Sequence[dict[str, Any]]
     results: Sequence[str]
+    common_tools: Sequence[str] = ()
     context_tokens: int

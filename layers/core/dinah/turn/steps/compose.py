@@ -20,6 +20,7 @@ def compose(state: AfterRecall, context: Context) -> State:
         guidelines="\n\n".join(filter(None, (rules.guidelines(context) for rules in services.rules))),
         briefing=toolkit.briefing,
         tools=toolkit.schemas,
+        common_tools=toolkit.common_tools,
         results=[result.text] if result else [],
         context_tokens=model.context_tokens,
     )
