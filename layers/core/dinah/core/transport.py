@@ -72,6 +72,10 @@ class Transport(ABC):
         """Where to write to the person in that place, pinging them alone. What it refuses goes to their DM."""
         return self.open_dm(user, event_id, worth_seconds)
 
+    def conversation_address(self, incoming: Incoming) -> Address:
+        """Where the earlier messages of its conversation can be edited or deleted, however old they are."""
+        return self.open_dm(incoming.user, incoming.event_id)
+
     @property
     @abstractmethod
     def owners(self) -> frozenset[str]: ...

@@ -147,7 +147,9 @@ class Context:
         is_quoting = any(each.kind not in ("own_reply", "sticker") for each in incoming.shared)
         shows_a_file = bool(incoming.attachments) and state.own_words == incoming.text  # else it was their voice
         asker = replace(asker, has_own_words=bool(state.own_words), brings_others_words=is_quoting or shows_a_file)
-        return self.services.skills.toolkit(self.persona.file.skills, asker)
+        toolkit = self.services.skills.toolkit(self.persona.file.skills, asker)
+        # A tool acts in the asker's name and may show their private data, so nobody else can set one off.
+        return toolkit if incoming.payer == incoming.user else replace(toolkit, toolsets=[])
 
     def locale(self, state: AfterPerceive) -> str | None:
         """The language that they wrote in, or else that of their app."""

@@ -82,7 +82,7 @@ def _command(typed: str, catalogue: Catalogue) -> tuple[str, Command, str]:
                 return name, command, rest
         if (rest := after(top.name)) is not None:
             for name, command in top.leaves():
-                if command.is_default and not _is_a_slip(rest, top):
+                if command.is_default and (command.options or not rest) and not _is_a_slip(rest, top):
                     return name, command, rest
             raise Refused("terminal.missing_option", usage="\n".join(usage(*leaf) for leaf in top.leaves()))
     starting = [each for each in catalogue.commands if each.name.lower().startswith(f"{typed.split()[0].lower()} ")]
@@ -101,7 +101,10 @@ def _options(name: str, command: Command, typed: str) -> dict[str, Any]:
     by_name = {each.name: each for each in command.options}
     loose, *named = re.split(rf"(?i)(?<!\S)({'|'.join(by_name) or '(?!)'}):\s*", typed)
     given = {key.lower(): value.strip() for key, value in zip(named[::2], named[1::2], strict=True)}
-    in_order = _in_order([each for each in command.options if each.name not in given], loose.split())
+    free = [each for each in command.options if each.name not in given]
+    if command.takes_turn:  # the words are for the persona, and a "no" among them is not a switch
+        free = [each for each in free if each.kind != "boolean"]
+    in_order = _in_order(free, loose.split())
     if in_order is None or any(each.required and not (given | in_order).get(each.name) for each in command.options):
         raise Refused("terminal.missing_option", usage=usage(name, command))
     return {key: _value(by_name[key], text) for key, text in (given | in_order).items()}
@@ -114,7 +117,7 @@ def _in_order(free: list[Option], words: list[str]) -> dict[str, str] | None:
     given = {} if needed else _switches(free, words)  # a word of the text might be a switch's name
     for option in free:
         end = -1 if texts and free.index(option) > free.index(texts[0]) else 0
-        is_number = option.kind == "integer" and not needed and words and words[end].isdecimal()
+        is_number = option.kind == "integer" and (option.required or not needed) and words and words[end].isdecimal()
         if is_number or (words and words[end].lower() in option.choices):
             given[option.name] = words.pop(end)
     text = " ".join(words)
