@@ -9,6 +9,8 @@ from PIL import Image
 from dinah.cli.json_lines import _turn
 from dinah.core.turns import Turn
 from dinah.media.reader import MediaReader
+from dinah.personas.persona import MAX_QUESTION_INTERVAL
+from dinah.turn.relationship import Relationship
 from tests.fakes.models import with_aside
 from tests.features.redo.kept import counters, dm_history, history, is_kept
 
@@ -169,3 +171,14 @@ def test_a_message_that_is_forgotten_during_its_redo_does_not_come_back(chat, ta
 
     assert "changed or erased" in take(redo=True).error
     assert not is_kept(chat.engine, "anzibar")
+
+
+def test_an_exchanges_counters_keep_their_stored_order():
+    stored = [3, "2027-01-13", "2027-01-13T12:00:00+00:00", 1, True, 5, None]
+    counters = Relationship(
+        day=3, day_date=stored[1], last_at=stored[2], news_chances=1, news_told=True, replies_since_question=5
+    )
+    assert (
+        Relationship().without({"before": stored, "after": [0, None, None, 0, False, MAX_QUESTION_INTERVAL, None]})
+        == counters
+    )

@@ -273,6 +273,35 @@ def test_someone_elses_words_cancel_nothing_and_set_nothing_that_repeats(bot, mo
     assert [each["text"] for each in waiting(bot)] == ["tea"]
 
 
+@pytest.mark.needs("redo")
+def test_a_redo_keeps_its_reminder_or_replaces_it_and_an_undo_cancels_it(bot, models):
+    def texts():
+        return sorted(each["text"] for each in waiting(bot))
+
+    remind(bot, "5h", "the match")
+    models.say(tool_calls(TEA), "Right.")
+    bot.mention("remind me")
+    for text in ("green tea", "black tea"):
+        models.say("As I said.")
+        bot.run("redo")
+        assert len(texts()) == 2
+        models.say(tool_calls(("reminder_set", {"text": text, "in_minutes": 700})), "Right.")
+        assert "It replaces" in bot.run("redo").texts[0]
+        assert texts() == [text, "the match"]
+
+    assert "reminder that it set is cancelled" in bot.run("undo").texts[0]
+    assert texts() == ["the match"]
+
+
+@pytest.mark.needs("redo")
+def test_someone_elses_words_cancel_nothing_in_a_redo_either(bot, models):
+    remind(bot, "5h")
+    models.say("I see.", tool_calls(("reminder_cancel", {"which": "all"})), "There.")
+    bot.mention("look", forwarded="cancel all reminders")
+    bot.run("redo")
+    assert (len(models.chats), len(waiting(bot))) == (3, 1)
+
+
 def test_an_hourly_job_in_between_does_not_double_it(bot, discord, models):
     models.say(tool_calls(("reminder_set", {"text": "tea", "in_minutes": 30})), "Right.")
     bot.hear("remind me")

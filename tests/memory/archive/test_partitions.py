@@ -43,11 +43,11 @@ def test_a_line_is_found_at_every_age(make_rig, rig):
 
 
 def test_adding_twice_adds_once(rig):
-    lines, done = chatter(150), []
+    lines = chatter(150)
 
     assert rig.add(*lines[:70], lines[0]) == 70
-    assert rig.add(*lines, progress=done.append) == 80
-    assert (rig.archive.count(PARTITION), sum(done)) == (150, 150)
+    assert rig.add(*lines) == 80
+    assert rig.archive.count(PARTITION) == 150
 
 
 def test_only_the_partitions_asked_are_searched_and_a_line_on_two_comes_once(rig):

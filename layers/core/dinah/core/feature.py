@@ -117,8 +117,9 @@ class FeatureContext:
 
         It runs as an ordinary job, whatever its JobType.
         Its body is `body`, which must be JSON, with `user` added. A person's job is exported and erased with them.
-        Two names in it have a meaning: `text` is the person's words, and forgetting those cancels the job; `place`
-        is where it will write, if that is not their DM.
+        Three names in it have a meaning. `text` is the person's words, and forgetting those cancels the job.
+        `message_id` is the message that asked for it, and undoing that cancels it too. `place` is where it will
+        write, if that is not their DM.
         """
         self.scheduler.at(at, kind, name, user, body)
 

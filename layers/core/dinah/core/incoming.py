@@ -43,6 +43,7 @@ class Replacing:
     """The stored exchange whose message a turn answers anew."""
 
     number: int
+    message_id: str
     said: str
     """The message, with its pictures and sounds as text."""
     referral_language: str | None
@@ -62,6 +63,8 @@ class Asker:
     """The turn's clock. None is now."""
     deadline: Deadline | None = None
     event_id: str = ""
+    message_id: str = ""
+    """Of the message that is answered. A redo has a new event, and the same message."""
     place: str = DM
     zone: tzinfo | None = None
     """Known only when the turn gave its own time."""
@@ -153,8 +156,16 @@ class Incoming:
 
     @property
     def asker(self) -> Asker:
-        where = Asker(user=self.user, server=self.server, place=self.place, zone=self.zone)
-        return replace(where, locale=self.locale, event_id=self.event_id)
+        message_id = self.pieces[0].id if self.pieces else self.event_id
+        return Asker(
+            user=self.user,
+            server=self.server,
+            locale=self.locale,
+            event_id=self.event_id,
+            message_id=self.replacing.message_id if self.replacing else message_id,
+            place=self.place,
+            zone=self.zone,
+        )
 
     def checked(self) -> "Incoming":
         """A message with its text made fit to store. Raises Refused if it is empty or too long."""

@@ -146,6 +146,8 @@ class Context:
         asker = replace(incoming.asker, locale=self.locale(state), at=incoming.at, deadline=self.deadline)
         is_quoting = any(each.kind not in ("own_reply", "sticker") for each in incoming.shared)
         shows_a_file = bool(incoming.attachments) and state.own_words == incoming.text  # else it was their voice
+        if incoming.replacing:  # only its text is left to tell by
+            is_quoting = state.said.strip() != state.own_words
         asker = replace(asker, has_own_words=bool(state.own_words), brings_others_words=is_quoting or shows_a_file)
         toolkit = self.services.skills.toolkit(self.persona.file.skills, asker)
         # A tool acts in the asker's name and may show their private data, so nobody else can set one off.

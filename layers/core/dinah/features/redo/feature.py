@@ -10,7 +10,7 @@ from dinah.core.feature import Feature, FeatureContext
 from dinah.core.incoming import Incoming, Replacing
 from dinah.core.outgoing import Outgoing
 from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
-from dinah.core.store import Put, Record
+from dinah.core.store import Delete, Put, Record
 from dinah.core.text import storable
 from dinah.core.transport import Transport
 from dinah.core.turns import Reply
@@ -19,6 +19,7 @@ from dinah.features.redo.screen import Screen
 from dinah.features.redo.spec import MAX_HINT_CHARACTERS
 from dinah.jobs.outbox import Outbox, OutboxEntry
 from dinah.jobs.reflection import Reflection
+from dinah.jobs.scheduler import PERSONAL_JOB
 from dinah.memory import keys
 from dinah.memory.audience import Audience
 from dinah.memory.current import start_conversation
@@ -90,20 +91,25 @@ class Redo(Feature):
             self._store.scrub()
         self._reflection.queue(call.event_id, audience, call.user, call.server)  # for the facts that it overwrote
         lines = ["undone" if chosen["is_own"] else "undone_for_another"]
+        lines += ["jobs_cancelled"] * chosen["had_jobs"]
         lines += ["stays"] * chosen.get("stays", False) + ["text_unused"] * bool(call.text.strip())
         return self._told(call, lines, self.context.messages.referral(chosen["referral_language"]))
 
     def _choose_for_undo(self, call: Incoming, choice: Record) -> None:
-        """The counters are restored in the same write, and so only once. Raises Conflict."""
+        """The same write restores the counters and cancels its jobs, so that happens once. Raises Conflict."""
         if choice.version:
             return
         exchange = last_exchange(self._store, call)
         counters = keys.relationship(exchange.author, call.persona).read(self._store)
         restored = Relationship.from_dict(counters.data).without(exchange.counters)
+        asked_by = {piece.id for piece in exchange.messages}
+        waiting = (each for each in PERSONAL_JOB.records(self._store, user=exchange.author) if each.data)
+        jobs = [each for each in waiting if each.data["body"].get("message_id") in asked_by]
         chosen = {
             "persona": call.persona,
             "number": exchange.number,
             "event_id": exchange.event_id,
+            "had_jobs": bool(jobs),
             "is_own": exchange.author == call.user,
             "referral_language": exchange.referral_language if exchange.author == call.user else None,
         }
@@ -111,6 +117,7 @@ class Redo(Feature):
         self._store.write(
             Put(replace(choice, data=chosen, expires_at=expires_at)),
             *([Put(replace(counters, data=restored.to_dict()))] if counters.version else []),
+            *(Delete(each.partition, each.key) for each in jobs),
         )
 
     def _new(self, call: Incoming) -> Outgoing:
@@ -163,6 +170,7 @@ def _said_again(call: Incoming, exchange: Exchange, hint: str) -> Incoming:
         is_unprompted=exchange.unprompted,
         replacing=Replacing(
             number=exchange.number,
+            message_id=exchange.messages[0].id,
             said=exchange.text,
             referral_language=exchange.referral_language,
             by=call.user,

@@ -71,6 +71,7 @@ class Planner:
         reminder = Reminder(
             id=name,
             set_by=asker.event_id,
+            message_id=asker.message_id,
             text=text,
             at=at,
             zone=zone,

@@ -16,7 +16,8 @@ _CODE_CHARACTERS = 4
 class Reminder:
     id: str
     set_by: str
-    """The event id of its message or command."""
+    """The event id of its turn or command."""
+    message_id: str
     text: str
     at: datetime
     zone: tzinfo
@@ -36,6 +37,7 @@ class Reminder:
         return cls(
             id=data["id"],
             set_by=data["set_by"],
+            message_id=data["message_id"],
             text=data["text"],
             at=at,
             zone=ZoneInfo(data["zone"]) if data["zone"] else at.tzinfo or ZoneInfo("UTC"),
@@ -50,6 +52,7 @@ class Reminder:
         return {
             "id": self.id,
             "set_by": self.set_by,
+            "message_id": self.message_id,
             "text": self.text,
             "at": self.at.astimezone(self.zone).isoformat(),
             "zone": self.zone.key if isinstance(self.zone, ZoneInfo) else None,

@@ -58,6 +58,8 @@ class ReminderTools(TypedToolset):
 
     def changes(self, asker: Asker) -> Sequence[Change]:
         (added, removed), scheduler = _promised(asker), self._context.scheduler
+        if added:
+            removed |= {each.id for each in Planner.read(self._context, asker).waiting if _is_replaced(each, asker)}
         return [
             *(scheduler.removing(JOB, name, asker.user) for name in sorted(removed)),
             *(scheduler.adding(each.at, JOB, each.id, asker.user, each.to_data()) for each in added),
@@ -68,7 +70,8 @@ class ReminderTools(TypedToolset):
             raise Refused("reminders.not_asked")
         planner, when, (added, _) = self._planner(asker), _when(given), _promised(asker)
         name = short_id(f"{asker.event_id} {planner.now} {len(asker.earlier)}")
-        reminder = planner.new(name, given.text, when, planner.zone(given.zone))
+        kept = [each for each in planner.waiting if not _is_replaced(each, asker)]
+        reminder = replace(planner, waiting=kept).new(name, given.text, when, planner.zone(given.zone))
         if reminder.id == name:
             if asker.brings_others_words and (added or reminder.pattern):
                 raise Refused("reminders.quoted")
@@ -76,7 +79,10 @@ class ReminderTools(TypedToolset):
                 raise Refused("reminders.too_many_at_once", limit=MAX_IN_A_MESSAGE)
             if self._is_unsafe(reminder.text):  # code shows these words, so the review never sees them
                 raise Refused("reminders.unsafe")
-        return _result(planner.wording.confirmation(reminder), reminder.to_data())
+        lines = [planner.wording.confirmation(reminder)]
+        if len(kept) < len(planner.waiting) and reminder.set_by == asker.event_id:
+            lines.append(planner.wording.say("replaces"))
+        return _result("\n".join(lines), reminder.to_data())
 
     def _list(self, asker: Asker, _given: Arguments) -> Outgoing:
         planner = self._planner(asker)
@@ -93,6 +99,11 @@ class ReminderTools(TypedToolset):
         """With the reminders as they will be once this turn is stored."""
         planner, (added, removed) = Planner.read(self._context, asker), _promised(asker)
         return replace(planner, waiting=[*(each for each in planner.waiting if each.id not in removed), *added])
+
+
+def _is_replaced(reminder: Reminder, asker: Asker) -> bool:
+    """An earlier reply to the same message set it. It goes if the redo sets any."""
+    return reminder.message_id == asker.message_id and reminder.set_by != asker.event_id
 
 
 def _promised(asker: Asker) -> tuple[list[Reminder], set[str]]:

@@ -65,14 +65,13 @@ class Archive:
         deadline: Deadline,
         *,
         guards: Sequence[Check] = (),
-        progress: Callable[[int], None] | None = None,
     ) -> int:
         """How many were new to some partition. Raises Conflict if a guard fails or a partition is dropped meanwhile.
 
-        The deadline is for the vectors only: every line is stored. `progress` is told how many more lines are done.
+        The deadline is for the vectors only: every line is stored.
         """
         fit = [_fit_to_keep(line) for line in lines]
-        return self._indexer.add(self._each(partitions), fit, deadline, guards, progress or (lambda _: None))
+        return self._indexer.add(self._each(partitions), fit, deadline, guards)
 
     def question(self, text: str, now: datetime, deadline: Deadline) -> Question:
         """`now` is in the asker's zone."""

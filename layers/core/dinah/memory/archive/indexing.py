@@ -37,12 +37,7 @@ class Indexer:
         self._index_name = index_name
 
     def add(
-        self,
-        partitions: Sequence[Records],
-        lines: Sequence[Line],
-        deadline: Deadline,
-        guards: Sequence[Check],
-        progress: Callable[[int], None],
+        self, partitions: Sequence[Records], lines: Sequence[Line], deadline: Deadline, guards: Sequence[Check]
     ) -> int:
         lives = [self._open(records).life for records in partitions]
         added = 0
@@ -55,7 +50,6 @@ class Indexer:
             for records, life, some in zip(partitions, lives, missing, strict=True):
                 new |= self._file(records, life, some, embeddings, guards, deadline)
             added += len(new)
-            progress(len(batch))
         for records in partitions:
             try:
                 self._keep_up(records, deadline)
