@@ -5,15 +5,17 @@ The descriptions are in the message files, under `[commands.<name>]`.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from dinah.core.incoming import Incoming
 from dinah.core.jobs import ENGINE_JOBS, Job, JobKind, JobType, Lane
 from dinah.core.limits import MAX_MESSAGE_CHARACTERS
-from dinah.core.outgoing import Outgoing
 
-Handler = Callable[[Incoming], Outgoing]
-TurnHandler = Callable[[Incoming, Handler], Outgoing]
+if TYPE_CHECKING:  # the webhook has no use for them, and they would add 7% to its cold start
+    from dinah.core.incoming import Incoming
+    from dinah.core.outgoing import Outgoing
+
+Handler = Callable[["Incoming"], "Outgoing"]
+TurnHandler = Callable[["Incoming", Handler], "Outgoing"]
 """It gets the call, and a function that has the persona answer a message."""
 
 
@@ -33,7 +35,7 @@ class Command:
     name: str
     options: Sequence[Option] = ()
     subcommands: Sequence["Command"] = ()
-    to_message: Callable[[Incoming], Incoming] | None = None
+    to_message: Callable[["Incoming"], "Incoming"] | None = None
     """Makes a message to the persona out of the options. Such a command has no handler."""
     takes_turn: bool = False
     """It has a TurnHandler, which a retried job calls again for as long as none of the answer has been sent."""
@@ -79,7 +81,7 @@ MESSAGE_OPTIONS = (
 )
 
 
-def as_message(call: Incoming) -> Incoming:
+def as_message(call: "Incoming") -> "Incoming":
     """The `to_message` of a command with MESSAGE_OPTIONS."""
     file = call.options.get("file")
     return replace(call, text=str(call.options.get("message") or ""), attachments=[file] if file else [])
@@ -106,7 +108,7 @@ class Catalogue:
         """By its full name, such as `access allow`."""
         return self._by_name.get(name)
 
-    def resolved(self, incoming: Incoming) -> Incoming:
+    def resolved(self, incoming: "Incoming") -> "Incoming":
         """The message that a command such as /chat stands for. Anything else comes back as it is."""
         command = self.find(incoming.command)
         return replace(command.to_message(incoming), command="") if command and command.to_message else incoming

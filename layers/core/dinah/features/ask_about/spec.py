@@ -1,13 +1,18 @@
 """The command, which stands for a message that quotes another."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from dinah.core.commands import Command, Spec
-from dinah.core.incoming import Incoming, Shared
 from dinah.core.jobs import Lane
 
+if TYPE_CHECKING:
+    from dinah.core.incoming import Incoming
 
-def _quoting(call: Incoming) -> Incoming:
+
+def _quoting(call: "Incoming") -> "Incoming":
+    from dinah.core.incoming import Shared  # the webhook loads this file, and never needs it
+
     given = call.options
     asked_about = Shared(
         "asked_about", given.get("text", ""), given.get("author", ""), given.get("id"), brings_the_files=True
