@@ -89,7 +89,7 @@ def test_the_public_names():
         (["chat"], {"OPENAI_API_KEY": "sk-x"}, "DINAH_MODEL is missing"),
         (["chat"], {"DINAH_STORE": "mysql://user:password@host"}, "sqlite:///"),
         (["chat"], {"DINAH_HOME": "/dev/null/home"}, "DINAH_HOME"),
-        (["serve"], {}, "DISCORD_PUBLIC_KEY is missing"),
+        (["serve"], {}, "DISCORD_TOKEN is missing"),
         (["discord", "register"], {}, "DISCORD_TOKEN is missing"),
     ],
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from dinah.features.campus import browser_function as browser_function
+from dinah.features.campus import browser_function
 from dinah.features.campus.browser_process import run
 from dinah.features.campus.browser_protocol import BrowserRequest
 from dinah.features.campus.failures import FailureReason, Site, Step
@@ -164,7 +164,7 @@ def test_what_is_missing_is_named_and_costs_no_try(student, alisa, tmp_path, mon
 
 
 def test_the_container_has_every_package_that_its_programs_import():
-    program = "import sys; old = {*sys.modules}; from dinah.features.campus import browser_function, browsing; "
+    program = "import sys; old = {*sys.modules}; from dinah.features.campus import browser_function, browser_process; "
     result = subprocess.run([sys.executable, "-c", program + "print(*sys.modules.keys() - old)"], capture_output=True)
     owners = packages_distributions()
     needed = {owners[name][0].lower().replace("_", "-") for name in result.stdout.decode().split() if name in owners}

@@ -6,6 +6,7 @@ Nothing outlives a transaction (no prepared statement, session lock or setting),
 import hashlib
 import threading
 import time
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -41,6 +42,7 @@ class PostgresDatabase:
         self._slots = threading.BoundedSemaphore(_CONNECTIONS)
         self._lock = threading.Lock()
         self._idle: list[tuple[Connection, float]] = []
+        weakref.finalize(self, _close_all, self._idle)  # a store that fails to open has nobody to close it
 
     def read(self, query: str, values: Sequence[object] = ()) -> list[tuple[Any, ...]]:
         def ask(connection: Connection) -> list[tuple[Any, ...]]:
@@ -64,8 +66,7 @@ class PostgresDatabase:
 
     def close(self) -> None:
         with self._lock:
-            while self._idle:
-                self._idle.pop()[0].close()
+            _close_all(self._idle)
 
     def _run_steps(self, connection: Connection) -> None:
         if not steps_left(self._steps, self._version(connection)):
@@ -151,6 +152,11 @@ def lock_number(*name: str) -> int:
     """The advisory lock of that name. Releases that run side by side have to agree on it."""
     digest = hashlib.sha256("\0".join(("dinah", *name)).encode()).digest()
     return int.from_bytes(digest[:8], signed=True)
+
+
+def _close_all(idle: list[tuple[Connection, float]]) -> None:
+    while idle:
+        idle.pop()[0].close()
 
 
 def _has_versions(connection: Connection) -> bool:
