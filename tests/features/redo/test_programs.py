@@ -9,7 +9,6 @@ from PIL import Image
 from dinah.cli.json_lines import _turn
 from dinah.core.turns import Turn
 from dinah.media.reader import MediaReader
-from dinah.personas.persona import MAX_QUESTION_INTERVAL
 from dinah.turn.relationship import Relationship
 from tests.fakes.models import with_aside
 from tests.features.redo.kept import counters, dm_history, history, is_kept
@@ -178,7 +177,8 @@ def test_an_exchanges_counters_keep_their_stored_order():
     counters = Relationship(
         day=3, day_date=stored[1], last_at=stored[2], news_chances=1, news_told=True, replies_since_question=5
     )
-    assert (
-        Relationship().without({"before": stored, "after": [0, None, None, 0, False, MAX_QUESTION_INTERVAL, None]})
-        == counters
-    )
+    change = {"before": stored, "set": {"5": 6}}
+    after = counters.on_reply(asked=False, notice_at=None)
+    assert counters.change_to(after, stored[2]) == change
+    assert (after.without(change), Relationship.last_here_before(change)) == (counters, stored[2])
+    assert Relationship.last_here_before(counters.change_to(after, None)) is None

@@ -68,15 +68,27 @@ class Relationship:
             return replace(self, news_told=self.news_told or told)
         return replace(self, news_chances=_CHANCES_TO_TELL if has_cue else self.news_chances + was_offered)
 
-    def change_to(self, after: "Relationship") -> dict[str, Any]:
-        """What an exchange keeps for `without`. Lists, because the names would double its size."""
-        return {"before": list(astuple(self)), "after": list(astuple(after))}
+    def change_to(self, after: "Relationship", last_here: str | None) -> dict[str, Any]:
+        """What an exchange keeps for `without` and `last_here_before`.
+
+        Every exchange pays for its bytes, so the fields go by position, and no value is kept twice.
+        """
+        before = list(astuple(self))
+        changed = {str(index): value for index, value in enumerate(astuple(after)) if value != before[index]}
+        return {"before": before, "set": changed} | ({} if last_here == self.last_at else {"here": last_here})
+
+    @classmethod
+    def last_here_before(cls, change: Mapping[str, Any]) -> str | None:
+        """When the person had last written in that exchange's place."""
+        last_here: str | None = change.get("here", cls(*change["before"]).last_at)
+        return last_here
 
     def without(self, change: Mapping[str, Any]) -> "Relationship":
         """With one turn's change taken back. What later turns did, in any place, stays."""
         if "before" not in change:
             return self
-        before, after = Relationship(*change["before"]), Relationship(*change["after"])
+        before = Relationship(*change["before"])
+        after = Relationship(*(change["set"].get(str(index), value) for index, value in enumerate(change["before"])))
         if self == after:
             return before
         restored, later_replies = self, self.replies_since_question - after.replies_since_question

@@ -50,8 +50,9 @@ class Situation:
     @property
     def habits(self) -> Habits:
         habits = Habits.from_dict(self.habit_records[0].data)
-        if self.replaced and "last_at" in (counters := self.replaced.counters):  # the pause before that message
-            habits = replace(habits, last_at=counters["last_at"] and datetime.fromisoformat(counters["last_at"]))
+        if self.replaced and self.replaced.counters:  # the pause before that message
+            last_at = Relationship.last_here_before(self.replaced.counters)
+            habits = replace(habits, last_at=datetime.fromisoformat(last_at) if last_at else None)
         return replace(habits, topics=()) if self.account.is_off else habits
 
     @property

@@ -210,7 +210,7 @@ def _exchange(state: AfterShape, context: Context, reply: Reply, counters: Relat
         deep=incoming.deep,
         ephemeral=incoming.is_ephemeral,
         referral_language=context.risk.language if context.risk else None,
-        counters=situation.relationship_before.change_to(counters) | {"last_at": last_at and last_at.isoformat()},
+        counters=situation.relationship_before.change_to(counters, last_at.isoformat() if last_at else None),
     )
 
 
