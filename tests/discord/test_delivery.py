@@ -53,11 +53,13 @@ def test_a_repeated_event_changes_nothing(bot, discord, models, clock, jobs_firs
 
 @pytest.mark.slow
 def test_a_repeated_event_that_failed_does_not_ask_the_model_again(bot, models):
-    models.say(failure(400), failure(400))  # with the tools, and without
+    models.default = failure(400)
     chat = bot.chat()
+    assert models.chats
+    models.chats.clear()
     bot.accept(chat)
     bot.settle()
-    assert (len(chat.messages), len(models.chats)) == (1, 2)
+    assert (len(chat.messages), models.chats) == (1, [])
 
 
 @pytest.mark.parametrize("write", range(4))

@@ -20,6 +20,8 @@ _SIGNS = {
     "club": r"/(club|leaderboard|link|member|suggest)|dinah club|evaluate skills",
     "culture": r"/culture|dinah culture|evaluate culture",
     "maths": r"/(math|plot|latex)\b|dinah math",
+    "redo": r"/(redo|undo|new)\b",
+    "reminders": r"/remind",
     "think": r"/think",
     "usage": r"/usage",
 }

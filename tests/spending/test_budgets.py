@@ -48,8 +48,9 @@ def test_the_rate_limit_is_on_by_default_and_follows_the_turns_clock(make_chat, 
 @pytest.mark.slow
 def test_a_message_that_is_tried_again_counts_once(make_chat, models):
     say = talking(make_chat(DINAH_RATE_LIMIT="1"))
-    models.say(failure(400), failure(400))  # with the tools, and without
+    models.default = failure(400)
     assert "model" in say(event_id="1").error
+    models.default = "Hello."
     assert say(event_id="1").error is None
     assert "seconds" in say(event_id="2").error
 
