@@ -7,7 +7,7 @@ import pytest
 
 from infra.manual import ROOT, pages
 
-FOR_DEVELOPERS = {"docs/architecture.md", "docs/testing.md"}
+FOR_DEVELOPERS = {"docs/architecture.md"}
 MANUAL = [name for each in pages() if (name := each.relative_to(ROOT).as_posix()) not in FOR_DEVELOPERS]
 
 _FENCE = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
