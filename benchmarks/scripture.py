@@ -54,7 +54,9 @@ def main() -> int:
     loading, counts, scores, times = time.process_time() - began, Counter[str](), [], []
     for answer in answers:
         began = time.process_time()
-        found = checker.check(answer.text)
+        own = checker.for_one_reply()
+        own.check(answer.text, verses_only=True)  # a turn checks once for the rewrite, and again for the marks
+        found = own.check(answer.text)
         times.append(1000 * (time.process_time() - began))
         scores += [_finding(answer, found)] if answer.task == "A" else []
         for marked in (each for each in answer.marked if each.is_verse and answer.task != "A"):
@@ -77,7 +79,7 @@ def main() -> int:
         _share("at most 3% of wrong verses pass", counts["B False verified"], wrong, most=0.03),
     ]
     figure = f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms; loading takes {loading:.1f} s"
-    print_target(f"checking an answer takes under {MOST_MILLISECONDS} ms", figure, met=max(times) < MOST_MILLISECONDS)
+    print_target(f"checking adds under {MOST_MILLISECONDS} ms to a turn", figure, met=max(times) < MOST_MILLISECONDS)
     return int(not all(met))
 
 

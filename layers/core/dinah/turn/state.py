@@ -6,7 +6,7 @@ has only what the steps before it have filled in.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 from dinah.core.clock import Deadline
 from dinah.core.errors import Refused
@@ -170,6 +170,8 @@ class Context:
     heard: LanguageNote = field(default_factory=LanguageNote)
     deliberation: "Deliberation | None" = None
     progress: ShowProgress = no_progress
+    kept: dict[object, Any] = field(default_factory=dict)
+    """What each hook has worked out earlier in this turn."""
 
     @property
     def risk(self) -> Risk | None:

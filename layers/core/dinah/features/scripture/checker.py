@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cache
 from itertools import pairwise
 from operator import attrgetter
 
@@ -70,17 +71,24 @@ class Quotation:
 
 class Checker:
     def __init__(self, folders: PromptFolders) -> None:
-        self._folders = folders
+        self._cues = cache(lambda: Cues(folders))
         self.collections = Collections(folders)
+        self._nearest = _nearest
+
+    def for_one_reply(self) -> "Checker":
+        """It remembers its searches, since a reply is checked again as it changes. Those hold the reply's words."""
+        own = copy(self)
+        own._nearest = cache(_nearest)
+        return own
 
     def without_collections(self) -> "Checker":
-        bare = Checker(self._folders)
+        bare = copy(self)
         bare.collections = Collections(None)
         return bare
 
-    @cached_property
+    @property
     def cues(self) -> Cues:
-        return Cues(self._folders)
+        return self._cues()
 
     def check(self, text: str, *, verses_only: bool = False) -> list[Quotation]:
         """In the order of the text. Raises SettingsError if an operator's collection can't be read."""
@@ -141,7 +149,7 @@ class Checker:
             and next(matching.runs(quran(), letters, _SHORTEST_UNKNOWN - 1 + (len(letters) > 8)), None) is None
         ):
             return None
-        matches = matching.nearest(quran(), letters, setting.reference.passage)
+        matches = self._nearest(tuple(letters), setting.reference.passage)
         if matches and matches[0].is_exact:
             return _verified(span, [each.passage for each in matches if each.is_exact], setting.reference)
         may_go_on = not span.is_enclosed and claim is not Claim.HADITH
@@ -227,6 +235,10 @@ class Checker:
         """Other books have chapters and verses too."""
         around = text[max(span.opens - _NEAR_CHARACTERS, 0) : span.closes + _CUE_CHARACTERS]
         return any(self.cues.last_in(name, around) for name in ("quran", "god_says"))
+
+
+def _nearest(letters: tuple[str, ...], cited: Passage | None) -> list[matching.Match]:
+    return matching.nearest(quran(), letters, cited)
 
 
 def _is_next_in_a_list(span: Span, text: str, previous: Quotation) -> bool:

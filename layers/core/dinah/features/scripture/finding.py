@@ -40,7 +40,7 @@ _ENDS_IN_A_COLON = regex.compile(r"[:：][\s*_>\-(\"]*$")
 _ENDS_IN_A_NUMBER = regex.compile(r"\d\W*$")
 _BEFORE_THE_LAST_CLAUSE = regex.compile(r"(?s).*(?:\D:|\n)")
 _SOURCE = regex.compile(
-    r"""[ \t*_.،,"»”)]*(?: [\s*_>]*[(\[{﴿](?P<source>[^\n)\]}﴾]{1,90})[)\]}﴾]
+    r"""[ \t*_.،,"»”)}﴾\u06d6-\u06ed]*(?: [\s*_>]*[(\[{﴿](?P<source>[^\n)\]}﴾]{1,90})[)\]}﴾]
           | [\s*_>]*[—–][ \t]*(?P<source>[^\n]{1,60})
           | [ \t*_-]*(?P<loose>[^\n.:"«“{﴿]{1,40}(?::\s*\d[\d\s\-–]*)?) )""",
     regex.VERBOSE,

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 from heapq import nlargest
 
 from dinah.features.scripture.quran import Passage, Quran, Spelling
@@ -59,9 +60,11 @@ def nearest(quran: Quran, letters: Sequence[str], cited: Passage | None = None) 
 def runs(quran: Quran, letters: Sequence[str], shortest: int) -> Iterator[int]:
     """Each index at which that many words of the Quran start."""
     coarse = [without_alefs(each) for each in letters]
+    known = [(each, [word in each.places for word in coarse]) for each in quran.spellings]
     for index in range(len(coarse) - shortest + 1):
         some = coarse[index : index + shortest]
-        if any(next(_coarse_starts(each, some), None) is not None for each in quran.spellings):
+        possible = (each for each, is_known in known if all(is_known[index : index + shortest]))
+        if any(next(_coarse_starts(each, some), None) is not None for each in possible):
             yield index
 
 
@@ -89,7 +92,8 @@ def _rank(match: Match) -> tuple[bool, float]:
 def _coarse_starts(spelling: Spelling, coarse: list[str]) -> Iterator[int]:
     offset = min(range(len(coarse)), key=lambda index: len(spelling.places.get(coarse[index], ())))
     starts = (place - offset for place in spelling.places.get(coarse[offset], ()))
-    return (start for start in starts if spelling.coarse[start : start + len(coarse)] == coarse)
+    words, first, length = spelling.coarse, coarse[0], len(coarse)
+    return (start for start in starts if words[start] == first and words[start : start + length] == coarse)
 
 
 def _starts(spelling: Spelling, letters: Sequence[str]) -> Iterator[int]:
@@ -180,6 +184,7 @@ def _reads_on(pieces: Sequence[tuple[str, str]], said: str) -> bool:
     return len(said) in reached
 
 
+@lru_cache(maxsize=10_000)
 def _forms(word: str) -> list[str]:
     """A small alef is left out, written in full, or written in place of the letter that carries it."""
     head, *rest = re.split(f"([وي]?{SMALL_ALEF})", word, maxsplit=1)

@@ -32,7 +32,8 @@ class ScriptureRules(ReplyRules):
     def faults(self, text: str, understanding: Understanding, *, doubts_too: bool) -> list[str]:
         unplaced = [fill(self._words["rewrite.unplaceable"], words=quoted(each)) for each in unplaceable(text)]
         # Only the verses: a hadith that can't be checked is no fault.
-        return [*unplaced, *faults_in(text, self._checker.check(text, verses_only=True), self._words)]
+        verses = self._checker_of(understanding.context).check(text, verses_only=True)
+        return [*unplaced, *faults_in(text, verses, self._words)]
 
     def amend(self, text: str, understanding: Understanding) -> str:
         state, context = understanding.state, understanding.context
@@ -42,11 +43,16 @@ class ScriptureRules(ReplyRules):
 
     def _quotations(self, text: str, context: Context) -> list[Quotation]:
         """Only a persona that deals in scripture is taken to mean a hadith, when it says what a prophet said."""
+        checker = self._checker_of(context)
         try:
-            return self._checker.check(text, verses_only=SKILL not in context.persona.file.skills)
+            return checker.check(text, verses_only=SKILL not in context.persona.file.skills)
         except SettingsError as error:  # the reply still goes, and says what was not checked
             log.error("collection not read", extra=loggable(error))
-            return self._checker.without_collections().check(text)
+            return checker.without_collections().check(text)
+
+    def _checker_of(self, context: Context) -> Checker:
+        checker: Checker = context.kept.setdefault(self, self._checker.for_one_reply())
+        return checker
 
     @cached_property
     def _words(self) -> dict[str, str]:
