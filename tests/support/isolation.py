@@ -21,5 +21,6 @@ def isolate_environment():
         AWS_ENDPOINT_URL="http://127.0.0.1:9",  # until the emulator is up
         AWS_EC2_METADATA_DISABLED="true",
         DINAH_CODEFORCES_URL=NO_CODEFORCES,
+        OMP_WAIT_POLICY="passive",  # or a built-in model's threads spin while other tests hold the cores
         SAM_CLI_TELEMETRY="0",
     )
