@@ -164,6 +164,8 @@ def with_file(tmp_path, name, content, encoding="utf-8"):
             "Sahih",
         ),
         ("My_Sahih.csv", f"Hadith_number;Arabic_Matn\r\n7;{INTENTIONS}\r\n", "My Sahih"),
+        ("Sahih.csv", f"sep=;\nHadith;;\nNo;Text;Note\n7;{INTENTIONS};النظافة من الإيمان\n", "Sahih"),
+        ("Sahih.csv", f"7,{INTENTIONS},{'a longer translation ' * 5}\n", "Sahih"),
         ("Sahih.csv", f'"7","{INTENTIONS}"\n', "Sahih"),
         ("Sahih.txt", f"حدثنا فلان\n{INTENTIONS} فمن كانت هجرته\n", "Sahih"),
     ],

@@ -19,7 +19,7 @@ from dinah.features.scripture.spelling import is_arabic_script, letters_of, word
 
 MAX_FILE_BYTES = 50_000_000
 MAX_COLLECTIONS = 20  # of each kind
-_SAMPLE = 50
+_SAMPLE, _TOP_ROWS = 50, 10
 _TEXT_COLUMNS = ("hadith", "matn", "text")
 _MOST_PLACES = 50
 
@@ -94,7 +94,8 @@ def _collection(path: Path, *, is_hadith: bool) -> Collection:
         else:
             entries = list(_listed_verses(text))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error) as error:
-        raise SettingsError(f"{path} can't be read as {forms} ({type(error).__name__}).") from error
+        cause = f"line {error.lineno}: {error.msg}" if isinstance(error, json.JSONDecodeError) else type(error).__name__
+        raise SettingsError(f"{path} can't be read as {forms} ({cause}).") from error
     if not (entries := [each for each in entries if isinstance(each.text, str) and each.text.strip()]):
         raise SettingsError(f"{path} holds nothing to check against. It takes {forms}.")
     return Collection(name, entries)
@@ -114,12 +115,19 @@ def _cited_number(hadith: dict[str, Any]) -> str:
 
 
 def _csv_hadith(text: str) -> Iterator[Entry]:
-    """From the columns that are named as a hadith's text, or with no such heading from each row's longest cell."""
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    heading, *rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if row]
-    columns = [index for index, name in enumerate(heading) if letters_of(name).strip().endswith(_TEXT_COLUMNS)]
-    for row in rows if columns else (heading, *rows):
-        yield from map(Entry, [row[index] for index in columns if index < len(row)] if columns else [max(row, key=len)])
+    """From the columns that are named as a hadith's text, or with no such heading from every cell."""
+    top = text.split("\n", _TOP_ROWS)[:_TOP_ROWS]  # a spreadsheet may have a title above its heading
+    delimiter = max(",;\t", key=lambda each: sum(len(row) > 1 for row in csv.reader(top, delimiter=each)))
+    rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))
+    headings = [(index, _text_columns(row)) for index, row in enumerate(rows[:_TOP_ROWS])]
+    heading, columns = max(headings, key=lambda each: (len(each[1]), sum(map(bool, rows[each[0]])) > 1))
+    for row in rows[heading + 1 :] if columns else rows:
+        yield from (Entry(cell) for index, cell in enumerate(row) if (index in columns if columns else " " in cell))
+
+
+def _text_columns(row: Sequence[str]) -> list[int]:
+    names = ((index, letters_of(cell).split()) for index, cell in enumerate(row))
+    return [index for index, words in names if 0 < len(words) <= 2 and words[-1].endswith(_TEXT_COLUMNS)]
 
 
 def _json_verses(suras: Any) -> Iterator[Entry]:
