@@ -90,6 +90,7 @@ def test_a_message_is_never_read_as_options(line):
         ("/memory exprot", "terminal.missing_option"),
         ("/forget Porto", "terminal.missing_option"),
         ("/help memory", "terminal.missing_option"),
+        ("/help memory forget", "terminal.missing_option"),
         ("/access allow here", "terminal.not_an_id"),
         ("/access", "terminal.missing_option"),
         ("/memory correct home", "terminal.missing_option"),

@@ -66,7 +66,8 @@ def test_a_scan_is_named_at_the_start_and_stops_a_deploy(make_chat, folder, own,
     assert warning.startswith("personas/alisa/library/scan.pdf: That PDF has no text")
     chat.take(Turn(text=LAPTOPS))
     assert "7 days" in models.last_turn
-    with pytest.raises(SettingsError, match=r"scan\.pdf: That PDF has no text"):
+    (folder / "torn.pdf").write_bytes(b"%PDF-1.4 torn")
+    with pytest.raises(SettingsError, match=r"scan\.pdf: That PDF has no text.*\n.*torn\.pdf"):
         ship(own["DINAH_PROMPTS"], tmp_path / "package")
 
 

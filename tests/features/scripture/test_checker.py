@@ -86,6 +86,9 @@ def test_a_verse_is_found_however_it_is_set_off(text):
     [
         (f'"{CALL.replace("خلقكم", "رزقكم")}"', "corrected", "2:21"),
         (f"قال تعالى: ({CALL.replace(' والذين من قبلكم', '')})", "corrected", "2:21"),
+        (f"قال تعالى: ﴿{EASE.removeprefix('لا ')}﴾", "corrected", "2:286"),
+        ("﴿وقاتلوا في سبيل الله ... يحب المعتدين﴾", "corrected", "2:190"),
+        ("﴿خلقت الجن والإنس إلا ليعبدون﴾", "corrected", "51:56"),
         ("قال تعالى: ﴿قال هو الله أحد الله الصمد﴾", "corrected", "112:1-2"),
         ('قال تعالى: "يا أيها الناس اعبدوا ربكم الذي', "corrected", "2:21"),
         ('قال الله تعالى: "النظافة من الإيمان والوقت كالسيف" (البقرة: 12)', "not_found", ""),
@@ -177,6 +180,14 @@ def test_a_hadith_is_checked_against_a_collection_and_no_running_number_is_shown
     checker = with_file(tmp_path, f"hadith/{name}", content, encoding)
     text = f'قال النبي: "{INTENTIONS}". وقال النبي: "النظافة من الإيمان". The Prophet said: "Smiling is charity too."'
     assert judged(text, checker)[:2] == [("hadith", "verified", source), ("hadith", "not_found", "")]
+
+
+def test_a_negation_may_stand_outside_the_marks_but_may_not_be_dropped(tmp_path):
+    assert judged(f"فهو لا ﴿{EASE.removeprefix('لا ')}﴾") == [("verse", "verified", "2:286")]
+    saying = "يؤمن أحدكم حتى يحب لأخيه ما يحب لنفسه"
+    checker = with_file(tmp_path, "hadith/Sahih.txt", f"قال لا {saying}", "utf-8")
+    found = judged(f"قال النبي: «لا {saying}». وقال النبي: «{saying}».", checker)
+    assert found == [("hadith", "verified", "Sahih"), ("hadith", "not_found", "")]
 
 
 def test_a_translation_is_checked_with_its_reference(tmp_path):

@@ -72,18 +72,21 @@ class LibraryFeature(Feature):
         return "\n".join(faults) or None
 
     def check_files(self) -> None:
+        faults = []
         for persona in self._personas.persona_ids():
             passages = 0
             for file in self.libraries.files(persona):
                 try:
                     passages += len(file.read(Deadline.after(MAX_READING_SECONDS, self.context.clock)).passages)
                 except Refused as refused:
-                    raise SettingsError(f"{file.path}: {self.context.messages.refusal(refused)}") from None
+                    faults.append(f"{file.path}: {self.context.messages.refusal(refused)}")
             if passages > MAX_PASSAGES:
-                raise SettingsError(
+                faults.append(
                     f"The library of {persona} has {passages:,} passages, and the limit is {MAX_PASSAGES:,}. "
                     "Remove some of its files."
                 )
+        if faults:
+            raise SettingsError("\n".join(faults))
 
     def _sync(self, job: Job, deadline: Deadline) -> None:
         if not self.libraries.sync(job.body["persona"], deadline):

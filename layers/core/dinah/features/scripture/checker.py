@@ -141,7 +141,8 @@ class Checker:
             return None
         if passages := self._exact(span.words, text):
             found = _verified(span, passages, setting.reference)
-            if span.is_cut_off and found.passage and not matching.ends_a_verse(quran(), letters, found.passage):
+            stops_short = span.is_cut_off and not matching.ends_a_verse(quran(), letters, found.passage or passages[0])
+            if stops_short or _drops_a_negation(span, text):
                 return replace(found, status=Status.CORRECTED)
             return found if len(letters) > 1 or found.is_cited_rightly else None  # one word is in many verses
         if (
@@ -291,6 +292,14 @@ def _pieces(words: Sequence[Word], text: str) -> list[list[str]]:
         pieces += [[]] if _OMISSION.search(text, one.end, following.start) else []
         pieces[-1].append(following.letters)
     return pieces
+
+
+def _drops_a_negation(span: Span, text: str) -> bool:
+    """A word or two are only being explained, and the writer's own sentence may hold the "not"."""
+    before = words_in(text, max(span.opens - _CUE_CHARACTERS, 0), span.opens)[-1:]
+    if len(span.words) < _SHORTEST_UNKNOWN or any(each.letters in matching.NEGATIONS for each in before):
+        return False
+    return any(matching.drops_a_negation(quran(), piece) for piece in _pieces(span.words, text))
 
 
 def _without_the_writers_words(span: Span, match: matching.Match, setting: Setting) -> Span | None:

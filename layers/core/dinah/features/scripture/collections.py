@@ -14,6 +14,7 @@ from typing import Any
 from dinah.core.errors import SettingsError
 from dinah.core.files import read_text
 from dinah.core.prompt_folders import PromptFolders
+from dinah.features.scripture.matching import NEGATIONS
 from dinah.features.scripture.quran import Passage
 from dinah.features.scripture.spelling import is_arabic_script, letters_of, words_in
 
@@ -22,6 +23,7 @@ MAX_COLLECTIONS = 20  # of each kind
 _SAMPLE, _TOP_ROWS = 50, 10
 _TEXT_COLUMNS = ("hadith", "matn", "text")
 _MOST_PLACES = 50
+_NEGATIONS = NEGATIONS | {"not", "never", "no"}
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,13 @@ class Collection:
         self._text, self._starts = "".join(texts) + " ", [0, *accumulate(map(len, texts))]
 
     def entries_with(self, letters: Sequence[str]) -> Iterator[tuple[Entry, Entry]]:
-        """The first and the last entry of each place that has these words in a row."""
+        """The first and the last entry of each place that has these words in a row, with no "not" just before."""
         wanted, at = f" {' '.join(letters)} ", -1
         for _ in range(_MOST_PLACES):
             if (at := self._text.find(wanted, at + 1)) < 0:
                 return
+            if self._text[self._text.rfind(" ", 0, at) + 1 : at] in _NEGATIONS:
+                continue
             first, last = (bisect_right(self._starts, each) - 1 for each in (at, at + len(wanted) - 2))
             yield self._entries[first], self._entries[last]
 

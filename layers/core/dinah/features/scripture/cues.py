@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 
 import regex
 
@@ -58,6 +59,10 @@ class Cues:
             name: [tuple(map(_plain, _TOKEN.findall(each))) for each in phrases.split(",") if each.strip()]
             for name, phrases in folders.table("scripture", "cues.toml").items()
         }
+        self._by_first_word = {
+            name: {first: [*some] for first, some in groupby(sorted(phrases), key=itemgetter(0))}
+            for name, phrases in self._phrases.items()
+        }
         suras = folders.table("scripture", "suras.toml")
         if not all(map(str.isdecimal, suras)):
             raise SettingsError("prompts/scripture/suras.toml must list names under the suras' numbers.")
@@ -68,13 +73,13 @@ class Cues:
 
     def last_in(self, name: str, text: str) -> int:
         """How many words into the text the last such cue ends. 0 if there is none."""
-        tokens = _TOKEN.findall(text)
-        words, bare = [*map(_plain, tokens)], [*map(_forms, tokens)]
+        tokens, by_first_word = _TOKEN.findall(text), self._by_first_word[name]
         ends = (
             index + len(phrase)
-            for index in range(len(words))
-            for phrase in self._phrases[name]
-            if phrase[0] in bare[index] and tuple(words[index + 1 : index + len(phrase)]) == phrase[1:]
+            for index, token in enumerate(tokens)
+            for form in _forms(token)
+            for phrase in by_first_word.get(form, ())
+            if tuple(map(_plain, tokens[index + 1 : index + len(phrase)])) == phrase[1:]
         )
         return max(ends, default=0)
 

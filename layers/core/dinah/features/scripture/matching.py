@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 from heapq import nlargest
+from itertools import pairwise
 
 from dinah.features.scripture.quran import Passage, Quran, Spelling
 from dinah.features.scripture.spelling import SMALL_ALEF, with_small_alefs, without_alefs
@@ -19,6 +20,8 @@ _CANDIDATES = 6
 _SLACK = 12
 _LONGEST_GAP = 3
 _JOINING_LETTERS = "وف"  # a quotation may leave out the "and" or "so" that it starts with
+NEGATIONS = {joining + word for joining in ("", *_JOINING_LETTERS) for word in ("لا", "لم", "لن", "ليس")}
+_NOT_OR_WHAT = {"ما", "وما", "فما"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,18 @@ def exact_passages(quran: Quran, letters: Sequence[str]) -> list[Passage]:
     """Every place that has just these words, in either spelling."""
     found = {each.passage(start, start + len(letters)) for each in quran.spellings for start in _starts(each, letters)}
     return sorted(found)
+
+
+def drops_a_negation(quran: Quran, letters: Sequence[str]) -> bool:
+    """Whether a verse has "not" just before these words, wherever they stand. Without it they say the opposite."""
+    negations = NEGATIONS | _NOT_OR_WHAT if "الا" in letters else NEGATIONS  # with "except", it is a "not"
+    places = [(each, start) for each in quran.spellings for start in _starts(each, letters)]
+    return all(
+        each.letters[start] == letters[0]
+        and each.letters[start - 1] in negations
+        and len(each.passage(start - 1, start + 1)) == 1
+        for each, start in places
+    )
 
 
 def nearest(quran: Quran, letters: Sequence[str], cited: Passage | None = None) -> list[Match]:
@@ -60,12 +75,12 @@ def nearest(quran: Quran, letters: Sequence[str], cited: Passage | None = None) 
 def runs(quran: Quran, letters: Sequence[str], shortest: int) -> Iterator[int]:
     """Each index at which that many words of the Quran start."""
     coarse = [without_alefs(each) for each in letters]
-    known = [(each, [word in each.places for word in coarse]) for each in quran.spellings]
+    pairs = [pair in quran.pairs for pair in pairwise(coarse)]
     for index in range(len(coarse) - shortest + 1):
-        some = coarse[index : index + shortest]
-        possible = (each for each, is_known in known if all(is_known[index : index + shortest]))
-        if any(next(_coarse_starts(each, some), None) is not None for each in possible):
-            yield index
+        if all(pairs[index : index + shortest - 1]):
+            some = coarse[index : index + shortest]
+            if any(next(_coarse_starts(each, some), None) is not None for each in quran.spellings):
+                yield index
 
 
 def ends_a_verse(quran: Quran, letters: Sequence[str], passage: Passage) -> bool:
@@ -90,16 +105,18 @@ def _rank(match: Match) -> tuple[bool, float]:
 
 
 def _coarse_starts(spelling: Spelling, coarse: list[str]) -> Iterator[int]:
-    offset = min(range(len(coarse)), key=lambda index: len(spelling.places.get(coarse[index], ())))
+    counts = [len(spelling.places.get(word, ())) for word in coarse]
+    offset = counts.index(min(counts))
     starts = (place - offset for place in spelling.places.get(coarse[offset], ()))
     words, first, length = spelling.coarse, coarse[0], len(coarse)
     return (start for start in starts if words[start] == first and words[start : start + length] == coarse)
 
 
 def _starts(spelling: Spelling, letters: Sequence[str]) -> Iterator[int]:
-    for joining in ("", *_JOINING_LETTERS) if letters else ():
+    rest = [without_alefs(each) for each in letters[1:]]
+    for joining in ("", *_JOINING_LETTERS) if letters and all(each in spelling.places for each in rest) else ():
         words = [joining + letters[0], *letters[1:]]
-        starts = _coarse_starts(spelling, [without_alefs(each) for each in words])
+        starts = _coarse_starts(spelling, [without_alefs(words[0]), *rest])
         yield from (start for start in starts if spelling.letters[start : start + len(words)] == words)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import distribution
+from itertools import pairwise
 from pathlib import Path
 
 from dinah.features.scripture.spelling import letters_of, without_alefs
@@ -88,6 +89,11 @@ class Quran:
     @property
     def spellings(self) -> Sequence[Spelling]:
         return self.usual, self.uthmani
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        """The coarse words that stand side by side. They rule most prose out at once."""
+        return {pair for each in self.spellings for pair in pairwise(each.coarse)}
 
     def has(self, passage: Passage) -> bool:
         return 1 <= passage.first <= passage.last <= self.usual.verse_counts.get(passage.sura, 0)

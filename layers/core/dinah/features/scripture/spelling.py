@@ -24,8 +24,8 @@ class Word(NamedTuple):
 
 
 def words_in(text: str, start: int = 0, end: int | None = None) -> list[Word]:
-    found = (Word(letters_of(each[0]), *each.span()) for each in _WORD.finditer(text, start, end))
-    return [each for each in found if each.letters]
+    found = _WORD.finditer(text, start, end)
+    return [Word(letters, *each.span()) for each in found if (letters := letters_of(each[0]))]
 
 
 def letters_of(word: str) -> str:

@@ -35,8 +35,8 @@ def read_line(
         return _message(line, person)
     name, command, rest = _command(typed[1], catalogue)
     if rest.strip("/") and name == "help":  # about that command
-        asked = [each for each in catalogue.commands if each.name.lower().startswith(rest.lstrip("/").lower())]
-        usages = "\n".join(usage(*leaf) for each in asked for leaf in each.leaves())
+        leaves, asked = (leaf for each in catalogue.commands for leaf in each.leaves()), rest.lstrip("/").lower()
+        usages = "\n".join(usage(*leaf) for leaf in leaves if leaf[0].lower().startswith(" ".join(asked.split())))
         raise Refused("terminal.missing_option" if usages else "terminal.unknown_command", usage=usages)
     if command.to_message and not command.on_message:  # all the rest is the person's own text
         if not rest:
