@@ -1,4 +1,4 @@
-"""Cold starts, from a new process: the webhook's to its acknowledgement, and the worker's to the end of a first turn.
+"""Cold starts, from a new process: the webhook's to its acknowledgement, and the worker's to the end of a first job.
 
 Every variant runs on Lambda's Python from the precompiled layers that `sam build` makes, and they take turns.
 """
@@ -14,43 +14,51 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import boto3
-
 from benchmarks.emulated import create_resources, create_table, http_api_event, sqs_event
 from benchmarks.hosted import Hosted
-from benchmarks.measuring import print_table, print_target
-from tests.fakes.discord import FakeDiscord
+from benchmarks.measuring import Span, print_table, print_target
+from dinah.core.jobs import Job
+from dinah.core.messages import Messages
+from dinah.core.prompt_folders import PromptFolders
+from dinah.runtime import features
+from dinah.transports.discord.intake import Intake
+from tests.fakes.discord import FakeDiscord, snowflake
 from tests.support import emulator
 from tests.support.isolation import isolate_environment
 from tests.support.processes import ROOT
 
-ROUNDS, WORKER_ROUNDS = 11, 5
+ROUNDS, WORKER_ROUNDS = 11, 7
 TARGET = 0.9
 BARE, OURS = "Bare PyNaCl and boto3", "Dinah's webhook"
 VARIANTS = {
     BARE: ("from benchmarks.bare_handler import handle", "WorkerLayer"),
     OURS: ("from handler import handle", "WebhookLayer"),
     "One function that imports everything": (
-        "import dinah.runtime.worker, dinah.llm.endpoint_chat; from handler import handle",
+        "import dinah.runtime.worker, dinah.turn.graph, dinah.llm.endpoint_chat; from handler import handle",
         "WorkerLayer",
     ),
 }
 LIBRARIES = "LangGraph, openai and boto3, with a client each and no turn"
+TURN, COMMAND, PART = "Start and a first turn", "Start and a command", "Start and a later part"
+WORKER_TARGETS = {TURN: 1.2, COMMAND: 0.5, PART: 0.5}
+WARM = {"warm": True}
+_SAID, _COMMAND = "My dog stole a whole croissant", "timezone"
+PARTS = [f"This is part {word}, and it goes {'on and ' * 30}on." for word in ("one", "two", "three")]
 _LIBRARIES_ALONE = (
     "import boto3, openai; from langgraph.graph import StateGraph; "
     "boto3.client('dynamodb'); openai.OpenAI(api_key='-').chat.completions"
 )
 _SERVE = """
-import json, sys, types
-print('["done", null]', flush=True)
+import json, sys, time, types
+print(json.dumps(["done", None, time.process_time()]), flush=True)
 for event in sys.stdin:
     context = types.SimpleNamespace(get_remaining_time_in_millis=lambda: 120_000)
-    print(json.dumps(["done", handle(json.loads(event), context)]), flush=True)
+    print(json.dumps(["done", handle(json.loads(event), context), time.process_time()]), flush=True)
 """
 
 
-def run(code: str, environment: dict[str, str], events: Sequence[object]) -> list[tuple[float, Any]]:
-    """The seconds from the start until the code was loaded and until each event was done, with the answers."""
+def run(code: str, environment: dict[str, str], events: Sequence[object]) -> list[tuple[Span, Any]]:
+    """The time from the start until the code was loaded and until each event was done, with the answers."""
     command = [str(ROOT / ".venv/emulator/bin/python"), "-S", "-P", "-c", code + _SERVE]
     started = time.perf_counter()
     with subprocess.Popen(
@@ -60,8 +68,8 @@ def run(code: str, environment: dict[str, str], events: Sequence[object]) -> lis
             raise RuntimeError("no pipes")
         process.stdin.writelines(f"{json.dumps(event)}\n" for event in events)
         process.stdin.close()
-        done = (line for line in process.stdout if line.startswith('["done"'))
-        return [(time.perf_counter() - started, json.loads(line)[1]) for line in done]
+        done = (json.loads(line) for line in process.stdout if line.startswith('["done"'))
+        return [(Span(time.perf_counter() - started, cpu), answer) for _, answer, cpu in done]
 
 
 def _environment(built: Path, function: str, layer: str, settings: dict[str, str]) -> dict[str, str]:
@@ -69,10 +77,9 @@ def _environment(built: Path, function: str, layer: str, settings: dict[str, str
     return os.environ | settings | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
 
 
-def _command(discord: FakeDiscord, channel: str = "1") -> tuple[Any, dict[str, Any]]:
-    interaction = discord.command("chat", message="My dog stole a whole croissant", channel=channel)
-    body = json.dumps(interaction.payload).encode()
-    return interaction, http_api_event("/interactions", body, discord.signed(body))
+def _request(discord: FakeDiscord) -> dict[str, Any]:
+    body = json.dumps(discord.command("chat", message=_SAID).payload).encode()
+    return http_api_event("/interactions", body, discord.signed(body))
 
 
 def time_webhook(built: Path, discord: FakeDiscord, settings: dict[str, str]) -> None:
@@ -80,41 +87,79 @@ def time_webhook(built: Path, discord: FakeDiscord, settings: dict[str, str]) ->
     for _ in range(ROUNDS):
         for name, (code, layer) in VARIANTS.items():
             environment = _environment(built, "WebhookFunction", layer, settings)
-            _loaded, (seconds, answer) = run(code, environment, [_command(discord)[1]])
+            _loaded, (span, answer) = run(code, environment, [_request(discord)])
             if json.loads(answer["body"]) != {"type": 5}:
                 raise RuntimeError(f"not acknowledged: {answer}")
-            times[name].append(seconds)
+            times[name].append(span)
     medians = _report(f"The webhook's cold start, median of {ROUNDS}", times, BARE)
     ratio = medians[OURS] / medians[BARE]
     print_target(f"under {TARGET} x", f"{ratio:.2f} x", met=ratio < TARGET)
 
 
-def time_worker(built: Path, discord: FakeDiscord, settings: dict[str, str]) -> None:
-    sqs, queue = boto3.client("sqs"), settings["DINAH_QUEUE_URL"]
-    environment = _environment(built, "WorkerFunction", "WorkerLayer", settings | {"DINAH_STORE": create_table()})
+class NewWorkers:
+    """Starts the built worker anew for each list of events, always on the same table."""
+
+    def __init__(self, built: Path, discord: FakeDiscord, settings: dict[str, str]) -> None:
+        own = {"DINAH_STORE": create_table(), "DINAH_RATE_LIMIT": "600"}
+        self.environment = _environment(built, "WorkerFunction", "WorkerLayer", settings | own)
+        self._discord, self._catalogue = discord, features.catalogue()
+        self._queued: list[Job] = []
+
+    def put(self, job: Job) -> None:
+        self._queued.append(job)
+
+    def ask(self, command: str, **options: str) -> tuple[Any, Job]:
+        """The interaction, in a channel of its own, and the job that the webhook makes of it."""
+        interaction = self._discord.command(command, channel=snowflake(), **options)
+        Intake(self, self._catalogue, Messages(PromptFolders())).respond(interaction.payload, time.time())
+        interaction.acknowledged = True
+        return interaction, self._queued.pop()
+
+    def start(self, *given: Job | dict[str, bool], code: str = "from handler import handle") -> list[tuple[Span, Any]]:
+        return run(
+            code, self.environment, [sqs_event(each.to_json()) if isinstance(each, Job) else each for each in given]
+        )
+
+
+def time_worker(workers: NewWorkers, hosted: Hosted) -> None:
+    def start(*given: Job | dict[str, bool]) -> list[Span]:
+        return [span for span, _ in workers.start(*given)]
+
+    start(WARM)  # it puts the rules in force, as a deploy does
     times = defaultdict(list)
-    for number in range(WORKER_ROUNDS):
-        sqs.purge_queue(QueueUrl=queue)
-        interactions, events = zip(*(_command(discord, f"{number + 1}{turn}") for turn in range(2)), strict=True)
-        run(VARIANTS[OURS][0], _environment(built, "WebhookFunction", "WebhookLayer", settings), events)
-        jobs = [each["Body"] for each in sqs.receive_message(QueueUrl=queue, MaxNumberOfMessages=10)["Messages"]]
-        for interaction in interactions:
-            interaction.acknowledged = True
-        turns = [sqs_event(job) for job in jobs if json.loads(job)["kind"] == "turn"]
-        (loaded, _), (first, _), (second, _) = run("from handler import handle", environment, turns)
-        if not all(each.messages for each in interactions):
-            raise RuntimeError("A turn was not answered.")
-        times[LIBRARIES].append(run(_LIBRARIES_ALONE, environment, [])[0][0])
-        times["The worker, loaded"].append(loaded)
-        times["The worker, with its first turn done"].append(first)
-        times["Its second turn alone"].append(second - first)
-    _report(f"The worker's cold start, median of {WORKER_ROUNDS}", times, LIBRARIES)
+    for _ in range(WORKER_ROUNDS):
+        (first, turn), (second, next_turn), (warmed, warmed_turn) = (workers.ask("chat", message=_SAID) for _ in "123")
+        asked, command = workers.ask(_COMMAND)
+        hosted.say(*["\n\n".join(PARTS)] * 3)
+        times[LIBRARIES].append(run(_LIBRARIES_ALONE, workers.environment, [])[0][0])
+        _, first_done, second_done = start(turn, next_turn)
+        times[TURN].append(first_done)
+        times[COMMAND].append(start(command)[1])
+        times[PART].append(start(Job.send_part(turn.event_id, turn.lane, 2))[1])
+        _, warm, warmed_done = start(WARM, warmed_turn)
+        times["A first turn alone, after warming"].append(_between(warm, warmed_done))
+        times["A second turn alone"].append(_between(first_done, second_done))
+        if not (first.spoken == PARTS[:2] and second.spoken == warmed.spoken == PARTS[:1] and asked.messages):
+            raise RuntimeError("A job was not done.")
+    medians = _report(f"The worker's cold start, median of {WORKER_ROUNDS}", times, LIBRARIES)
+    for name, most in WORKER_TARGETS.items():
+        ratio = medians[name] / medians[LIBRARIES]
+        print_target(f"{name.lower()}, at most {most} x the libraries' import", f"{ratio:.2f} x", met=ratio <= most)
 
 
-def _report(title: str, times: dict[str, list[float]], baseline: str) -> dict[str, float]:
-    medians = {name: statistics.median(samples) for name, samples in times.items()}
-    rows = ([name, f"{median * 1000:,.0f}", f"{median / medians[baseline]:.2f}"] for name, median in medians.items())
-    print_table(title, ["", "ms", "Ratio"], rows)
+def _between(earlier: Span, later: Span) -> Span:
+    return Span(later.seconds - earlier.seconds, later.cpu - earlier.cpu)
+
+
+def _report(title: str, times: dict[str, list[Span]], baseline: str) -> dict[str, float]:
+    medians = {name: statistics.median(each.seconds for each in spans) for name, spans in times.items()}
+    cpu = {name: statistics.median(each.cpu for each in spans) for name, spans in times.items()}
+
+    def cells(name: str, seconds: dict[str, float]) -> list[str]:
+        return [f"{seconds[name] * 1000:,.0f}", f"{seconds[name] / seconds[baseline]:.2f}"]
+
+    rows = ([name, *cells(name, medians), *cells(name, cpu)] for name in times)
+    print_table(title, ["", "ms", "Ratio", "Processor's ms", "Ratio"], rows)
     return medians
 
 
@@ -128,8 +173,8 @@ def main() -> None:
     ):
         built, settings = emulator.build(Path(scratch)), create_resources(hosted, discord)
         time_webhook(built, discord, settings)
-        time_worker(built, discord, settings)
-        if len(hosted.chats) != 2 * WORKER_ROUNDS:
+        time_worker(NewWorkers(built, discord, settings), hosted)
+        if len(hosted.chats) != 3 * WORKER_ROUNDS:
             raise RuntimeError("Not every turn reached the model.")
 
 

@@ -44,6 +44,7 @@ def create_resources(hosted: Hosted, discord: FakeDiscord) -> dict[str, str]:
         "AWS_REGION": "us-east-1",
         "DINAH_QUEUE_URL": queue,
         "DINAH_SECRETS_PATH": "/dinah/bench",
+        "DINAH_RELEASE": "arn:aws:lambda:us-east-1:000000000000:layer:bench-core:1",
         "DINAH_MODEL": "big",
         "OPENAI_BASE_URL": hosted.url,
         "DINAH_DISCORD_API": discord.url,

@@ -1,3 +1,6 @@
-from dinah.runtime.events import create_handler
+from dinah.runtime.loading import loading_for_good
 
-handle = create_handler()
+with loading_for_good():
+    from dinah.runtime.events import create_handler
+
+    handle = create_handler()

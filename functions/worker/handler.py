@@ -1,3 +1,6 @@
-from dinah.runtime.worker import WorkerFunction
+from dinah.runtime.loading import loading_for_good
 
-handle = WorkerFunction()
+with loading_for_good():
+    from dinah.runtime.worker import WorkerFunction
+
+    handle = WorkerFunction()

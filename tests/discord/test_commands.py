@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from dinah.core.feature import Feature
 from tests.fakes.discord import STRANGER
 
 MANAGE_SERVER = 32
@@ -26,11 +27,13 @@ def test_help_lists_admin_commands_to_admins_only(bot):
 @pytest.mark.slow
 def test_every_declared_command_has_a_handler(bot):
     leaves = [leaf for command in bot.engine.catalogue.commands for leaf in command.leaves()]
-    declared, dispatcher = dict(leaves), bot.engine.dispatcher
-    assert dispatcher.turn_handlers.keys() == {name for name, each in declared.items() if each.takes_turn}
-    assert dispatcher.handlers.keys() == {
-        name for name, each in declared.items() if not (each.to_message or each.takes_turn)
-    }
+    for owner, spec in bot.engine.catalogue.specs.items():
+        own = dict(leaf for command in spec.commands for leaf in command.leaves())
+        feature = bot.engine.features.get(owner, Feature(bot.engine.context))
+        assert feature.turn_handlers().keys() == {name for name, each in own.items() if each.takes_turn}
+        assert feature.handlers().keys() == {
+            name for name, each in own.items() if not (each.to_message or each.takes_turn)
+        }
     for name in (name for name, command in leaves if not command.on_message):
         answer = bot.run(name).texts[0]
         assert "don't know that command" not in answer

@@ -185,4 +185,4 @@ def test_a_new_language_is_one_file(tmp_path):
 )
 def test_a_faulty_list_is_refused_by_name(tmp_path, content):
     with pytest.raises(SettingsError, match=r"nl\.toml"):
-        with_operator_file(tmp_path, "nl.toml", content)
+        with_operator_file(tmp_path, "nl.toml", content).load()

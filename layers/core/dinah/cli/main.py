@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` and mistakes are answered at once."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -13,6 +14,9 @@ from dinah.cli.options import PersonaOption
 from dinah.cli.stack_option import offer_stack_option, without_stack
 from dinah.core.errors import DinahError
 from dinah.runtime import features
+from dinah.runtime.lazy_types import load_types_on_use
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # at Python's 700, a quarter of the imports' time goes on collecting
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 discord_app = typer.Typer(no_args_is_help=True, help="Set the bot up on Discord.")
@@ -31,6 +35,8 @@ for module in features.modules("cli").values():
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    load_types_on_use()
     offer_stack_option(app)
     try:
         app()

@@ -103,6 +103,10 @@ class Catalogue:
         self.commands = [command for spec in specs.values() for command in spec.commands]
         self.job_types = [*ENGINE_JOBS, *(each for spec in specs.values() for each in spec.jobs)]
         self._by_name = dict(leaf for command in self.commands for leaf in command.leaves())
+        self.owners = {
+            leaf: name for name, spec in specs.items() for command in spec.commands for leaf, _ in command.leaves()
+        }
+        """The name of each command's feature, by the command's full name."""
 
     def find(self, name: str) -> Command | None:
         """By its full name, such as `access allow`."""

@@ -63,7 +63,8 @@ class Dispatcher:
             return self.failure(self.messages.text("failure.not_set_up", incoming.locale, cause=error), incoming)
 
     def takes_turn(self, call: Incoming) -> bool:
-        return call.command in self.turn_handlers
+        command = self.catalogue.find(call.command)
+        return bool(command and command.takes_turn)
 
     def failure(self, error: str, incoming: Incoming) -> Outgoing:
         """With the referral, if their words to the persona call for one."""

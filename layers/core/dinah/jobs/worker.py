@@ -1,7 +1,8 @@
 """Does one queued job, by the handler of its kind."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import replace
 
 from dinah.core.clock import Deadline
@@ -15,12 +16,13 @@ log = logging.getLogger(__name__)
 class Worker:
     def __init__(
         self,
-        handlers: Mapping[str, JobHandler],
+        handlers: MutableMapping[str, JobHandler],
         hourly: Sequence[str],
         scheduler: Scheduler,
         after_job: Callable[[Job], None] = lambda _job: None,
     ) -> None:
-        self._handlers = {**handlers, JobKind.HOURLY: self._run_hourly, JobKind.DUE: self._run_due}
+        own: dict[str, JobHandler] = {JobKind.HOURLY: self._run_hourly, JobKind.DUE: self._run_due}
+        self._handlers = ChainMap(own, handlers)  # a copy would load every feature
         self._hourly = hourly
         self._scheduler = scheduler
         self._after_job = after_job

@@ -13,6 +13,7 @@ from pydantic import SecretStr
 
 from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, ModelFailure
+from dinah.core.tls import tls_context
 from dinah.llm.failures import named_failure, raise_if_failed
 from dinah.llm.providers import OPENAI_URL, provider_at
 
@@ -25,7 +26,8 @@ class Endpoint:
         self.provider = provider_at(self.base_url)
         # Both are always passed, or the SDK would read the environment and send one endpoint's key to another.
         key = api_key.get_secret_value() if api_key else "no-key"
-        self._client = openai.OpenAI(base_url=self.base_url, api_key=key, max_retries=0)
+        http = openai.DefaultHttpxClient(verify=tls_context())
+        self._client = openai.OpenAI(base_url=self.base_url, api_key=key, max_retries=0, http_client=http)
         weakref.finalize(self, self._client.close)
 
     def request(

@@ -48,5 +48,7 @@ class CloudBot:
         settings = self.parameters.settings(self.parameters.with_all(afresh=afresh))
         if self.bot is None or self.bot.settings != settings:
             store, release = open_store(settings, self.clock), os.environ.get("DINAH_RELEASE")
-            self.bot = DiscordBot(settings, store, self.clock, Random(), self.queue, self._timer, self.metrics, release)
+            self.bot = DiscordBot(
+                settings, store, self.clock, Random(), self.queue, self._timer, self.metrics, release, on_demand=True
+            )
         return self.bot

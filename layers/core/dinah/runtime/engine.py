@@ -3,12 +3,13 @@
 import inspect
 import threading
 from abc import ABC, abstractmethod
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import Any, Generic, TypeVar
 
 from dinah.core.clock import Clock, Deadline
-from dinah.core.commands import Handler
+from dinah.core.commands import Handler, TurnHandler
 from dinah.core.errors import ModelError, ModelFailure
 from dinah.core.feature import Feature, FeatureContext
 from dinah.core.incoming import Asker, Incoming
@@ -50,6 +51,7 @@ from dinah.policy.access import GRANT, Access
 from dinah.policy.alerts import ALERT, Alerts
 from dinah.policy.budgets import Budgets
 from dinah.runtime import features
+from dinah.runtime.on_demand import LateDict, LateList, OneByOne
 from dinah.transports.discord.events import LAST_REFUSAL
 from dinah.transports.discord.relay_status import RELAY_STATUS
 from dinah.turn.adaptation.style_chooser import StyleChooser
@@ -87,7 +89,9 @@ _RECORDS = (
 
 
 def record_kinds() -> RecordKinds:
-    return RecordKinds([*_RECORDS, *(kind for each in features.feature_classes().values() for kind in each.records)])
+    return RecordKinds(
+        LateList(lambda: [*_RECORDS, *(kind for each in features.feature_classes().values() for kind in each.records)])
+    )
 
 
 class Engine(ABC, Generic[AnyTransport]):
@@ -103,8 +107,11 @@ class Engine(ABC, Generic[AnyTransport]):
         timer: Timer | None,
         measure: Measure = unmeasured,
         release: str | None = None,
+        *,
+        on_demand: bool = False,
     ) -> None:
-        self.settings, self.store, self.clock, self.measure = features.checked(settings), store, clock, measure
+        """`on_demand` leaves `load` to the caller. A function may be started for one command, and needs little."""
+        self.settings, self.store, self.clock, self.measure = settings, store, clock, measure
         self.catalogue, self.kinds = features.catalogue(), record_kinds()
         self.folders = features.prompt_folders(settings.prompts)
         self.messages = Messages(self.folders)
@@ -119,9 +126,7 @@ class Engine(ABC, Generic[AnyTransport]):
         self.dispatcher = Dispatcher(
             catalogue=self.catalogue,
             handlers=self._handlers(),
-            turn_handlers={
-                name: each for feature in self.features.values() for name, each in feature.turn_handlers().items()
-            },
+            turn_handlers=self._turn_handlers(),
             turns=self.conversation,
             transport=self.transport,
             access=self.access,
@@ -130,9 +135,16 @@ class Engine(ABC, Generic[AnyTransport]):
             budgets=self.budgets,
             messages=self.messages,
         )
+        if not on_demand:
+            self.load()
 
     @abstractmethod
     def _open_transport(self) -> AnyTransport: ...
+
+    def load(self) -> None:
+        """Builds every feature and reads the safety lists. Raises SettingsError for any fault in them."""
+        list(self.features.values())
+        self.safety.load()
 
     def models(self) -> ChatModels:
         """Loaded on first use, so that commands and the crisis referral work while no model does."""
@@ -151,15 +163,17 @@ class Engine(ABC, Generic[AnyTransport]):
         renderers = {kind: each for feature in self.features.values() for kind, each in feature.renderers().items()}
         return str(recipe.source["text"]).encode() if recipe.kind == "text" else renderers[recipe.kind](recipe)
 
-    def job_handlers(self) -> dict[str, JobHandler]:
+    def job_handlers(self) -> ChainMap[str, JobHandler]:
         own: dict[str, JobHandler] = {
             JobKind.SEND: lambda job, _deadline: self.sender.send_part(job),
             JobKind.SEND_AGAIN: lambda job, _deadline: self.sender.send_again(job),
             JobKind.FIT_PROBE: lambda _job, deadline: self._fit_probes(deadline),
             JobKind.RETENTION: lambda _job, deadline: self.memory.expire(deadline),
         }
-        of_features = {kind: each for feature in self.features.values() for kind, each in feature.jobs().items()}
-        return own | self.reflection.jobs() | of_features
+        of_features = LateDict(
+            lambda: {kind: job for each in self.features.values() for kind, job in each.jobs().items()}
+        )
+        return ChainMap(own | self.reflection.jobs(), of_features)
 
     @property
     def hourly_kinds(self) -> list[str]:
@@ -236,12 +250,18 @@ class Engine(ABC, Generic[AnyTransport]):
             *(self.library, self.selector, self.styles, self.safety, self.access, self.budgets, self.spending),
             self.media,
         )
-        classes = features.feature_classes()
-        self.features: dict[str, Feature] = {name: _built(kind, parts) for name, kind in classes.items()}
+
+        def build(name: str) -> Feature:
+            kind = features.feature_class(name)
+            if kind.settings:
+                self.settings.section(kind.settings)
+            return _built(kind, parts)
+
+        self.features: Mapping[str, Feature] = OneByOne(features.names_with("feature"), build)
 
     def _wire_turn(self, random: Random) -> None:
-        toolsets = {name: toolset for name, each in self.features.items() if (toolset := each.toolset())}
-        hooks = [hook for feature in self.features.values() for hook in feature.hooks()]
+        toolsets = LateDict(lambda: {name: found for name, each in self.features.items() if (found := each.toolset())})
+        hooks = LateList(lambda: (hook for feature in self.features.values() for hook in feature.hooks()))
         self.services: Services = Services(
             settings=self.settings,
             store=self.store,
@@ -265,17 +285,22 @@ class Engine(ABC, Generic[AnyTransport]):
             styles=self.styles,
             safety=self.safety,
             skills=Skills(toolsets, self.folders, self.messages),
-            rules=[hook for hook in hooks if isinstance(hook, ReplyRules)],
-            reference=next((hook for hook in hooks if isinstance(hook, Reference)), None),
-            deliberator=next((hook for hook in hooks if isinstance(hook, Deliberator)), None),
+            rules=LateList(lambda: (hook for hook in hooks if isinstance(hook, ReplyRules))),
+            references=LateList(lambda: (hook for hook in hooks if isinstance(hook, Reference))),
+            deliberators=LateList(lambda: (hook for hook in hooks if isinstance(hook, Deliberator))),
         )
 
     def _handlers(self) -> Mapping[str, Handler]:
-        return {
-            name: self._within_retention(handler) if any(kind.trim for kind in feature.records) else handler
-            for feature in self.features.values()
-            for name, handler in feature.handlers().items()
-        }
+        def find(command: str) -> Handler:
+            feature = self.features[self.catalogue.owners[command]]
+            handler = feature.handlers()[command]
+            return self._within_retention(handler) if any(kind.trim for kind in feature.records) else handler
+
+        return OneByOne(self.catalogue.owners, find)
+
+    def _turn_handlers(self) -> Mapping[str, TurnHandler]:
+        owners = self.catalogue.owners
+        return OneByOne(owners, lambda command: self.features[owners[command]].turn_handlers()[command])
 
     def _within_retention(self, handler: Handler) -> Handler:
         def handle(call: Incoming) -> Outgoing:

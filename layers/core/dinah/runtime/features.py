@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from dinah.core.settings.values import Section
 
 
+def names_with(module: str) -> list[str]:
+    """The features that have a `spec`, a `feature` or a `cli`."""
+    return [name for name in features.NAMES if find_spec(f"{features.__name__}.{name}.{module}")]
+
+
 def modules(called: str) -> dict[str, ModuleType]:
-    """`spec`, `feature` or `cli`, of each feature that has one."""
-    paths = {name: f"{features.__name__}.{name}.{called}" for name in features.NAMES}
-    return {name: import_module(path) for name, path in paths.items() if find_spec(path)}
+    return {name: import_module(f"{features.__name__}.{name}.{called}") for name in names_with(called)}
 
 
 def catalogue() -> Catalogue:

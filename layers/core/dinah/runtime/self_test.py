@@ -30,13 +30,18 @@ def answer_self_test(job: Job, cloud: CloudBot) -> None:
             return None
 
     reply = None
-    if isinstance(bot := trying("settings", lambda: cloud.wire(afresh=True)), DiscordBot):
+    if isinstance(bot := trying("settings", lambda: _loaded(cloud.wire(afresh=True))), DiscordBot):
         trying("store", lambda: _write_and_delete(bot, job.id))
         trying("Discord", lambda: bot.client.request("GET", "/applications/@me"))
         if "store" not in faults:  # a prompt is made from it
             reply = trying("model", lambda: try_models(bot.services)[0].reply)
     answer = json.dumps({"id": job.id, "faults": faults, "reply": reply})
     boto3.client("sqs", config=CLIENT_CONFIG).send_message(QueueUrl=os.environ["DINAH_ANSWERS_URL"], MessageBody=answer)
+
+
+def _loaded(bot: DiscordBot) -> DiscordBot:
+    bot.load()
+    return bot
 
 
 def _write_and_delete(bot: DiscordBot, key: str) -> None:

@@ -1,6 +1,5 @@
 """Wires the worker function."""
 
-import gc
 import os
 from contextlib import suppress
 from importlib import import_module
@@ -25,6 +24,9 @@ from dinah.core.prompt_folders import PromptFolders
 from dinah.jobs.worker import Worker
 from dinah.runtime import features
 from dinah.runtime.cloud_bot import CloudBot
+from dinah.runtime.discord_bot import DiscordBot
+from dinah.runtime.lazy_types import load_types_on_use
+from dinah.runtime.loading import loading_for_good
 from dinah.runtime.self_test import answer_self_test
 from dinah.runtime.step_functions import StepFunctionsTimer
 from dinah.storage.aws import CLIENT_CONFIG
@@ -34,30 +36,42 @@ from dinah.transports.discord.rest import DiscordClient
 from dinah.transports.discord.targets import target_of
 from dinah.turn.crisis.detector import Detector
 from dinah.turn.language.lexicon import Lexicon
+from dinah.turn.model_trial import rehearse
 
 _SECONDS_FOR_SENDING = 25
 _ORDINARY_JOB_SECONDS = 95  # a deep turn sets its own deadline
 _MACHINES = ("DINAH_STATE_MACHINE", "DINAH_STATE_MACHINE_OF_THREE", "DINAH_TIMER")
-_NEEDED_BY_A_TURN = (
-    "dinah.turn.graph",
+_LIGHT_KINDS = (JobKind.COMMAND, JobKind.SEND)  # these load only the feature that they use
+_FOR_A_MODEL = (
     "dinah.llm.endpoint_chat",
-    "openai.resources.chat",
+    "dinah.llm.endpoint_embedder",
+    "openai.resources.chat.completions.completions",
     "openai.resources.embeddings",
+    "openai.resources.models",
 )
+_FOR_A_TURN = ("dinah.turn.graph", *_FOR_A_MODEL)
+# Each would be imported where it is used, but more slowly.
+_LIBRARIES: dict[str, tuple[str, ...]] = {
+    JobKind.TURN: _FOR_A_TURN,
+    JobKind.MESSAGE: _FOR_A_TURN,
+    JobKind.REFLECT: _FOR_A_MODEL,
+}
 
 
 class WorkerFunction:
     def __init__(self) -> None:
         self._log = Logger(service="dinah")  # the parent of every module's logger, which it turns to JSON
         self._cloud = CloudBot(StepFunctionsTimer(*(os.environ[name] for name in _MACHINES)))
-        features.feature_classes()
-        for module in _NEEDED_BY_A_TURN:  # now, while Lambda gives start-up a whole core
-            import_module(module)
-        gc.freeze()  # or the collector would walk through every library again in the middle of a turn
+        self._is_warm = False
+        load_types_on_use()
+        with suppress(DinahError):  # now, while Lambda gives start-up a whole core. A job reports what is wrong
+            self._cloud.wire()
 
     def __call__(self, event: dict[str, Any], context: LambdaContext) -> Any:
         if event.get("probe"):  # it has started, which is all that is asked
             return None
+        if event.get("warm"):
+            return self._warm()
         if "Records" not in event:  # the schedule. As a job it gets the same retries and logs as any other
             return self._cloud.queue.put(Job.new(JobKind.HOURLY))
 
@@ -72,6 +86,26 @@ class WorkerFunction:
             self._cloud.metrics.flush()
             if self._cloud.bot:
                 self._cloud.bot.tracer.flush()
+
+    def _warm(self) -> None:
+        """Gets ready for a turn. After that it does nothing: being called is what keeps the process."""
+        if self._is_warm:
+            return
+        try:
+            with loading_for_good():
+                rehearse(self._ready_for(JobKind.TURN).services)
+            self._is_warm = True
+        except DinahError as error:  # nobody is waiting, and the next job will raise the alarm
+            self._log.warning("not warmed", extra=loggable(error))
+
+    def _ready_for(self, kind: str) -> DiscordBot:
+        bot = self._cloud.wire()
+        if kind not in _LIGHT_KINDS:
+            with loading_for_good():
+                bot.load()
+                for module in _LIBRARIES.get(kind, ()):
+                    import_module(module)
+        return bot
 
     def _handle(self, record: SQSRecord, seconds_left: float) -> None:
         receipt = int(record.attributes.approximate_receive_count)
@@ -94,7 +128,7 @@ class WorkerFunction:
         values = dict(os.environ)
         try:
             values = self._cloud.parameters.with_all()
-            return self._cloud.wire().worker
+            return self._ready_for(job.kind).worker
         except (SettingsError, StoreError) as error:
             if isinstance(error, StoreError) and receipt < MAX_RECEIPTS:
                 raise

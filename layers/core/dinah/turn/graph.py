@@ -34,7 +34,9 @@ _Stage = TypeVar("_Stage", bound=AtStart)
 
 
 def run_graph(context: Context) -> State:
-    return cast(State, _graph().invoke(State(), {"recursion_limit": _MAX_STEPS, "run_name": "turn"}, context=context))
+    return cast(
+        State, compiled_graph().invoke(State(), {"recursion_limit": _MAX_STEPS, "run_name": "turn"}, context=context)
+    )
 
 
 def run_until_composed(context: Context) -> AfterCompose:
@@ -45,7 +47,7 @@ def run_until_composed(context: Context) -> AfterCompose:
 
 
 @cache
-def _graph() -> CompiledStateGraph[State, Context, State, State]:
+def compiled_graph() -> CompiledStateGraph[State, Context, State, State]:
     graph = StateGraph(State, context_schema=Context)
 
     def add(step: Callable[[_Stage, Context], State], stage: type[_Stage]) -> None:

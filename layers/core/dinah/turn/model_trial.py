@@ -38,7 +38,7 @@ class Tried:
 def try_models(services: Services) -> list[Tried]:
     """The main model comes first. Raises SettingsError, which names the remedy."""
     settings, models = services.settings, services.models()
-    prompts, tried = _prompts(services), []
+    prompts, tried = _prompts(services, _deadline(services)), []
     for model in dict.fromkeys([*models.reply, *models.small]):
         try:
             tried.append(Tried(model.name, _reply(services, model, prompts)))
@@ -51,13 +51,22 @@ def try_models(services: Services) -> list[Tried]:
     return tried
 
 
-def _prompts(services: Services) -> list[Prompt]:
+def rehearse(services: Services) -> None:
+    """Loads what a first turn would. With no time to spend, it asks no model. Raises SettingsError and StoreError."""
+    from dinah.turn.graph import compiled_graph
+
+    compiled_graph()
+    services.models()
+    _prompts(services, Deadline.after(0, services.clock))
+
+
+def _prompts(services: Services, deadline: Deadline) -> list[Prompt]:
     persona, words = services.library.persona(services.settings.persona), _words(services)
     turn = Turn(text=words["with_tools" if persona.file.skills else "text"], user="dinah-trial")
     from dinah.turn.graph import run_until_composed  # LangGraph is slow to import
 
     incoming = Incoming.from_turn(turn, persona.id, services.clock.now())
-    return list(run_until_composed(open_context(services, incoming, _deadline(services))).prompts)
+    return list(run_until_composed(open_context(services, incoming, deadline)).prompts)
 
 
 def _reply(services: Services, model: ChatModel, prompts: list[Prompt]) -> str:

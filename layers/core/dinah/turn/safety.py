@@ -43,8 +43,12 @@ class Safety:
     def __init__(self, lexicon: Lexicon, detector: Detector) -> None:
         self._lexicon = lexicon
         self.detector = detector
+
+    def load(self) -> None:
+        """A faulty list must fail at start, not on the message that needs it. Raises SettingsError."""
+        self.detector.load()
         for rule in ("doubt", *_WRONGS):
-            lexicon.rules(rule)  # a faulty list must fail at start, not on the message that needs it
+            self._lexicon.rules(rule)
 
     def doubts_humanity(self, text: str) -> bool:
         """Whether the person asks if she is human, real, a bot or an AI."""

@@ -59,5 +59,13 @@ class Services:
 
     skills: Skills
     rules: "Sequence[ReplyRules]"
-    reference: "Reference | None"
-    deliberator: "Deliberator | None"
+    references: "Sequence[Reference]"
+    deliberators: "Sequence[Deliberator]"
+
+    @property
+    def reference(self) -> "Reference | None":
+        return next(iter(self.references), None)
+
+    @property
+    def deliberator(self) -> "Deliberator | None":
+        return next(iter(self.deliberators), None)

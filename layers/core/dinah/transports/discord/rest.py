@@ -14,6 +14,7 @@ from dinah import __version__
 from dinah.core.clock import Clock
 from dinah.core.errors import SettingsError, TransportError
 from dinah.core.settings import require_token
+from dinah.core.tls import tls_context
 from dinah.core.transport import Upload
 
 # At INFO it logs every URL, and a webhook's URL holds its token.
@@ -43,6 +44,7 @@ class DiscordClient:
             base_url=base_url,
             timeout=httpx2.Timeout(10, connect=3),
             headers={"User-Agent": f"DiscordBot (dinah, {__version__})"},
+            verify=tls_context(),
         )
         weakref.finalize(self, self._http.close)  # a one-off command just lets go of it
 

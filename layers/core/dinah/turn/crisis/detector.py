@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from dinah.core.clock import Deadline
@@ -9,7 +10,7 @@ from dinah.core.errors import loggable
 from dinah.turn.crisis.examples import LANGUAGE
 from dinah.turn.crisis.excerpts import unacted, windows
 from dinah.turn.crisis.lists import ListMatch, Lists
-from dinah.turn.crisis.word_scorer import shipped_word_scorer
+from dinah.turn.crisis.word_scorer import WordScorer, shipped_word_scorer
 from dinah.turn.language.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
@@ -39,9 +40,10 @@ class Detector:
     def __init__(self, lexicon: Lexicon, meaning: ByMeaning | None = None) -> None:
         self._lexicon = lexicon
         self._meaning = meaning
-        # Now, because a faulty file must fail at start, not on the message that needs it.
-        self._lists = Lists(lexicon)
-        self._wording = shipped_word_scorer()
+
+    def load(self) -> None:
+        """Reads now what the first message would. Raises SettingsError for a faulty file."""
+        _ = self._lists, self._wording
 
     def assess(self, text: str, deadline: Deadline | None = None) -> Risk | None:
         """Their own or another's. With no deadline it asks no model and no store. It never raises."""
@@ -57,6 +59,14 @@ class Detector:
                 self._meaning.prepare(deadline)
         except Exception as error:
             log.warning("crisis probe not fitted", extra=loggable(error))
+
+    @cached_property
+    def _lists(self) -> Lists:
+        return Lists(self._lexicon)
+
+    @cached_property
+    def _wording(self) -> WordScorer:
+        return shipped_word_scorer()
 
     def _by_wording(self, window: str) -> bool:
         said = unacted(window)

@@ -1,0 +1,69 @@
+"""What a new worker loads: the built handler in a process of its own, with the emulator's table."""
+
+import subprocess
+
+from benchmarks.cold_start import PARTS, WARM, NewWorkers
+from benchmarks.emulated import create_resources
+from dinah.core.jobs import Job
+from tests.support.processes import ROOT
+
+LIBRARIES = {"langgraph", "langchain_core", "openai"}
+WATCHED = """
+import sys, handler
+from dinah.runtime import features
+
+def handle(event, context):
+    features.feature_classes() if event == {"features": True} else handler.handle(event, context)
+    return list(sys.modules)
+"""
+EVERY_TYPE = """
+import importlib, sys
+from dinah.runtime.lazy_types import load_types_on_use
+
+def homes():
+    packages = map(importlib.import_module, ["openai.types", "openai.types.chat", "langsmith.types"])
+    return {(each.__name__, name): repr(getattr(each, name)) for each in packages for name in each.__all__}
+
+load_types_on_use()
+import openai, langsmith.client
+before = sum(".types." in name for name in sys.modules)
+print(before, len(homes()), hasattr(openai.types, "NoSuchType"))
+"""
+
+
+def test_a_warmed_worker_is_ready_for_a_turn_and_a_command_or_a_part_loads_no_library(aws, built, discord, models):
+    workers = NewWorkers(built, discord, create_resources(models, discord))
+    (chat, turn), asked = workers.ask("chat", message="My dog stole a croissant"), {}
+    models.say("\n\n".join(PARTS))
+
+    def loaded_after_each(*events):
+        return [set(modules) for _, modules in workers.start(*events, code=WATCHED)[1:]]
+
+    (warmed,) = loaded_after_each(WARM)
+    assert (models.requests, discord.requests) == ([], [])  # warming costs nothing there
+    (answered,) = loaded_after_each(turn)
+    assert warmed >= LIBRARIES
+    assert len(answered - warmed) < 30, answered - warmed
+
+    for name in ("ping", "help", "timezone", "style", "memory show", "memory export", "persona list", "access list"):
+        asked[name] = workers.ask(name)
+    part = Job.send_part(turn.event_id, turn.lane, 2)
+    sent, *_, commanded, with_features = loaded_after_each(
+        part, *(job for _, job in asked.values()), {"features": True}
+    )
+
+    assert chat.spoken == PARTS[:2]
+    assert [name for name, (interaction, _) in asked.items() if not interaction.messages] == []
+    assert [name for name in sent if name.startswith("dinah.features.") and name.endswith(".feature")] == []
+    assert not LIBRARIES & (commanded | with_features)
+
+
+def test_the_sdks_load_few_of_their_types_and_any_that_is_asked_for(built):
+    folders = ":".join(str(built / layer / "python") for layer in ("CoreLayer", "WorkerLayer"))
+    command = [ROOT / ".venv/emulator/bin/python", "-Sc", EVERY_TYPE]
+
+    result = subprocess.run(command, env={"PYTHONPATH": folders}, capture_output=True, text=True)
+
+    assert result.returncode == 0, result.stderr
+    loaded, offered, has_any_name = result.stdout.split()
+    assert (int(loaded) < 100 < int(offered), has_any_name) == (True, "False")
