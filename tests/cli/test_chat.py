@@ -26,9 +26,11 @@ def test_a_program_sends_a_pdf_with_no_text_beside_it(models):
     assert (reply["error"], "Rent is due." in models.last_turn) == (None, True)
 
 
-def test_the_terminal_shows_no_raw_mention(models):
+def test_the_terminal_shows_no_raw_mention_and_no_note_to_the_model(models):
+    chat_json(b'{"text": "see http://127.0.0.1:9/x", "user": "me"}', models.settings)
     typed = b"/access allow user:7\n/access list\n/sharing on\n"
     shown = run_dinah("chat", settings=models.settings, stdin=typed).stdout
+    assert "You: see http://127.0.0.1:9/x\n" in shown
     assert all(each in shown for each in ("@me", "@7", "#terminal"))
     assert not any(each in shown for each in ("<@", "<#"))
 

@@ -73,7 +73,10 @@ class TerminalChat:
         self._print(self._say("welcome", name=self._persona.name), "dim")
         start = conversation_start(Audience.dm(self._persona.id, USER).index_cursor.read(self._engine.store))
         for exchange in current_conversation(self._window(), start)[-_EXCHANGES_SHOWN:]:
-            self._print(f"{self._say('you')}: {QUOTED_FILE.sub(self._say('file'), exchange.text)}", "dim")
+            files = [self._say("file")] * len(QUOTED_FILE.findall(exchange.text))
+            if not exchange.unprompted:  # its text, like a picture's or a link's, is a note to the model
+                said = " ".join([*files, exchange.own_words]).strip() or self._say("file")
+                self._print(f"{self._say('you')}: {said}", "dim")
             for message in exchange.reply:
                 self._print(f"{self._persona.name}: {message}", "dim")
 
