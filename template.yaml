@@ -66,8 +66,14 @@ Parameters:
     ConstraintDescription: must be empty or an e-mail address.
   MaxConcurrency:
     Type: Number
-    Description: How many jobs run at once. Keep it under the account's limit for Lambda, which starts at 10.
+    Description: How many messages and commands are answered at once. `dinah setup` fits it to the account's quota.
     Default: 6
+    MinValue: 2
+    MaxValue: 1000
+  MaxBackground:
+    Type: Number
+    Description: How many background jobs and deep turns run at once, beside those. `dinah setup` fits it too.
+    Default: 2
     MinValue: 2
     MaxValue: 1000
   WorkerMemory:
@@ -268,6 +274,7 @@ Resources:
         Variables:
           DISCORD_PUBLIC_KEY: !Ref DiscordPublicKey
           DINAH_QUEUE_URL: !Ref Queue
+          DINAH_BACKGROUND_QUEUE_URL: !Ref BackgroundQueue
 
   WebhookLogs:
     Type: AWS::Logs::LogGroup
@@ -291,7 +298,7 @@ Resources:
                 Resource: !GetAtt WebhookLogs.Arn
               - Effect: Allow
                 Action: [sqs:SendMessage]
-                Resource: !GetAtt Queue.Arn
+                Resource: [!GetAtt Queue.Arn, !GetAtt BackgroundQueue.Arn]
 
   EventsIntegration:
     Type: AWS::ApiGatewayV2::Integration
@@ -389,6 +396,17 @@ Resources:
         deadLetterTargetArn: !GetAtt DeadLetters.Arn
         maxReceiveCount: 5
 
+  # Its trigger has places of its own, so that nothing in it keeps a message or a command waiting.
+  BackgroundQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      VisibilityTimeout: 280
+      SqsManagedSseEnabled: true
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetters.Arn
+        maxReceiveCount: 5
+
   DeadLetters:
     Type: AWS::SQS::Queue
     Properties:
@@ -423,11 +441,13 @@ Resources:
         Variables:
           DINAH_STORE: !If [UsesPostgres, in-ssm, !Sub "dynamodb://${Table}"]
           DINAH_QUEUE_URL: !Ref Queue
+          DINAH_BACKGROUND_QUEUE_URL: !Ref BackgroundQueue
           DINAH_ANSWERS_URL: !Ref SelfTestAnswers
           DINAH_STACK: !Ref AWS::StackName
           DINAH_STATE_MACHINE: !Ref Pacing
           DINAH_STATE_MACHINE_OF_THREE: !Ref PacingOfThree
           DINAH_TIMER: !Ref Timer
+          DINAH_BACKGROUND_TIMER: !Ref BackgroundTimer
           DINAH_RELEASE: !Ref CoreLayer
           DINAH_SECRETS_PATH: !Sub /dinah/${AWS::StackName}
           DINAH_SETTINGS_VERSION: !Ref SettingsVersion
@@ -454,6 +474,13 @@ Resources:
             Queue: !GetAtt Queue.Arn
             BatchSize: 1
             ScalingConfig: { MaximumConcurrency: !Ref MaxConcurrency } # a new account can't reserve any
+            FunctionResponseTypes: [ReportBatchItemFailures]
+        BackgroundJobs:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt BackgroundQueue.Arn
+            BatchSize: 1
+            ScalingConfig: { MaximumConcurrency: !Ref MaxBackground }
             FunctionResponseTypes: [ReportBatchItemFailures]
         Round: # the hourly jobs
           Type: ScheduleV2
@@ -488,7 +515,7 @@ Resources:
                   - sqs:DeleteMessage
                   - sqs:ChangeMessageVisibility
                   - sqs:GetQueueAttributes
-                Resource: !GetAtt Queue.Arn
+                Resource: [!GetAtt Queue.Arn, !GetAtt BackgroundQueue.Arn]
               - Effect: Allow
                 Action: [sqs:SendMessage]
                 Resource: !GetAtt SelfTestAnswers.Arn
@@ -504,7 +531,7 @@ Resources:
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: [states:StartExecution]
-                Resource: [!Ref Pacing, !Ref PacingOfThree, !Ref Timer]
+                Resource: [!Ref Pacing, !Ref PacingOfThree, !Ref Timer, !Ref BackgroundTimer]
               - Effect: Allow
                 Action: [lambda:InvokeFunction]
                 Resource:
@@ -709,6 +736,15 @@ Resources:
         QueueUrl: !Ref Queue
       Role: !GetAtt PacingRole.Arn
 
+  BackgroundTimer:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      DefinitionUri: infra/pacing/timer.asl.json
+      DefinitionSubstitutions:
+        Partition: !Ref AWS::Partition
+        QueueUrl: !Ref BackgroundQueue
+      Role: !GetAtt PacingRole.Arn
+
   PacingRole:
     Type: AWS::IAM::Role
     Properties:
@@ -723,7 +759,7 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: [sqs:SendMessage]
-                Resource: !GetAtt Queue.Arn
+                Resource: [!GetAtt Queue.Arn, !GetAtt BackgroundQueue.Arn]
 
   Alarms:
     Type: AWS::SNS::Topic

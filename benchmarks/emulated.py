@@ -1,6 +1,7 @@
 """What the functions need on the emulator when a benchmark runs them itself, and the events that Lambda would send."""
 
 import json
+from functools import partial
 from typing import Any
 
 import boto3
@@ -9,7 +10,13 @@ from benchmarks.hosted import Hosted
 from tests.fakes.discord import TOKEN, FakeDiscord
 from tests.support.processes import ROOT
 
-MACHINES = {"DINAH_STATE_MACHINE": "two_parts", "DINAH_STATE_MACHINE_OF_THREE": "three_parts", "DINAH_TIMER": "timer"}
+MACHINES = {
+    "DINAH_STATE_MACHINE": "two_parts",
+    "DINAH_STATE_MACHINE_OF_THREE": "three_parts",
+    "DINAH_TIMER": "timer",
+    "DINAH_BACKGROUND_TIMER": "timer",
+}
+QUEUES = ("DINAH_QUEUE_URL", "DINAH_BACKGROUND_QUEUE_URL")
 
 
 def sqs_event(job: str) -> dict[str, Any]:
@@ -24,8 +31,9 @@ def http_api_event(path: str, body: bytes, headers: dict[str, str]) -> dict[str,
 
 
 def create_resources(hosted: Hosted, discord: FakeDiscord) -> dict[str, str]:
-    """The queue, the state machines and the secrets, on the emulator. Returns the functions' environment."""
-    queue = boto3.client("sqs").create_queue(QueueName="bench.fifo", Attributes={"FifoQueue": "true"})["QueueUrl"]
+    """The queues, the state machines and the secrets, on the emulator. Returns the functions' environment."""
+    create = partial(boto3.client("sqs").create_queue, Attributes={"FifoQueue": "true"})
+    queues = {variable: create(QueueName=f"{variable}.fifo")["QueueUrl"] for variable in QUEUES}
     trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "states.amazonaws.com"}}
     role = boto3.client("iam").create_role(
         RoleName="pacing", AssumeRolePolicyDocument=json.dumps({"Statement": [trust]})
@@ -33,16 +41,17 @@ def create_resources(hosted: Hosted, discord: FakeDiscord) -> dict[str, str]:
     machines = {}
     for variable, name in MACHINES.items():
         definition = (ROOT / f"infra/pacing/{name}.asl.json").read_text("utf-8")
+        queue = queues[QUEUES["BACKGROUND" in variable]]
         machines[variable] = boto3.client("stepfunctions").create_state_machine(
-            name=name,
+            name=variable,
             definition=definition.replace("${Partition}", "aws").replace("${QueueUrl}", queue),
             roleArn=role["Role"]["Arn"],
         )["stateMachineArn"]
     for name, value in {"DISCORD_TOKEN": TOKEN, "OPENAI_API_KEY": hosted.key}.items():
         boto3.client("ssm").put_parameter(Name=f"/dinah/bench/{name}", Value=value, Type="SecureString")
-    return machines | {
+    made = machines | queues
+    return made | {
         "AWS_REGION": "us-east-1",
-        "DINAH_QUEUE_URL": queue,
         "DINAH_SECRETS_PATH": "/dinah/bench",
         "DINAH_RELEASE": "arn:aws:lambda:us-east-1:000000000000:layer:bench-core:1",
         "DINAH_MODEL": "big",

@@ -18,7 +18,7 @@ from unittest.mock import patch
 import boto3
 import yaml
 
-from benchmarks.emulated import MACHINES, create_resources, http_api_event, sqs_event
+from benchmarks.emulated import MACHINES, QUEUES, create_resources, http_api_event, sqs_event
 from benchmarks.hosted import Hosted
 from benchmarks.measuring import Span, timed
 from benchmarks.past import LAMBDA, scratch_store
@@ -85,11 +85,10 @@ class MeteredStack:
 
     def settle(self) -> None:
         """Does what the queue's trigger does, until no job or timer is left."""
-        while self._run_a_job() or self._wait_for_timers():
+        while any(self._run_a_job(os.environ[name]) for name in QUEUES) or self._wait_for_timers():
             pass
 
-    def _run_a_job(self) -> bool:
-        queue = os.environ["DINAH_QUEUE_URL"]
+    def _run_a_job(self, queue: str) -> bool:
         for message in self._sqs.receive_message(QueueUrl=queue).get("Messages", []):
             self.engine.memory.archive._views._kept.clear()  # any copy of the function may get the job
             if self.invoke("Worker", sqs_event(message["Body"]))["batchItemFailures"]:

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import threading
 from contextlib import ExitStack
@@ -43,7 +44,7 @@ def slow_model(models):
     released.set()
 
 
-def test_ping_and_other_channels_do_not_wait_for_a_slow_turn(serve, discord, slow_model):
+def test_ping_other_channels_and_ctrl_c_do_not_wait_for_a_slow_turn(serve, discord, slow_model):
     server = serve()
     slow = discord.deliver(discord.command("chat", message="hi"), server.post)
     assert slow_model.wait(30)
@@ -53,6 +54,8 @@ def test_ping_and_other_channels_do_not_wait_for_a_slow_turn(serve, discord, slo
     discord.wait_for(lambda: all(interaction.messages for interaction in others))
     assert slow.messages == []
     assert f"queued event_id={slow.id}" in server.stderr.readline()
+    server.send_signal(signal.SIGINT)
+    assert server.wait(20) == 0
 
 
 def test_accepted_work_survives_a_kill(serve, discord, models, slow_model):
@@ -65,6 +68,15 @@ def test_accepted_work_survives_a_kill(serve, discord, models, slow_model):
     serve()
     discord.wait_for(lambda: all(" ".join(chat.spoken) == models.default for chat in chats))
     assert discord.messages == chats[0].messages + chats[1].messages
+
+
+def test_ctrl_c_ends_a_chat_whose_deep_turn_waits_for_the_model(models, slow_model):
+    settings, quiet = os.environ | models.settings | {"DINAH_PERSONA": "alisa"}, subprocess.DEVNULL
+    with subprocess.Popen([DINAH, "chat"], env=settings, stdin=subprocess.PIPE, stdout=quiet, text=True) as chat:
+        print("/think Why?", file=chat.stdin, flush=True)
+        assert slow_model.wait(60)
+        chat.send_signal(signal.SIGINT)
+        assert chat.wait(20) == 0
 
 
 def test_through_the_gateway_she_reads_a_followed_channel_and_a_file(models):

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from dinah.core.feature import Feature
+from dinah.core.jobs import Priority
 from tests.fakes.discord import STRANGER
 
 MANAGE_SERVER = 32
@@ -52,8 +53,8 @@ def test_bad_input_is_named(bot, models, name, options, cause):
 def test_a_command_does_not_share_the_channels_lane(bot, discord):
     bot.accept(discord.command("chat", message="hi"))
     ping = bot.accept(discord.command("ping"))
-    running = bot.queue.claim()
-    assert bot.queue.claim([running.lane], ["turn"], turns_too=False).id == ping.id
+    running = bot.queue.claim(priorities=[Priority.TURN])
+    assert bot.queue.claim([running.lane], [Priority.PROMPT]).id == ping.id
 
 
 def test_story_shows_the_day_and_restarts(bot, clock, models):

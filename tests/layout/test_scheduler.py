@@ -51,6 +51,7 @@ def test_two_hourly_jobs_that_both_start_its_timer_run_it_once(bot, discord, clo
     for _ in range(2):
         bot.queue.put(Job.new(JobKind.HOURLY))
         bot.step()
+        bot.step()
         clock.skip(HOUR / 2)
     bot.settle()
     assert told(discord) == ["Your puerh is ready."]
@@ -115,9 +116,9 @@ def test_a_job_made_in_the_terminal_is_left_to_it(make_chat, bot, discord, clock
 
 def test_a_failing_hourly_job_does_not_keep_the_others_from_running(bot, discord, clock, monkeypatch):
     ran = []
-    monkeypatch.setitem(bot.worker._handlers, JobKind.START_TIMERS, lambda *_: 1 / 0)
+    monkeypatch.setitem(bot.worker._handlers, JobKind.QUEUE_UNTIMED, lambda *_: 1 / 0)
     monkeypatch.setitem(bot.worker._handlers, JobKind.RETENTION, lambda *_: ran.append(True))
-    bot.queue.put(Job.new(JobKind.HOURLY))
+    bot.queue.put(Job.new(JobKind.ROUNDS))
     bot.step()
     assert ran == [True]
     assert bot.queue.seconds_to_next() is not None

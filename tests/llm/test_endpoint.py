@@ -75,7 +75,7 @@ def test_reasoning_is_neither_shown_nor_stored(say, models, written):
         (failure(429, "insufficient_quota"), "credit", 1),
         (failure(404), "DINAH_MODEL", 1),
         (failure(400), "did not accept", 1 + ("reminders" in NAMES)),  # once more, without tools
-        (failure(429), "too busy", 3),
+        (failure(429), "too busy", 9),
         (failure(429, headers={"Retry-After": "120"}), "too busy", 1),
         (failure(503), "can't be reached", 3),
         (Response(200, {"error": {"code": 402, "message": KEY}}), "credit", 1),

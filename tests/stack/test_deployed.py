@@ -16,6 +16,7 @@ from botocore.exceptions import ClientError
 from PIL import Image, ImageDraw
 
 from dinah.core.clock import Clock
+from dinah.core.jobs import Job, JobKind
 from dinah.core.turns import Scope
 from dinah.jobs.scheduler import PERSONAL_JOB
 from dinah.memory.history import History
@@ -375,3 +376,28 @@ def test_a_second_stack_shares_no_name_and_no_secret_and_reports_its_wrong_setti
     chat = world.discord.deliver(world.discord.command("chat", message="hi"), other.post)
     world.discord.wait_for(lambda: chat.messages, 60)
     assert "DINAH_TIMEZONE" in chat.texts[0]
+
+
+def test_a_background_job_in_the_main_queue_moves_to_its_own_where_it_holds_up_nobody(world):
+    functions, sqs, ids = boto3.client("lambda"), boto3.client("sqs"), world.stack.ids
+    triggers = functions.list_event_source_mappings(FunctionName=ids["WorkerFunction"])["EventSourceMappings"]
+    name = ids["BackgroundQueue"].rpartition("/")[2]
+    (trigger,) = (each["UUID"] for each in triggers if each["EventSourceArn"].endswith(name))
+
+    def waiting():
+        counts = ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"]
+        found = sqs.get_queue_attributes(QueueUrl=ids["BackgroundQueue"], AttributeNames=counts)["Attributes"]
+        return sum(int(found[each]) for each in counts)
+
+    eventually(lambda: not waiting(), 60)
+    functions.update_event_source_mapping(UUID=trigger, Enabled=False)
+    try:
+        job = Job.new(JobKind.RETENTION)
+        sqs.send_message(
+            QueueUrl=ids["Queue"], MessageBody=job.to_json(), MessageGroupId=job.lane, MessageDeduplicationId=job.id
+        )
+        eventually(waiting)
+        assert world.run("ping").texts
+    finally:
+        functions.update_event_source_mapping(UUID=trigger, Enabled=True)
+    eventually(lambda: not waiting(), 60)

@@ -87,9 +87,9 @@ def _assert_that_the_self_test_names_each_fault(stack, models):
     with pytest.raises(SettingsError, match=r"Inside Lambda, model: .* has no credit left"):
         self_test.run()
 
-    (trigger,) = client.list_event_source_mappings(FunctionName=worker)["EventSourceMappings"]
+    _, trigger = client.list_event_source_mappings(FunctionName=worker)["EventSourceMappings"]
     client.update_event_source_mapping(UUID=trigger["UUID"], Enabled=False)
-    with pytest.raises(SettingsError, match=r"^The queue's trigger is disabled"):
+    with pytest.raises(SettingsError, match=r"^A queue's trigger is disabled"):
         self_test.run()
 
     client.update_event_source_mapping(UUID=trigger["UUID"], Enabled=True)

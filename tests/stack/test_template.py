@@ -110,7 +110,7 @@ def test_each_function_has_a_role_of_its_own_with_no_wildcard():
 
 
 def test_the_webhook_and_the_state_machine_can_only_queue():
-    sending = {("sqs:SendMessage", "GetAtt Queue.Arn")}
+    sending = {("sqs:SendMessage", str(["GetAtt Queue.Arn", "GetAtt BackgroundQueue.Arn"]))}
     assert grants("PacingRole") == sending
     assert {grant for grant in grants("WebhookRole") if not grant[0].startswith("logs:")} == sending
 
@@ -147,7 +147,12 @@ def test_the_events_function_may_not_read_campus_logins():
 
 
 def test_concurrency_is_capped_on_the_trigger_and_never_reserved():
-    assert "MaximumConcurrency" in properties("WorkerFunction")["Events"]["Jobs"]["Properties"]["ScalingConfig"]
+    triggers = [each["Properties"] for each in properties("WorkerFunction")["Events"].values() if each["Type"] == "SQS"]
+    assert {each["Queue"]: each["ScalingConfig"]["MaximumConcurrency"] for each in triggers} == {
+        "GetAtt Queue.Arn": "Ref MaxConcurrency",
+        "GetAtt BackgroundQueue.Arn": "Ref MaxBackground",
+    }
+    assert properties("BackgroundQueue") == properties("Queue")
     assert not any("ReservedConcurrentExecutions" in properties(function) for function in FUNCTIONS)
 
 

@@ -33,6 +33,18 @@ def hours_pass(bot, hours):
     return times
 
 
+def test_one_holds_up_no_message_and_is_dropped_if_they_write_meanwhile(subscribed, models, discord):
+    def meanwhile(_chat):
+        subscribed.accept(discord.command("chat", message="Hello!", server=None))
+        subscribed.step()
+        return "How did it go?"
+
+    models.say(meanwhile, "Hello to you.")
+    hours_pass(subscribed, 30)
+    assert any(each.text.startswith("Hello to you.") for each in discord.messages)
+    assert "How did it go?" not in str([*(each.text for each in discord.messages), *subscribed.engine.store.scan()])
+
+
 def test_they_are_off_until_asked_for_and_need_a_zone(bot):
     for _ in range(EXTRACT_EVERY):
         bot.chat("I work as a potter.", server=None)

@@ -48,6 +48,7 @@ def start_timer(bot):
     """The hourly job, without waiting for what it sets."""
     bot.queue.put(Job.new(JobKind.HOURLY))
     bot.step()
+    bot.step()
 
 
 def test_a_round_is_posted_once_on_time_pinging_the_role_alone(alisa, codeforces, posts, clock, models):
@@ -155,7 +156,7 @@ def test_a_terminal_on_the_same_store_leaves_the_posts_to_the_bot(alisa, make_ch
     clock.skip(1.5 * HOUR)
     start_timer(alisa)
 
-    make_chat("alisa").engine.worker().handle(Job.new(JobKind.HOURLY), 1, Deadline.after(60, clock))
+    make_chat("alisa").engine.worker().handle(Job.new(JobKind.ROUNDS), 1, Deadline.after(60, clock))
     alisa.settle()
 
     assert len(posts()) == 1

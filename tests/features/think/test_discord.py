@@ -4,7 +4,9 @@ from dataclasses import replace
 import pytest
 
 from dinah.core.errors import StoreError
-from dinah.jobs.runner import MAX_SLOW_TURNS_AT_ONCE, MAX_TURNS_AT_ONCE, JobRunner
+from dinah.core.jobs import Priority
+from dinah.jobs.admission import MAX_AT_ONCE
+from dinah.jobs.runner import JobRunner
 from dinah.transports.discord import indicators
 from dinah.transports.discord.intake import PROGRESS_MARK
 from dinah.turn.toolkit import Toolkit
@@ -185,7 +187,7 @@ def test_the_channel_talks_on_meanwhile_and_both_turns_are_remembered(alisa, dis
 
 @pytest.mark.slow
 def test_many_deep_turns_leave_room_for_an_ordinary_one(make_bot, discord, script, models):
-    people = [snowflake() for _ in range(MAX_TURNS_AT_ONCE)]
+    people = [snowflake() for _ in range(8)]
     bot, released = make_bot(DINAH_PERSONA="alisa", DINAH_OWNERS=",".join([OWNER, *people])), threading.Event()
     script.instead["branch"] = lambda _: released.wait(30) and failure(400)
     thinks = [bot.accept(discord.command("think", message="Why?", by=person)) for person in people]
@@ -194,9 +196,9 @@ def test_many_deep_turns_leave_room_for_an_ordinary_one(make_bot, discord, scrip
     runner.start()
     try:
         discord.wait_for(
-            lambda: chat.messages and sum(bool(each.messages) for each in thinks) >= MAX_SLOW_TURNS_AT_ONCE
+            lambda: chat.messages and sum(bool(each.messages) for each in thinks) >= MAX_AT_ONCE[Priority.SLOW]
         )
-        assert sum(bool(each.messages) for each in thinks) == MAX_SLOW_TURNS_AT_ONCE
+        assert sum(bool(each.messages) for each in thinks) == MAX_AT_ONCE[Priority.SLOW]
         released.set()
         discord.wait_for(lambda: all(each.spoken == [ANSWER] for each in thinks))
     finally:

@@ -12,11 +12,14 @@ from dinah import __version__
 from dinah.cli import evaluate, operating, store
 from dinah.cli.options import PersonaOption
 from dinah.cli.stack_option import offer_stack_option, without_stack
+from dinah.cli.stopping import stop_soon_after_interrupt
 from dinah.core.errors import DinahError
 from dinah.runtime import features
 from dinah.runtime.lazy_types import load_types_on_use
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # at Python's 700, a quarter of the imports' time goes on collecting
+
+_INTERRUPTED = 130  # as a shell reports it
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 discord_app = typer.Typer(no_args_is_help=True, help="Set the bot up on Discord.")
@@ -64,6 +67,7 @@ def chat(
     explain: Annotated[bool, typer.Option("--explain", help="Show the prompt, the strategy and why.")] = False,
 ) -> None:
     """Chat in the terminal."""
+    stop_soon_after_interrupt(_INTERRUPTED if as_json else 0)
     from dinah.cli.chat import TerminalChat
     from dinah.cli.json_lines import serve_lines
     from dinah.cli.startup import read_settings
@@ -90,6 +94,7 @@ def serve(
     no_gateway: Annotated[bool, typer.Option("--no-gateway", help="Don't connect to Discord's gateway.")] = False,
 ) -> None:
     """Run the whole bot in this process."""
+    stop_soon_after_interrupt()
     from dinah.cli.serve import serve_bot
 
     serve_bot(port, gateway=not no_gateway)

@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import typer
@@ -19,15 +19,23 @@ from dinah.operating.fargate import Fargate, relay_stack, remove_relay
 from dinah.operating.plan import StackPlan
 from dinah.operating.preflight import read_for_aws, try_out
 from dinah.operating.programs import Sam, find_checkout
-from dinah.operating.quotas import SMALL_MEMORY, concurrency_quota, memory_cap, most_workers
+from dinah.operating.quotas import (
+    SMALL_MEMORY,
+    concurrency_quota,
+    memory_cap,
+    most_workers,
+    usual_background,
+    usual_workers,
+)
 from dinah.operating.relay_choice import Relay, choose_relay, chosen_relay
 from dinah.operating.scratch import scratch_engine
 from dinah.operating.self_test import SelfTest
 from dinah.operating.stack_settings import KEY, PROMPTS, SECRETS, STORE
 from dinah.operating.template import Template
 
-_WORKERS, _MEMORY = "MaxConcurrency", "MaxMemory"
-_ALARMS_OFFERED, _SIZED_TO, _BY_HAND = "ALARMS_OFFERED", "SIZED_TO", "by hand"  # among the stack's choices
+_WORKERS, _BACKGROUND, _MEMORY = "MaxConcurrency", "MaxBackground", "MaxMemory"
+_ALARMS_OFFERED, _BY_HAND = "ALARMS_OFFERED", "by hand"  # among the stack's choices
+_SIZED_TO = {_WORKERS: "SIZED_TO", _BACKGROUND: "BACKGROUND_SIZED_TO"}
 
 
 def set_up(
@@ -65,7 +73,8 @@ class _Setup:
         settings = self._checked_settings(prompts)
         choices = deployment.choices.values()
         bill_alert = self._questions.find_alarms(bill_alert, was_offered=_ALARMS_OFFERED in choices)
-        choices = self._size_to_quota(choices.get(_SIZED_TO)) | ({_ALARMS_OFFERED: "yes"} if self._may_ask else {})
+        choices = self._size_to_quota(choices, on_postgres=self._plan.parameters(settings)["Postgres"] == "true")
+        choices |= {_ALARMS_OFFERED: "yes"} if self._may_ask else {}
         parameters, stored = self._plan.parameters(settings), self._plan.for_ssm(settings)
         relay = relay or self._relay_so_far() or self._questions.find_relay()
         fargate = Fargate(deployment, self._checkout) if relay is Relay.AWS else None
@@ -104,20 +113,28 @@ class _Setup:
         typer.echo("\n".join([self._questions.text("checked", models=", ".join(names)), *lacks]))
         return settings
 
-    def _size_to_quota(self, sized_to: str | None) -> dict[str, str]:
-        """A number of workers that the operator chose stays. Returns the choice to remember."""
+    def _size_to_quota(self, choices: Mapping[str, str], *, on_postgres: bool) -> dict[str, str]:
+        """A number of workers that the operator chose stays. Returns the choices to remember."""
         if (quota := concurrency_quota(self._deployment.account)) is None:
             return {}
-        usual, workers = self._plan.template.default(_WORKERS), self._plan.parameter(_WORKERS)
-        is_chosen = self._questions.was_given(_WORKERS) or workers not in (usual, sized_to) or sized_to == _BY_HAND
-        if is_chosen and not self._questions.was_reset(_WORKERS):
-            if int(workers) > most_workers(quota):
-                self._say("quota.over", quota=quota, workers=workers, most=most_workers(quota))
-            return {_SIZED_TO: _BY_HAND}
-        self._plan.give(_WORKERS, workers := str(min(int(usual), most_workers(quota))))
-        if workers != usual:
-            self._say("quota.sized", quota=quota, workers=workers)
-        return {_SIZED_TO: workers}
+        sized = self._size(_BACKGROUND, usual_background(quota, on_postgres=on_postgres), choices)
+        background = int(self._plan.parameter(_BACKGROUND))
+        sized |= self._size(_WORKERS, usual_workers(quota, background, on_postgres=on_postgres), choices)
+        workers, most = int(self._plan.parameter(_WORKERS)), most_workers(quota, background)
+        if workers > most:
+            self._say("quota.over", quota=quota, workers=workers, most=most)
+        elif sized[_SIZED_TO[_WORKERS]] != _BY_HAND:
+            self._say("quota.sized", quota=quota, workers=workers, background=background)
+        return sized
+
+    def _size(self, parameter: str, fitting: int, choices: Mapping[str, str]) -> dict[str, str]:
+        choice, sized_to = _SIZED_TO[parameter], choices.get(_SIZED_TO[parameter])
+        is_usual = self._plan.parameter(parameter) in (self._plan.template.default(parameter), sized_to)
+        is_chosen = self._questions.was_given(parameter) or not is_usual or sized_to == _BY_HAND
+        if is_chosen and not self._questions.was_reset(parameter):
+            return {choice: _BY_HAND}
+        self._plan.give(parameter, str(fitting))
+        return {choice: str(fitting)}
 
     def _prompts(self) -> Path:
         """Always a folder, so that the build does not go by the checkout's own .env."""

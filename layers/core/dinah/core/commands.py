@@ -120,6 +120,10 @@ class Catalogue:
     def job_type(self, kind: str) -> JobType:
         return next((each for each in self.job_types if each.kind == kind), JobType(kind))
 
+    @property
+    def background_kinds(self) -> set[str]:
+        return {each.kind for each in self.job_types if each.is_background}
+
     def erases(self, job: Job) -> bool:
         command = self.find(job.body.get("command", "")) if job.kind == JobKind.COMMAND else None
         return self.job_type(job.kind).erases or bool(command and command.erases)

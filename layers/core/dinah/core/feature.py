@@ -1,6 +1,6 @@
 """What a feature is, and what it is given. CONTRIBUTING.md shows how to write one."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -20,7 +20,7 @@ from dinah.core.prompt_folders import PromptFolders
 from dinah.core.record_kinds import RecordKind
 from dinah.core.settings import Settings
 from dinah.core.settings.values import Section
-from dinah.core.store import Change, Store
+from dinah.core.store import Change, Record, Store
 from dinah.core.tools import Toolset
 from dinah.core.turns import DM
 
@@ -63,6 +63,14 @@ class Scheduling(Protocol):
 
     def again(self, job: Job, moment: datetime, name: str, body: Mapping[str, Any]) -> None:
         """From within a timed job: runs it once more, unless it has been cancelled or erased meanwhile."""
+
+    def go_through(
+        self, job: Job, deadline: Deadline, records: Callable[[str], Iterable[Record]], visit: Callable[[Record], bool]
+    ) -> None:
+        """From within an hourly job: visits some of the records, and has the same kind of job go on with the rest.
+
+        `records` gives those after a key, in order. `visit` says whether it has queued a job.
+        """
 
 
 class AskModel(Protocol):
@@ -126,7 +134,7 @@ class FeatureContext:
     def schedule(self, kind: str, *, at: datetime, name: str = "", user: str | None = None, **body: object) -> None:
         """Runs a job at that time, however far ahead. It replaces one of the same kind, name and user.
 
-        It runs as an ordinary job, whatever its JobType.
+        It runs on time, unless its JobType says that it `is_background`.
         Its body is `body`, which must be JSON, with `user` added. A person's job is exported and erased with them.
         Three names in it have a meaning. `text` is the person's words, and forgetting those cancels the job.
         `message_id` is the message that asked for it, and undoing that cancels it too. `place` is where it will

@@ -32,8 +32,10 @@ class JobKind(StrEnum):
     REVISE = "revise"  # messages were deleted or edited
     DUE = "due"  # the time of a timed job has come
     SEND_AGAIN = "send_again"  # a notification that the transport has been failing to take
-    HOURLY = "round"  # runs every job that is `hourly`
+    HOURLY = "round"  # queues ROUNDS, and runs START_TIMERS
+    ROUNDS = "rounds"  # runs every job that is `hourly`
     START_TIMERS = "start_timers"
+    QUEUE_UNTIMED = "queue_untimed"  # the timed jobs that take no timer
     FIT_PROBE = "fit_probe"
     RETENTION = "retention"
     SELF_TEST = "self_test"
@@ -51,14 +53,14 @@ class JobType:
     hourly: bool = False
     is_long: bool = False
     """It runs every DINAH_REFRESH_MINUTES, for up to 14 minutes, with no model and no transport, and is not retried."""
-    waits_on_model: bool = False
-    """A laptop runs only so many of these at once."""
+    is_background: bool = False
+    """Even as a timed job, it need not be on time."""
     erases: bool = False
     """A laptop clears the traces of finished jobs from its queue's file afterwards."""
 
 
 ENGINE_JOBS = (
-    *(JobType(kind, waits_on_model=True) for kind in (JobKind.TURN, JobKind.MESSAGE, JobKind.REFLECT)),
+    JobType(JobKind.CONVERSATION_ENDED, is_background=True),
     *(JobType(kind, erases=True) for kind in (JobKind.REVISE, JobKind.HOURLY)),
 )
 
@@ -68,11 +70,25 @@ class Lane(StrEnum):
 
     COMMANDS = "commands"  # one person's keep their order (allow, then revoke), and wait for no turn
     CHANNEL = "channel"
-    SLOW = "deep"  # for a turn that takes minutes, which only that person's next such turn waits for
+    SLOW = "deep"  # for a turn or a command that takes minutes, which only that person's next such one waits for
+    DUE = "due"  # for a timed job that has to be on time
 
     def of(self, owner: str) -> str:
         """The lane of one channel, or of one person."""
         return f"{self}-{owner}"
+
+    def includes(self, lane: str) -> bool:
+        return lane.startswith(self.of(""))
+
+
+class Priority(StrEnum):
+    """Whose places a job may take. A laptop keeps them all apart, and AWS keeps the last two from the others."""
+
+    PROMPT = "prompt"  # a person is waiting, and no model is asked
+    TURN = "turn"
+    TIMED = "timed"
+    SLOW = "slow"
+    BACKGROUND = "background"
 
 
 def short_id(text: str) -> str:
@@ -104,6 +120,25 @@ class Job:
     def is_awaited(self) -> bool:
         """A person is waiting for it."""
         return self.kind in (*ASKING_KINDS, JobKind.SEND)
+
+    @property
+    def priority(self) -> Priority:
+        """Nothing in a lane that people share is background, or they would wait behind it."""
+        if Lane.SLOW.includes(self.lane) and self.kind != JobKind.SEND:
+            return Priority.SLOW
+        if self.kind in (JobKind.TURN, JobKind.MESSAGE):
+            return Priority.TURN
+        if self.is_awaited or Lane.CHANNEL.includes(self.lane) or Lane.COMMANDS.includes(self.lane):
+            return Priority.PROMPT
+        # A chat on this machine waits for its indexing.
+        if Lane.DUE.includes(self.lane) or self.lane in (JobKind.HOURLY, JobKind.INDEX):
+            return Priority.TIMED
+        return Priority.PROMPT if self.kind == JobKind.SELF_TEST else Priority.BACKGROUND
+
+    @property
+    def is_for_background_queue(self) -> bool:
+        """On AWS, where a lane keeps its order only within one queue."""
+        return self.priority is Priority.BACKGROUND or Lane.SLOW.includes(self.lane)
 
     @property
     def is_failure_notice(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from dinah.core.turns import Reply
 
-_STORED_ONLY_IF_SET = ("speaker", "question", "hides_previews")
+_STORED_ONLY_IF_SET = ("speaker", "question", "hides_previews", "may_pass")
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ class Outgoing:
     """What the buttons answer. It is code's, and goes with them in a message of its own, exactly as it is."""
     hides_previews: bool = False
     """The transport must not open its links to preview them."""
+    may_pass: bool = False
+    """It is an error that the same message may not meet in a minute."""
 
     @classmethod
     def saying(cls, text: str, *files: FileRecipe, buttons: Sequence[Button] = ()) -> "Outgoing":

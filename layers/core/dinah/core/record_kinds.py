@@ -61,12 +61,18 @@ class RecordKind:
         in_partition, in_key = _matched(self.partition, record.partition), _matched(self.key, record.key)
         return None if in_partition is None or in_key is None else in_partition | in_key
 
-    def records(self, store: Store, **parts: str) -> Iterator[Record]:
-        """All of this kind in one partition, narrowed by any leading parts of the key that are given."""
+    def records(self, store: Store, *, after: str = "", **parts: str) -> Iterator[Record]:
+        """All of this kind in one partition, narrowed by any leading parts of the key that are given.
+
+        They come in the order of their keys, from the first one that is past `after`.
+        """
         pattern = self.key.split("#")
         known = list(takewhile(lambda part: part != _ANY and _name(part) in (None, *parts), pattern))
         prefix = _filled("#".join(known), parts) + "#" * (0 < len(known) < len(pattern))
-        for record in every_record(store, self.partition_of(**parts), prefix=prefix):
+        if after > prefix and not after.startswith(prefix):
+            return
+        after = after if after.startswith(prefix) else ""
+        for record in every_record(store, self.partition_of(**parts), prefix=prefix, after=after):
             if (found := self.parts_in(record)) is not None and parts.items() <= found.items():
                 yield record
 

@@ -6,50 +6,55 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 
 from dinah.core.clock import Clock
 from dinah.core.errors import QueueError, StoreError
-from dinah.core.jobs import MAX_RECEIPTS, Job, Lane
+from dinah.core.jobs import MAX_RECEIPTS, Job, Priority
 from dinah.storage.sqlite_file import SqliteFile
 
 # A job joins its lane at `due_at`. `ready_at` is later only after a failure, and then holds the lane up.
-_SCHEMA = """
+_STEPS = (
+    """
 CREATE TABLE IF NOT EXISTS jobs (
     id TEXT PRIMARY KEY, lane TEXT NOT NULL, kind TEXT NOT NULL, job TEXT NOT NULL,
     due_at REAL NOT NULL, ready_at REAL NOT NULL, receipts INTEGER NOT NULL DEFAULT 0, dead_at REAL
 );
-"""
+""",
+    """
+ALTER TABLE jobs ADD COLUMN priority TEXT NOT NULL DEFAULT 'prompt';
+UPDATE jobs SET priority = CASE
+    WHEN lane GLOB 'deep-*' THEN 'slow' WHEN kind IN ('command', 'send', 'revise') THEN 'prompt'
+    WHEN kind IN ('turn', 'message') OR lane GLOB 'channel-*' THEN 'turn' WHEN kind IN ('due', 'round') THEN 'timed'
+    ELSE 'background'
+END;
+CREATE INDEX jobs_by_priority ON jobs (priority, due_at) WHERE dead_at IS NULL;
+CREATE INDEX jobs_by_lane ON jobs (lane, due_at) WHERE dead_at IS NULL;
+CREATE INDEX jobs_by_readiness ON jobs (ready_at) WHERE dead_at IS NULL;
+CREATE INDEX dead_jobs ON jobs (dead_at) WHERE dead_at IS NOT NULL;
+""",
+)
 # Each is one step: with every row, Python would wait its turn behind the busy threads, and the webhook behind it.
 _INSERT = """
-INSERT OR IGNORE INTO jobs (id, lane, kind, job, due_at, ready_at)
+INSERT OR IGNORE INTO jobs (id, lane, kind, job, due_at, ready_at, priority)
 SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]'),
-    json_extract(value, '$[3]'), json_extract(value, '$[4]'), json_extract(value, '$[4]')
+    json_extract(value, '$[3]'), json_extract(value, '$[4]'), json_extract(value, '$[4]'), json_extract(value, '$[5]')
 FROM json_each(?) ORDER BY key
 """
-_BURY = """
-UPDATE jobs SET dead_at = :now
-WHERE dead_at IS NULL AND receipts >= :most AND lane NOT IN (SELECT value FROM json_each(:busy))
-"""
 _READY = """
-SELECT * FROM jobs WHERE rowid IN (
-    SELECT first_value(rowid) OVER (PARTITION BY lane ORDER BY due_at, rowid) FROM jobs
-    WHERE dead_at IS NULL AND due_at <= :now AND lane NOT IN (SELECT value FROM json_each(:busy))
-) AND ready_at <= :now
+SELECT * FROM jobs AS this WHERE dead_at IS NULL AND due_at <= :now AND ready_at <= :now AND rowid = (
+    SELECT rowid FROM jobs WHERE lane = this.lane AND dead_at IS NULL ORDER BY due_at, rowid LIMIT 1
+)
 """
-_WITHIN_CAPS = """
-AND CASE
-    WHEN kind NOT IN (SELECT value FROM json_each(:turns)) THEN 1 WHEN lane GLOB :slow THEN :slow_too ELSE :turns_too
-END ORDER BY due_at, rowid LIMIT 1
-"""
+_OLDEST = "AND priority = :priority AND lane NOT IN (SELECT value FROM json_each(:busy)) ORDER BY due_at, rowid LIMIT 1"
 _DEAD_KEPT_SECONDS = 14 * 24 * 3600  # as on AWS
 
 
 class LocalQueue:
     def __init__(self, path: Path | None, clock: Clock) -> None:
         """With no path it lasts as long as the process."""
-        self._file = SqliteFile(path, _SCHEMA)
+        self._file = SqliteFile(path, *_STEPS)
         self._clock = clock
         self._unwritten: deque[tuple[Sequence[object], Future[None]]] = deque()
         self._writer = ThreadPoolExecutor(1, "queue")
@@ -65,31 +70,26 @@ class LocalQueue:
     def put_later(self, job: Job, seconds: float) -> None:
         self._insert([(job, seconds)])
 
-    def claim(
-        self,
-        busy_lanes: Collection[str] = (),
-        model_kinds: Sequence[str] = (),
-        *,
-        turns_too: bool = True,
-        slow_too: bool = True,
-    ) -> Job | None:
-        """The oldest job that heads an idle lane. A claim lives in memory, so a restart frees it at once.
+    def claim(self, busy_lanes: Collection[str] = (), priorities: Sequence[Priority] = tuple(Priority)) -> Job | None:
+        """The oldest job that heads an idle lane, of the first priority that has one.
 
-        A job of one of the `model_kinds` needs `slow_too` if its lane is a slow one, and otherwise `turns_too`.
+        A claim lives in memory, so a restart frees it at once.
         """
-        given = {"now": self._now(), "busy": json.dumps(list(busy_lanes)), "most": MAX_RECEIPTS}
-        given |= {"turns": json.dumps(model_kinds), "turns_too": turns_too}
-        given |= {"slow": Lane.SLOW.of("*"), "slow_too": slow_too}
-        with self._file.writing() as connection:
-            connection.execute(_BURY, given)
-            if row := connection.execute(_READY + _WITHIN_CAPS, given).fetchone():
-                connection.execute("UPDATE jobs SET receipts = receipts + 1 WHERE id = ?", (row["id"],))
-        return replace(Job.from_json(row["job"]), receipt=row["receipts"] + 1) if row else None
+        given = {"now": self._now(), "busy": json.dumps(list(busy_lanes))}
+        while True:
+            with self._file.reading() as connection:
+                found = (connection.execute(_READY + _OLDEST, given | {"priority": each}) for each in priorities)
+                if not (row := next(chain.from_iterable(found), None)):
+                    return None
+                if row["receipts"] < MAX_RECEIPTS:
+                    connection.execute("UPDATE jobs SET receipts = receipts + 1 WHERE id = ?", (row["id"],))
+                    return replace(Job.from_json(row["job"]), receipt=row["receipts"] + 1)
+                connection.execute("UPDATE jobs SET dead_at = ? WHERE id = ?", (given["now"], row["id"]))
 
     def ready_lanes(self) -> set[str]:
         """Those with a job that is running or could run now."""
         with self._file.reading() as connection:
-            return {row["lane"] for row in connection.execute(_READY, {"now": self._now(), "busy": "[]"})}
+            return {row["lane"] for row in connection.execute(_READY, {"now": self._now()})}
 
     def seconds_to_next(self) -> float | None:
         """How long until a job that is waiting on the clock becomes ready."""
@@ -119,9 +119,8 @@ class LocalQueue:
 
     def _insert(self, jobs: Sequence[tuple[Job, float]]) -> None:
         now, written = self._now(), Future[None]()
-        self._unwritten.append(
-            ([(job.id, job.lane, job.kind, job.to_json(), now + wait) for job, wait in jobs], written)
-        )
+        rows = [(job.id, job.lane, job.kind, job.to_json(), now + wait, job.priority) for job, wait in jobs]
+        self._unwritten.append((rows, written))
         try:
             self._writer.submit(self._write_unwritten)
         except RuntimeError:  # the program is ending, and its executors have stopped

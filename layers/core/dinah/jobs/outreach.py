@@ -15,8 +15,6 @@ from dinah.jobs.sender import Sender
 
 @dataclass(frozen=True)
 class Outreach:
-    """Call it only from a job in the lane that `lane_to` gives."""
-
     transport: Transport
     turns: Turns
     outbox: Outbox
@@ -26,21 +24,20 @@ class Outreach:
     def reaches(self, user: str) -> bool:
         return self.transport.reaches(user)
 
-    def lane_to(self, user: str) -> str:
-        return self.transport.open_dm(user, "").lane
-
     def open(self, user: str, event_id: str, worth_seconds: float) -> Address:
-        """The person's DM, once all that was still on its way there has gone."""
-        address = self.transport.open_dm(user, event_id, worth_seconds)
-        self.sender.flush(address.lane)
-        return address
+        return self.transport.open_dm(user, event_id, worth_seconds)
 
     def write(self, incoming: Incoming, deadline: Deadline) -> bool:
         """Whether the message was written and committed. A failure says nothing to the person."""
         return self.turns.take(incoming, deadline).reply.error is None
 
+    def lane_of(self, event_id: str) -> str | None:
+        """Where what was committed for the event is waiting to be sent."""
+        entry = self.outbox.find(event_id)
+        return entry.address.lane if entry and entry.address else None
+
     def send(self, event_id: str) -> Undelivered | None:
-        """Sends what was committed for the event, if anything was."""
+        """Sends what was committed for the event, if anything was. Only a job in its lane may call this."""
         if (entry := self.outbox.find(event_id)) is None:
             return None
         refusal = self.sender.begin(entry).refusal

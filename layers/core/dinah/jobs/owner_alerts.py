@@ -21,7 +21,7 @@ class OwnerAlerts:
 
     def after(self, job: Job) -> None:
         """What can't be sent now is left for the next hourly job."""
-        if not (self.alerts.has_news or job.kind == JobKind.HOURLY):
+        if not (self.alerts.has_news or job.kind == JobKind.ROUNDS):
             return
         try:
             for alert in self.alerts.untold():

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from dinah.core.clock import Clock, Deadline
-from dinah.core.errors import StoreError, TransportError
+from dinah.core.errors import ModelError, ModelFailure, StoreError, TransportError
 from dinah.core.incoming import Incoming
 from dinah.core.jobs import MAX_RECEIPTS, Job
 from dinah.core.metrics import Measure, Metric
@@ -18,6 +18,7 @@ from dinah.jobs.sender import Sender
 log = logging.getLogger(__name__)
 
 TOO_OLD_SECONDS = 600  # an interaction can be answered for 900
+_TRIES_WHILE_BUSY = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,8 @@ class Responder:
         if (entry := self.outbox.find(job.event_id)) is None:
             self.sender.flush(job.lane)
             outgoing = self.dispatcher.answer(incoming, deadline)
+            if outgoing.may_pass and job.receipt < _TRIES_WHILE_BUSY and not incoming.command:
+                raise ModelError(ModelFailure.BUSY)  # it waits in the queue, where it takes no place
             entry = self.outbox.find(job.event_id) or self._commit(incoming, address, outgoing)
         elif entry.audience and entry.address and not entry.sent and self.dispatcher.takes_turn(incoming):
             self.dispatcher.answer(incoming, deadline)  # the last try may have stopped right after the turn

@@ -1,23 +1,26 @@
 """Runs the local queue's jobs on threads, as Lambda's trigger does on AWS."""
 
 import logging
+import math
 import threading
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.commands import Catalogue
 from dinah.core.errors import StoreError, loggable
-from dinah.core.jobs import Job, Lane, retry_delay
+from dinah.core.jobs import Job, Priority, retry_delay
+from dinah.core.waiting import on_waiting
+from dinah.jobs.admission import Admission, Running
 from dinah.jobs.local_queue import LocalQueue
 from dinah.jobs.worker import Worker
 
 log = logging.getLogger(__name__)
 
-MAX_TURNS_AT_ONCE = 8  # other jobs are not capped, so they never wait behind a model
-MAX_SLOW_TURNS_AT_ONCE = 4  # counted apart, so that they take no ordinary turn's place
 LONG_JOB_SECONDS = 840  # as on Lambda
-_IDLE_SECONDS = 1.0
+_IDLE_SECONDS, _HELD_BACK_SECONDS = 1.0, 0.1
 
 
 class JobRunner:
@@ -29,14 +32,16 @@ class JobRunner:
         clock: Clock,
         job_seconds: float,
         long_job_seconds: float = LONG_JOB_SECONDS,
+        calls_at_once: Callable[[], float] = lambda: math.inf,
     ) -> None:
+        """`calls_at_once` is how many the chat model can take at present."""
         self._queue = queue
         self._worker = worker
         self._catalogue = catalogue
         self._clock = clock
         self._job_seconds, self._long_job_seconds = job_seconds, long_job_seconds
-        self._model_kinds = [each.kind for each in catalogue.job_types if each.waits_on_model]
-        self._running: dict[str, str] = {}  # the kind of job in each busy lane
+        self._admission = Admission(calls_at_once)
+        self._running: dict[str, Running] = {}  # by lane
         self._progress = threading.Condition()
         self._long_kinds_run: set[str] = set()
         self._is_finishing = self._stopping = False
@@ -61,7 +66,7 @@ class JobRunner:
         self.wait()
         self.stop()
 
-    def stop(self, grace_seconds: float = 3.0) -> None:
+    def stop(self, grace_seconds: float = 2.0) -> None:
         """Jobs still running after the grace stay in the queue for the next start."""
         self._stopping = True
         self._queue.changed.set()
@@ -96,28 +101,41 @@ class JobRunner:
     def _dispatch(self) -> None:
         while not self._stopping:
             self._queue.changed.clear()
-            wait = None
+            wait = _IDLE_SECONDS
             try:
-                wait = self._queue.seconds_to_next()
-                while job := self._claim():
+                wait = min(self._queue.seconds_to_next() or wait, wait)
+                while not self._stopping:
                     with self._progress:
-                        self._running[job.lane] = job.kind
-                    try:
-                        threading.Thread(target=self.run, args=(job,), daemon=True).start()
-                    except RuntimeError:  # the program is ending, and may start no more threads
-                        self.run(job)
+                        running = dict(self._running)
+                    allowed = self._admission.allowed(running.values())
+                    if not (job := self._queue.claim(running, allowed)):
+                        wait = min(wait, _HELD_BACK_SECONDS) if len(allowed) < len(Priority) else wait
+                        break
+                    self._start(job)
             except StoreError as error:
                 log.error("queue unreadable", extra=loggable(error))
             with self._progress:  # a job may have been given up
                 self._progress.notify_all()
-            self._queue.changed.wait(min(wait or _IDLE_SECONDS, _IDLE_SECONDS))
+            self._queue.changed.wait(wait)
 
-    def _claim(self) -> Job | None:
-        running = dict(self._running)
-        is_slow = [lane.startswith(Lane.SLOW.of("")) for lane, kind in running.items() if kind in self._model_kinds]
-        return self._queue.claim(
-            running,
-            self._model_kinds,
-            turns_too=is_slow.count(False) < MAX_TURNS_AT_ONCE,
-            slow_too=is_slow.count(True) < MAX_SLOW_TURNS_AT_ONCE,
-        )
+    def _start(self, job: Job) -> None:
+        running = Running(None if self._catalogue.job_type(job.kind).is_long else job.priority)
+        self._admission.started(job.priority)
+        with self._progress:
+            self._running[job.lane] = running
+
+        def run() -> None:
+            on_waiting.set(partial(self._note_wait, running))
+            self.run(job)
+
+        try:
+            threading.Thread(target=run, daemon=True).start()
+        except RuntimeError:  # the program is ending, and may start no more threads
+            run()
+
+    def _note_wait(self, running: Running, is_waiting: bool) -> None:
+        with self._progress:  # a deep turn waits in several threads
+            running.waits += 1 if is_waiting else -1
+            running.since = time.monotonic()
+        if is_waiting:
+            self._queue.changed.set()

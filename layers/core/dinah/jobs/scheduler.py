@@ -8,16 +8,17 @@ import logging
 import math
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import chain
 from typing import Any
 
-from dinah.core.clock import Clock
+from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import Conflict, QueueError, loggable
-from dinah.core.jobs import Job, JobKind, Queue, Timer, short_id
+from dinah.core.jobs import Job, JobKind, Lane, Priority, Queue, Timer, short_id
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.records import Document
 from dinah.core.store import Change, Check, Delete, Put, Record, Store
@@ -33,6 +34,9 @@ PERSONAL_JOB = RecordKind(
     words=lambda record: str(record.data.get("body", {}).get("text", "")),
 )
 SHARED_JOB = RecordKind(Owner.DEPLOYMENT, "schedule", "deployment#{kind}#{name}")
+SLICE_SECONDS = 10
+"""How long one job of a round works before it leaves the rest to the next."""
+_JOBS_A_SLICE, _SECONDS_BETWEEN_SLICES = 25, 20
 _LOOKAHEAD_SECONDS = HOUR_SECONDS + 900  # the next hourly job may be late
 _OVERDUE_SECONDS = 900  # by then the queue has used up its tries
 _MOST_RESTARTS = 24
@@ -43,13 +47,22 @@ _GIVEN_UP_KEPT_SECONDS = 14 * 24 * HOUR_SECONDS  # as long as its dead letter, w
 class Scheduler:
     """It starts only the jobs that were made under its own transport, since another's would not reach their person."""
 
-    def __init__(self, store: Store, clock: Clock, queue: Queue, timer: Timer | None, transport: str) -> None:
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        queue: Queue,
+        timer: Timer | None,
+        transport: str,
+        background_kinds: Collection[str] = (),
+    ) -> None:
         """With no timer, a timed job waits for a process that has one."""
         self._store = store
         self._clock = clock
         self._queue = queue
         self._timer = timer
         self._transport = transport
+        self._background_kinds = background_kinds
         self._stopping = threading.Event()
 
     def soon(self, job: Job) -> None:
@@ -106,16 +119,47 @@ class Scheduler:
         document = _document(kind, name, user)
         document.delete(self._store)
 
-    def start_timers(self, only_user: str | None = None) -> None:
+    def go_through(
+        self, job: Job, deadline: Deadline, records: Callable[[str], Iterable[Record]], visit: Callable[[Record], bool]
+    ) -> None:
+        slice_, queued, last = deadline.within(SLICE_SECONDS), 0, None
+        for record in records(job.body.get("after", "")):
+            if last and (queued >= _JOBS_A_SLICE or not slice_.remaining):
+                self.go_on(job, after=last.key)
+                return
+            queued += visit(record)
+            last = record
+
+    def go_on(self, job: Job, **body: object) -> None:
+        """Queues a round's next slice, behind all that this one has queued, and in the background after a pause."""
+        following = Job(job.kind, f"slice-{short_id(f'{job.kind} {job.id}')}", job.lane, body)
+        if self._timer and job.priority is Priority.BACKGROUND:
+            self._timer.put_later(following, _SECONDS_BETWEEN_SLICES)
+        else:
+            self.soon(following)
+
+    def start_timers(self, job: Job, deadline: Deadline, only_user: str | None = None) -> None:
         """For what is soon due. What is overdue, because its timer was lost or its tries failed, is queued now."""
-        for record in self._waiting(only_user):
+
+        def start(record: Record) -> bool:
             if record.data.get("is_hourly"):
-                if self._seconds_to(record) <= 0:
-                    self.soon(_due(record, record.data["id"]))
-            elif self._seconds_to(record) > -_OVERDUE_SECONDS:
+                return False
+            if self._seconds_to(record) > -_OVERDUE_SECONDS:
                 self._start_timer(record)
-            elif not record.expires_at:
-                self._restart(record)
+                return False
+            return not record.expires_at and self._restart(record)
+
+        self.go_through(job, deadline, partial(self._waiting, only_user), start)
+
+    def queue_untimed(self, job: Job, deadline: Deadline, only_user: str | None = None) -> None:
+        """Those that are due, of the jobs that take no timer."""
+
+        def queue(record: Record) -> bool:
+            if is_due := bool(record.data.get("is_hourly")) and self._seconds_to(record) <= 0:
+                self.soon(self._due(record, record.data["id"]))
+            return is_due
+
+        self.go_through(job, deadline, partial(self._waiting, only_user), queue)
 
     def queue_due(self, user: str, place: str, now: datetime) -> list[str]:
         """For a program's turn: queues the person's jobs that are due by its clock, and returns their lanes.
@@ -124,7 +168,7 @@ class Scheduler:
         """
         own = (record for record in self._waiting(user) if record.author == user)
         here = (record for record in own if place in (DM, record.data["body"].get("place")))
-        jobs = [_due(each, each.data["id"]) for each in here if datetime.fromisoformat(each.data["at"]) <= now]
+        jobs = [self._due(each, each.data["id"]) for each in here if datetime.fromisoformat(each.data["at"]) <= now]
         for job in jobs:
             self.soon(replace(job, body=job.body | {"turn_time": now.isoformat()}))
         return [job.lane for job in jobs]
@@ -156,9 +200,10 @@ class Scheduler:
     def stop(self) -> None:
         self._stopping.set()
 
-    def _waiting(self, only_user: str | None) -> Iterator[Record]:
-        personal = PERSONAL_JOB.records(self._store, **({"user": only_user} if only_user else {}))
-        records = chain(SHARED_JOB.records(self._store), personal)
+    def _waiting(self, only_user: str | None, after: str = "") -> Iterator[Record]:
+        """In the order of their keys."""
+        personal = PERSONAL_JOB.records(self._store, after=after, **({"user": only_user} if only_user else {}))
+        records = chain(SHARED_JOB.records(self._store, after=after), personal)
         return (record for record in records if record.data.get("transport") == self._transport)
 
     def _still_waiting(self, due: Job) -> Record | None:
@@ -187,14 +232,21 @@ class Scheduler:
 
     def _start_timer(self, record: Record, least_seconds: int = 0) -> None:
         if self._timer and (seconds := self._seconds_to(record)) < _LOOKAHEAD_SECONDS:
-            self._timer.put_later(_due(record, record.data["id"]), max(math.ceil(seconds), least_seconds))
+            self._timer.put_later(self._due(record, record.data["id"]), max(math.ceil(seconds), least_seconds))
 
-    def _restart(self, record: Record) -> None:
+    def _restart(self, record: Record) -> bool:
         restarts = record.data.get("restarts", 0) + 1
         given_up = int(self._clock.now().timestamp()) + _GIVEN_UP_KEPT_SECONDS if restarts >= _MOST_RESTARTS else None
         with suppress(Conflict):  # it has just been done, or replaced
             self._store.write(Put(replace(record, data=record.data | {"restarts": restarts}, expires_at=given_up)))
-            self.soon(_due(record, f"{record.data['id']}-restart{restarts}"))
+            self.soon(self._due(record, f"{record.data['id']}-restart{restarts}"))
+            return True
+        return False
+
+    def _due(self, record: Record, job_id: str) -> Job:
+        name = short_id(record.key)
+        lane = f"background-{name}" if record.data["kind"] in self._background_kinds else Lane.DUE.of(name)
+        return Job(JobKind.DUE, job_id, lane, {"event_id": record.data["id"], "key": record.key})
 
     def _seconds_to(self, record: Record) -> float:
         return (datetime.fromisoformat(record.data["at"]) - self._clock.now()).total_seconds()
@@ -205,8 +257,3 @@ def _document(kind: str, name: str, user: str | None) -> Document:
     if user is None:
         return SHARED_JOB.document(kind=kind, name=short_id(name))
     return PERSONAL_JOB.document(user=user, kind=kind, name=short_id(name))
-
-
-def _due(record: Record, job_id: str) -> Job:
-    lane = f"{JobKind.DUE}-{short_id(record.key)}"
-    return Job(JobKind.DUE, job_id, lane, {"event_id": record.data["id"], "key": record.key})

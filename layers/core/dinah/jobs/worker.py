@@ -21,7 +21,11 @@ class Worker:
         scheduler: Scheduler,
         after_job: Callable[[Job], None] = lambda _job: None,
     ) -> None:
-        own: dict[str, JobHandler] = {JobKind.HOURLY: self._run_hourly, JobKind.DUE: self._run_due}
+        own: dict[str, JobHandler] = {
+            JobKind.HOURLY: self._run_hourly,
+            JobKind.ROUNDS: self._run_rounds,
+            JobKind.DUE: self._run_due,
+        }
         self._handlers = ChainMap(own, handlers)  # a copy would load every feature
         self._hourly = hourly
         self._scheduler = scheduler
@@ -45,6 +49,11 @@ class Worker:
         self._handlers[job.kind](job, deadline)
 
     def _run_hourly(self, job: Job, deadline: Deadline) -> None:
+        """Reminders depend on the timers, so those alone do not wait among the background jobs."""
+        self._scheduler.soon(Job(JobKind.ROUNDS, f"{job.id}-rounds", JobKind.ROUNDS, {}))
+        self._run(replace(job, kind=JobKind.START_TIMERS), deadline)
+
+    def _run_rounds(self, job: Job, deadline: Deadline) -> None:
         """All in one job, which costs one call on AWS. One that fails does not keep the others from running."""
         failures = []
         for kind in self._hourly:

@@ -14,6 +14,7 @@ from pydantic import SecretStr
 from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, ModelFailure
 from dinah.core.tls import tls_context
+from dinah.core.waiting import waiting
 from dinah.llm.failures import named_failure, raise_if_failed
 from dinah.llm.providers import OPENAI_URL, provider_at
 
@@ -37,7 +38,8 @@ class Endpoint:
     ) -> dict[str, Any]:
         """The JSON answer to one request. Raises ModelError."""
         try:
-            with send(self._client.with_options(timeout=deadline.remaining).with_streaming_response) as response:
+            api = self._client.with_options(timeout=deadline.remaining).with_streaming_response
+            with waiting(), send(api) as response:
                 body = _read_json(response, deadline)
         except openai.APIStatusError as error:
             raise named_failure(error.status_code, error.body, error.response.headers) from None

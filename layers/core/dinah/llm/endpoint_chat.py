@@ -57,6 +57,7 @@ class EndpointChat:
         self._abilities = Abilities()
         self._ask_server_at = math.inf if provider.is_hosted else -math.inf
         self._asking_server = threading.Lock()
+        self.is_on_one_machine = not provider.is_hosted  # until it has been asked
 
     @property
     def context_tokens(self) -> int:
@@ -109,7 +110,7 @@ class EndpointChat:
             if now >= self._ask_server_at:
                 found = ask_abilities(self._endpoint, self.name, deadline)
                 self._ask_server_at = now + TRIED_AGAIN_SECONDS
-                self._abilities = found or Abilities()
+                self._abilities, self.is_on_one_machine = found or Abilities(), found is not None
                 self._size.state(self._abilities.context_tokens)
                 self._note_size()
         except ModelError as error:  # the call itself will say what is wrong

@@ -92,6 +92,10 @@ class ChatModel(Model, Protocol):
     @property
     def calls_tools(self) -> bool: ...
 
+    @property
+    def is_on_one_machine(self) -> bool:
+        """Then each call slows the others."""
+
     def count_tokens(self, text: str) -> int: ...
 
     def complete(self, messages: Sequence[Message], deadline: Deadline, steering: Steering) -> Completion:

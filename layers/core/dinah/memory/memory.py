@@ -149,9 +149,10 @@ class Memory:
             partitions += [partition for author in authors for partition in audience.partitions_of(author)]
         return list(dict.fromkeys(partitions))
 
-    def expire(self, deadline: Deadline) -> None:
-        if days := self._settings.retention_days:
-            Retention(self._store, self.archive, self._kinds, days).sweep(deadline)
+    def expire(self, deadline: Deadline) -> bool:
+        """Whether today's sweep is done."""
+        days = self._settings.retention_days
+        return not days or Retention(self._store, self.archive, self._kinds, days).sweep(deadline)
 
     def _refuse_secrets(self, text: str) -> None:
         if self._secrets.hidden(text) != text:

@@ -1,7 +1,7 @@
 """Erases what is older than DINAH_RETENTION_DAYS."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any
@@ -26,20 +26,27 @@ class Retention:
     archive: Archive
     kinds: RecordKinds
     days: int
+    _trimmed: set[str] = field(default_factory=set)
+    """The people whose own records this run has read, which it does not do again for each of their places."""
+    _to_trim_again: set[str] = field(default_factory=set)
 
-    def sweep(self, deadline: Deadline) -> None:
-        """Goes through every audience once a day. A run that meets its deadline is carried on by the next."""
+    def sweep(self, deadline: Deadline) -> bool:
+        """Goes through every audience once a day. False if it met its deadline: the next run goes on from there."""
         now, cursor = deadline.clock.now(), keys.RETENTION.document()
         state, goal = cursor.read(self.store).data, [now.date().isoformat(), self.days]
         if state.get("finished") == goal:
-            return None
-        reached = state.get("after", "")
+            return True
+        reached, cutoff, is_done = state.get("after", ""), now - timedelta(days=self.days), True
         for audience in all_audiences(self.store, after=reached):
-            if not self._expire(audience, now - timedelta(days=self.days), deadline):
-                return cursor.update(self.store, lambda _: {"after": reached})  # noqa: B023  (called at once)
+            if not (is_done := self._expire(audience, cutoff, deadline)):
+                break
             reached = audience.key
-        self.store.scrub()
-        return cursor.update(self.store, lambda _: {"finished": goal})
+        for person in self._to_trim_again:
+            self._trim_records_of(person, cutoff)
+        if is_done:
+            self.store.scrub()
+        cursor.update(self.store, lambda _: {"finished": goal} if is_done else {"after": reached})
+        return is_done
 
     def _expire(self, audience: Audience, cutoff: datetime, deadline: Deadline) -> bool:
         """Whether it got to the end."""
@@ -57,6 +64,7 @@ class Retention:
                 history.delete(old, deadline.clock.now())
             if old or is_old(audience.digest.read(self.store).data):
                 cancel_reflection(self.store, audience, is_old)
+                self._to_trim_again.update(authors)  # a reflection may have written until now
             self._expire_derived(audience, authors, cutoff)
             if len(old) < _BATCH:
                 return True
@@ -66,11 +74,16 @@ class Retention:
         for author in authors:
             for partition in audience.partitions_of(author):
                 self.archive.expire(partition, cutoff)
-            for record, kind in self.kinds.of_person(self.store, author):
-                if kind:
-                    self._trim(record, kind, cutoff)
-                elif not (record.expires_at or record.is_damaged):
-                    self._let_expire(record, cutoff)
+            if author not in self._trimmed:
+                self._trim_records_of(author, cutoff)
+                self._trimmed.add(author)
+
+    def _trim_records_of(self, person: str, cutoff: datetime) -> None:
+        for record, kind in self.kinds.of_person(self.store, person):
+            if kind:
+                self._trim(record, kind, cutoff)
+            elif not (record.expires_at or record.is_damaged):
+                self._let_expire(record, cutoff)
 
     def _trim(self, record: Record, kind: RecordKind, cutoff: datetime) -> None:
         if (trim := kind.trim) and record.data and trim(record, cutoff) != record.data:

@@ -202,8 +202,8 @@ def _quotas(context: CheckContext) -> Finding | None:
         return None
     quota, workers = concurrency_quota(deployment.account), int(deployment.stack.parameters.get("MaxConcurrency", 0))
     notes = []
-    if quota and workers > most_workers(quota):
-        notes.append(context.note("quotas.concurrency", quota=quota, workers=workers, most=most_workers(quota)))
+    if quota and workers > (most := most_workers(quota, int(deployment.stack.parameters.get("MaxBackground", 0)))):
+        notes.append(context.note("quotas.concurrency", quota=quota, workers=workers, most=most))
     if deployment.stack.parameters.get("MaxMemory") == str(SMALL_MEMORY):
         notes.append(context.note("quotas.memory"))
     return Finding(Verdict.NOTE, "\n".join(each.text for each in notes)) if notes else context.ok("quotas.ok")

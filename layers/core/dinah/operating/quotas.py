@@ -11,6 +11,7 @@ from dinah.operating.stacks import Stack
 SMALL_MEMORY = 512  # the template's MaxMemory for an account that has a cap
 _PLACES_FOR_INTAKE = 2  # the webhook and the events function must always find room
 _FEWEST_WORKERS = 2  # the least that a queue's trigger takes
+_WORKERS_FOR_EACH_IN_BACKGROUND = 5
 _MEMORY_REFUSED = re.compile(r"MemorySize.*less than or equal to (\d+)", re.DOTALL)
 
 
@@ -22,9 +23,22 @@ def concurrency_quota(account: AwsAccount) -> int | None:
     return None
 
 
-def most_workers(quota: int) -> int:
-    """A worker that waits for maths or the browser takes two places."""
-    return max((quota - _PLACES_FOR_INTAKE) // 2, _FEWEST_WORKERS)
+def most_workers(quota: int, background: int) -> int:
+    """For chat and commands. A worker that waits for maths or the browser takes two places."""
+    return max((quota - _PLACES_FOR_INTAKE - background) // 2, _FEWEST_WORKERS)
+
+
+def usual_background(quota: int, *, on_postgres: bool) -> int:
+    return max(min(quota // 2, _enough(on_postgres)) // _WORKERS_FOR_EACH_IN_BACKGROUND, _FEWEST_WORKERS)
+
+
+def usual_workers(quota: int, background: int, *, on_postgres: bool) -> int:
+    return min(most_workers(quota, background), _enough(on_postgres))
+
+
+def _enough(on_postgres: bool) -> int:
+    """The account may run other things, and each worker holds a connection to Postgres."""
+    return 20 if on_postgres else 100
 
 
 def memory_cap(stack: Stack) -> int | None:

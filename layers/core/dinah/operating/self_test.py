@@ -60,19 +60,22 @@ class SelfTest:
 
     def _check_trigger(self) -> str | None:
         worker, deadline = self._stack.resource("WorkerFunction"), Deadline.after(_TRIGGER_SECONDS, self._clock)
-        while found := self._lambda.list_event_source_mappings(FunctionName=worker)["EventSourceMappings"]:
-            if found[0]["State"] in ("Disabled", "Disabling"):
+        queues = 2 if "MaxBackground" in self._stack.parameters else 1  # an earlier release's stack has one
+        while (
+            len(found := self._lambda.list_event_source_mappings(FunctionName=worker)["EventSourceMappings"]) >= queues
+        ):
+            if disabled := next((each for each in found if each["State"] in ("Disabled", "Disabling")), None):
                 return (
-                    "The queue's trigger is disabled, so no job reaches the worker. "
-                    f"Run `aws lambda update-event-source-mapping --uuid {found[0]['UUID']} --enabled`."
+                    "A queue's trigger is disabled, so its jobs do not reach the worker. "
+                    f"Run `aws lambda update-event-source-mapping --uuid {disabled['UUID']} --enabled`."
                 )
-            if found[0]["State"] == "Enabled" or not deadline.remaining:
+            if all(each["State"] == "Enabled" for each in found) or not deadline.remaining:
                 return None
             self._clock.sleep(2)
         return (
-            "The queue's trigger is gone, so no job reaches the worker. Run `aws lambda create-event-source-mapping "
-            f"--function-name {worker} --batch-size 1 --function-response-types ReportBatchItemFailures "
-            "--event-source-arn` with the queue's ARN."
+            "A queue's trigger is gone, so its jobs do not reach the worker. Run `aws lambda "
+            f"create-event-source-mapping --function-name {worker} --batch-size 1 "
+            "--function-response-types ReportBatchItemFailures --event-source-arn` with the queue's ARN."
         )
 
     def _send_and_wait(self, answers: str) -> dict[str, Any]:

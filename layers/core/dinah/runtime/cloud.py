@@ -31,11 +31,11 @@ class CloudQueue:
         url = os.environ.get("DINAH_QUEUE_URL")
         self._sqs = SqsQueue(url, os.environ) if url else None
 
-    def put(self, job: Job) -> None:
+    def put(self, job: Job, deduplication_id: str = "") -> None:
         if self._catalogue.job_type(job.kind).is_long:
             _start_refresh(job.kind)
         elif self._sqs:
-            self._sqs.put(job)
+            self._sqs.put(job, deduplication_id)
         else:
             raise QueueError("A long job can queue only long jobs.")
 

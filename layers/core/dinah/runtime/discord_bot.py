@@ -41,7 +41,8 @@ class DiscordBot(Engine[DiscordTransport]):
         own: dict[str, JobHandler] = {
             **dict.fromkeys(ASKING_KINDS, responder.respond),
             JobKind.REVISE: self._revisions.run,
-            JobKind.START_TIMERS: lambda _job, _deadline: self.scheduler.start_timers(),
+            JobKind.START_TIMERS: self.scheduler.start_timers,
+            JobKind.QUEUE_UNTIMED: self.scheduler.queue_untimed,
             _WATCH_RELAY: lambda _job, _deadline: self._watch_relay(),
         }
         hourly = [*self.hourly_kinds, _WATCH_RELAY, JobKind.FIT_PROBE, JobKind.RETENTION]

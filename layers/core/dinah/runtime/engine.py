@@ -13,7 +13,7 @@ from dinah.core.commands import Handler, TurnHandler
 from dinah.core.errors import ModelError, ModelFailure
 from dinah.core.feature import Feature, FeatureContext
 from dinah.core.incoming import Asker, Incoming
-from dinah.core.jobs import JobHandler, JobKind, Queue, Timer
+from dinah.core.jobs import Job, JobHandler, JobKind, Queue, Timer
 from dinah.core.messages import Messages
 from dinah.core.metrics import Measure, unmeasured
 from dinah.core.outgoing import FileRecipe, Outgoing
@@ -28,7 +28,7 @@ from dinah.jobs.missed import MISSED
 from dinah.jobs.outbox import LANE_MARK, Outbox
 from dinah.jobs.outreach import Outreach
 from dinah.jobs.reflection import Reflection
-from dinah.jobs.scheduler import PERSONAL_JOB, SHARED_JOB, Scheduler
+from dinah.jobs.scheduler import PERSONAL_JOB, SHARED_JOB, SLICE_SECONDS, Scheduler
 from dinah.jobs.sender import Sender
 from dinah.llm.caller import Caller
 from dinah.llm.chat_models import ChatModels, choose_chat_models
@@ -168,7 +168,7 @@ class Engine(ABC, Generic[AnyTransport]):
             JobKind.SEND: lambda job, _deadline: self.sender.send_part(job),
             JobKind.SEND_AGAIN: lambda job, _deadline: self.sender.send_again(job),
             JobKind.FIT_PROBE: lambda _job, deadline: self._fit_probes(deadline),
-            JobKind.RETENTION: lambda _job, deadline: self.memory.expire(deadline),
+            JobKind.RETENTION: self._expire,
         }
         of_features = LateDict(
             lambda: {kind: job for each in self.features.values() for kind, job in each.jobs().items()}
@@ -177,14 +177,17 @@ class Engine(ABC, Generic[AnyTransport]):
 
     @property
     def hourly_kinds(self) -> list[str]:
-        """Those that must be on time come first, and those that may take all the time last."""
-        return [JobKind.START_TIMERS, *(each.kind for each in self.catalogue.job_types if each.hourly)]
+        return [*(each.kind for each in self.catalogue.job_types if each.hourly), JobKind.QUEUE_UNTIMED]
 
     def close(self) -> None:
         self.scheduler.stop()
         self.tracer.flush()
         self.memory.archive.close()
         self.store.close()
+
+    def _expire(self, job: Job, deadline: Deadline) -> None:
+        if not self.memory.expire(deadline.within(SLICE_SECONDS)):
+            self.scheduler.go_on(job)
 
     def _fit_probes(self, deadline: Deadline) -> None:
         self.safety.detector.prepare(deadline)
@@ -222,7 +225,9 @@ class Engine(ABC, Generic[AnyTransport]):
 
     def _wire_jobs(self, queue: Queue, timer: Timer | None) -> None:
         self.outbox = Outbox(self.store, self.clock)
-        self.scheduler = Scheduler(self.store, self.clock, queue, timer, self.transport.name)
+        self.scheduler = Scheduler(
+            self.store, self.clock, queue, timer, self.transport.name, self.catalogue.background_kinds
+        )
         self.sender = Sender(self.outbox, self.transport, self.scheduler, self.render)
         self.reflection = Reflection(self.memory, self.library, self.budgets, self.scheduler, self.store, self.clock)
         self.conversation = Conversation(lambda: self.services)

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 from importlib import import_module
 from random import Random
 
@@ -53,10 +54,12 @@ class Laptop:
             listener = stack.enter_context(_listen(port))
             for warning in bot.start_features():
                 log.warning(warning)
-            bot.models()
+            calls_at_once = partial(bot.caller.calls_at_once, bot.models().reply[0])
             bot.memory.archive.prepare()
             import_module("dinah.turn.graph")  # now, and not while the first message waits
-            runner = JobRunner(queue, bot.worker, bot.catalogue, bot.clock, turn_seconds(settings))
+            runner = JobRunner(
+                queue, bot.worker, bot.catalogue, bot.clock, turn_seconds(settings), calls_at_once=calls_at_once
+            )
             app = create_app(self._public_key, bot.intake(queue), bot.clock, bot.events(queue))
             address = f"http://{HOST}:{listener.getsockname()[1]}"
             on_ready(address)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from random import Random
 
 from dinah.core.clock import Clock, Deadline
@@ -44,7 +45,10 @@ class LocalEngine(Engine[TerminalTransport]):
         return TerminalTransport(self.settings.home, self.messages, self._show)
 
     def worker(self) -> Worker:
-        own: dict[str, JobHandler] = {JobKind.START_TIMERS: lambda _job, _deadline: self.scheduler.start_timers(USER)}
+        own: dict[str, JobHandler] = {
+            JobKind.START_TIMERS: partial(self.scheduler.start_timers, only_user=USER),
+            JobKind.QUEUE_UNTIMED: partial(self.scheduler.queue_untimed, only_user=USER),
+        }
         handlers = self.job_handlers()
         own |= {kind: _tried_once(handlers[kind]) for kind in _CATCHING_UP}
         return Worker(handlers | own, self.hourly_kinds, self.scheduler)
@@ -52,6 +56,10 @@ class LocalEngine(Engine[TerminalTransport]):
     def close(self) -> None:
         super().close()
         self.queue.close()
+
+    def _expire(self, job: Job, deadline: Deadline) -> None:
+        """In one job, since closing would wait for every further one. The next start goes on from where it ends."""
+        self.memory.expire(deadline)
 
 
 def _tried_once(handler: JobHandler) -> JobHandler:

@@ -21,7 +21,8 @@ _ERROR_TYPE = re.compile(rb'"__type"\s*:\s*"(?:[\w.]*#)?([\w.]{1,80})"')
 
 class SqsQueue:
     def __init__(self, queue_url: str, environment: Mapping[str, str]) -> None:
-        self._queue_url = queue_url
+        """Without DINAH_BACKGROUND_QUEUE_URL in the environment, every job goes to `queue_url`."""
+        self._queue_url, self._background_url = queue_url, environment.get("DINAH_BACKGROUND_QUEUE_URL", queue_url)
         # Lambda hands a function its role's credentials in these variables.
         credentials: Any = SimpleNamespace(
             access_key=environment["AWS_ACCESS_KEY_ID"],
@@ -35,12 +36,15 @@ class SqsQueue:
         self._connection = (http.client.HTTPSConnection if secure else http.client.HTTPConnection)(endpoint.netloc)
         weakref.finalize(self, self._connection.close)
 
-    def put(self, job: Job) -> None:
+    def _url_for(self, job: Job) -> str:
+        return self._background_url if job.is_for_background_queue else self._queue_url
+
+    def put(self, job: Job, deduplication_id: str = "") -> None:
         message = {
-            "QueueUrl": self._queue_url,
+            "QueueUrl": self._url_for(job),
             "MessageBody": job.to_json(),
             "MessageGroupId": job.lane,
-            "MessageDeduplicationId": job.id,  # which also makes a second attempt harmless
+            "MessageDeduplicationId": deduplication_id or job.id,  # which also makes a second attempt harmless
         }
         body = json.dumps(message).encode()
         headers = {"Content-Type": "application/x-amz-json-1.0", "X-Amz-Target": "AmazonSQS.SendMessage"}

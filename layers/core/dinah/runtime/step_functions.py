@@ -13,9 +13,9 @@ from dinah.storage.aws import CLIENT_CONFIG, error_code
 
 
 class StepFunctionsTimer:
-    def __init__(self, of_two_parts: str, of_three_parts: str, of_a_timed_job: str) -> None:
+    def __init__(self, of_two_parts: str, of_three_parts: str, of_a_timed_job: str, of_a_background_job: str) -> None:
         self._pacing = {1: of_two_parts, 2: of_three_parts}  # by the number of delays
-        self._of_a_timed_job = of_a_timed_job
+        self._of_a_timed_job, self._of_a_background_job = of_a_timed_job, of_a_background_job
         self._client = boto3.client("stepfunctions", config=CLIENT_CONFIG)
 
     def start(self, event_id: str, lane: str, delays: Sequence[float]) -> None:
@@ -23,7 +23,7 @@ class StepFunctionsTimer:
 
     def put_later(self, job: Job, seconds: float) -> None:
         given = {"wait": math.ceil(seconds), "lane": job.lane, "id": job.id, "job": job.to_json()}
-        self._run(self._of_a_timed_job, job.id, given)
+        self._run(self._of_a_background_job if job.is_for_background_queue else self._of_a_timed_job, job.id, given)
 
     def _run(self, machine: str, name: str, given: Mapping[str, object]) -> None:
         try:

@@ -40,8 +40,8 @@ from dinah.turn.model_trial import rehearse
 
 _SECONDS_FOR_SENDING = 25
 _ORDINARY_JOB_SECONDS = 95  # a deep turn sets its own deadline
-_MACHINES = ("DINAH_STATE_MACHINE", "DINAH_STATE_MACHINE_OF_THREE", "DINAH_TIMER")
-_LIGHT_KINDS = (JobKind.COMMAND, JobKind.SEND)  # these load only the feature that they use
+_MACHINES = ("DINAH_STATE_MACHINE", "DINAH_STATE_MACHINE_OF_THREE", "DINAH_TIMER", "DINAH_BACKGROUND_TIMER")
+_LIGHT_KINDS = (JobKind.COMMAND, JobKind.SEND, JobKind.HOURLY)  # these load only the feature that they use
 _FOR_A_MODEL = (
     "dinah.llm.endpoint_chat",
     "dinah.llm.endpoint_embedder",
@@ -112,7 +112,9 @@ class WorkerFunction:
         try:
             job = Job.from_json(record.body)
             self._log.append_keys(event_id=job.event_id)
-            if job.kind == JobKind.SELF_TEST:
+            if job.is_for_background_queue and _is_from_main_queue(record):
+                self._cloud.queue.put(job, record.message_id)  # a later part, a replay, or an earlier release's
+            elif job.kind == JobKind.SELF_TEST:
                 answer_self_test(job, self._cloud)
             elif worker := self._worker_for(job, receipt):
                 seconds = min(seconds_left - _SECONDS_FOR_SENDING, _ORDINARY_JOB_SECONDS)
@@ -150,9 +152,15 @@ def _say_not_set_up(incoming: Incoming, address: Address, error: DinahError, cli
     )
 
 
+def _is_from_main_queue(record: SQSRecord) -> bool:
+    """A queue's name ends both its ARN and its address."""
+    return str(record.get("eventSourceARN")).rpartition(":")[2] == os.environ["DINAH_QUEUE_URL"].rpartition("/")[2]
+
+
 def _hurry_retry(record: SQSRecord, seconds: int) -> None:
     """Left alone, the job would return only after the function's whole timeout."""
+    queue = "DINAH_QUEUE_URL" if _is_from_main_queue(record) else "DINAH_BACKGROUND_QUEUE_URL"
     with suppress(BotoCoreError, ClientError):
         boto3.client("sqs", config=CLIENT_CONFIG).change_message_visibility(
-            QueueUrl=os.environ["DINAH_QUEUE_URL"], ReceiptHandle=record.receipt_handle, VisibilityTimeout=seconds
+            QueueUrl=os.environ[queue], ReceiptHandle=record.receipt_handle, VisibilityTimeout=seconds
         )

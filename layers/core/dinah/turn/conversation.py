@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dinah.core.clock import Deadline
-from dinah.core.errors import ModelError, Refused, SettingsError, StoreError, loggable
+from dinah.core.errors import ModelError, ModelFailure, Refused, SettingsError, StoreError, loggable
 from dinah.core.incoming import Incoming
 from dinah.core.limits import MAX_MESSAGE_CHARACTERS
 from dinah.core.messages import WITHOUT_A_LOCALE
@@ -24,6 +24,8 @@ from dinah.turn.state import AfterShape, Context, RiskNote
 from dinah.turn.unanswered import mark_unanswered
 
 log = logging.getLogger(__name__)
+
+_LONGEST_BUSY_SECONDS = 60  # a longer wait is for a daily quota
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Conversation:
                 self._mark_unanswered(incoming)
             referral = context.referral if context else None
             language = (context and context.heard.language) or self.language_of(incoming.text)
-            return Explained(self.failure(self._in_words(error, incoming, language), incoming.text, referral))
+            failure = self.failure(self._in_words(error, incoming, language), incoming.text, referral)
+            return Explained(replace(failure, may_pass=_is_busy_for_now(error) and not failure.referral))
         if "shaped" not in state:  # it was answered before
             return Explained(state["outgoing"])
         if state["outgoing"].referral:
@@ -145,6 +148,11 @@ def open_context(
         deliberation=deliberation,
         progress=progress,
     )
+
+
+def _is_busy_for_now(error: Exception) -> bool:
+    is_busy = isinstance(error, ModelError) and error.failure is ModelFailure.BUSY
+    return is_busy and getattr(error, "retry_after", 0) <= _LONGEST_BUSY_SECONDS
 
 
 def _first_risk(services: Services, incoming: Incoming) -> Risk | None:

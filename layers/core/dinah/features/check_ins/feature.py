@@ -14,8 +14,8 @@ from dinah.core.jobs import Job, JobHandler, short_id
 from dinah.core.outgoing import Outgoing
 from dinah.core.preferences import read_zone
 from dinah.core.record_kinds import Owner, RecordKind
-from dinah.core.store import Put
-from dinah.features.check_ins.spec import FIND, WRITE
+from dinah.core.store import Put, Record
+from dinah.features.check_ins.spec import FIND, SEND, WRITE
 from dinah.features.check_ins.subjects import Subject, subjects_of
 from dinah.jobs.outreach import Outreach
 from dinah.jobs.reflection import Reflection
@@ -91,25 +91,31 @@ class CheckIns(Feature):
         return {"checkins": self._command}
 
     def jobs(self) -> dict[str, JobHandler]:
-        return {FIND: self._find, WRITE: self._write}
+        return {FIND: self._find, WRITE: self._write, SEND: self._send}
 
-    def _find(self, _job: Job, _deadline: Deadline) -> None:
-        subscribers = (record.key for record in PREFERENCE.records(self.context.store))
-        for user in filter(self._outreach.reaches, subscribers):
-            try:
-                if (occasion := self._occasion(user)) and self._access.admits(user):
-                    event_id = short_id(f"check-in {user} {occasion.now.date()}")
-                    name, lane = f"{event_id}-{occasion.now.hour}", self._outreach.lane_to(user)
-                    self.context.scheduler.soon(Job(WRITE, name, lane, {"event_id": event_id, "user": user}))
-            except TransportError as error:
-                log.warning("check-in not queued", extra=loggable(error))
+    def _find(self, job: Job, deadline: Deadline) -> None:
+        store, scheduler = self.context.store, self.context.scheduler
+        scheduler.go_through(job, deadline, lambda after: PREFERENCE.records(store, after=after), self._queue_if_due)
+
+    def _queue_if_due(self, subscriber: Record) -> bool:
+        user = subscriber.key
+        try:
+            if self._outreach.reaches(user) and (occasion := self._occasion(user)) and self._access.admits(user):
+                event_id = short_id(f"check-in {user} {occasion.now.date()}")
+                name, lane = f"{event_id}-{occasion.now.hour}", f"{WRITE}-{short_id(user)}"
+                self.context.scheduler.soon(Job(WRITE, name, lane, {"event_id": event_id, "user": user}))
+                return True
+        except TransportError as error:
+            log.warning("check-in not queued", extra=loggable(error))
+        return False
 
     def _write(self, job: Job, deadline: Deadline) -> None:
+        """In a background lane, so that the person's own messages never wait for it."""
         user = job.body["user"]
         if occasion := self._occasion(user):
             address = self._outreach.open(user, job.event_id, _WORTH_SENDING_SECONDS)
             subject = self._subject(user, occasion, deadline)
-            if subject is None or not self._claim(user, occasion):
+            if subject is None or not (self._occasion(user) and self._claim(user, occasion)):  # they may have written
                 return
             incoming = Incoming(
                 event_id=job.event_id,
@@ -123,8 +129,12 @@ class CheckIns(Feature):
             )
             if self._outreach.write(incoming, deadline):
                 self._count_written(user, subject)
+        if lane := self._outreach.lane_of(job.event_id):
+            self.context.scheduler.soon(Job(SEND, f"{job.id}-send", lane, job.body))
+
+    def _send(self, job: Job, _deadline: Deadline) -> None:
         if (refusal := self._outreach.send(job.event_id)) and refusal.takes_no_dms:
-            self._stop(user)
+            self._stop(job.body["user"])
 
     def _occasion(self, user: str) -> CheckInPlan | None:
         """None unless a check-in is allowed now."""

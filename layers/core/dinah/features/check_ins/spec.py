@@ -3,9 +3,6 @@
 from dinah.core.commands import Command, Option, Spec
 from dinah.core.jobs import JobType
 
-FIND, WRITE = "find_check_ins", "check_in"
+FIND, WRITE, SEND = "find_check_ins", "check_in", "send_check_in"
 _OPTIONS = [Option("on", "boolean"), Option("quiet_from", "integer"), Option("quiet_until", "integer")]
-SPEC = Spec(
-    [Command("checkins", _OPTIONS, needs="companion")],
-    [JobType(FIND, hourly=True), JobType(WRITE, waits_on_model=True)],
-)
+SPEC = Spec([Command("checkins", _OPTIONS, needs="companion")], [JobType(FIND, hourly=True)])

@@ -22,12 +22,11 @@ from dinah.features.library.shelf import (
     MAX_DOCUMENTS,
     PERSONA_LIBRARY,
     SERVER_LIBRARY,
-    VECTORS_JOB,
     Entry,
     Shelf,
     named,
 )
-from dinah.features.library.spec import MAX_NAME_CHARACTERS
+from dinah.features.library.spec import MAX_NAME_CHARACTERS, VECTORS_JOB
 from dinah.llm.spending import Payer, charging
 from dinah.media.sources import MediaSources, name_of
 from dinah.memory.memory import Memory

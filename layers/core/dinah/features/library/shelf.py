@@ -19,13 +19,13 @@ from dinah.core.record_kinds import NAMES_AN_ADMIN, Owner, RecordKind
 from dinah.core.records import Document
 from dinah.core.store import DEPLOYMENT
 from dinah.features.library.reading import MAX_PASSAGES, Reading
+from dinah.features.library.spec import VECTORS_JOB
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import ArchivePartition, Line
 
 SERVER_LIBRARY = RecordKind(Owner.SERVER, "library#server#{server}", "documents", outlives_erasing=NAMES_AN_ADMIN)
 PERSONA_LIBRARY = RecordKind(Owner.DEPLOYMENT, "library#persona#{persona}", "documents")
 
-VECTORS_JOB = "library_vectors"
 MAX_DOCUMENTS = 50
 _VECTORS_AFTER = timedelta(minutes=2)  # an embedder that ran out of time is left alone for a while
 _VECTORS_A_ROUND = 64  # what the archive makes up for with each `add`

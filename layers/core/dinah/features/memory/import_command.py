@@ -65,6 +65,9 @@ class ImportCommand:
         context, zone = self.context, self.context.zone(call.user, call.server)
         deadline = Deadline.after(_LOCAL_SECONDS if call.is_local else _ALL_SECONDS, context.clock)
         progress = Progress.begin(context.store, call.user, call.persona, deadline)
+        sent_at = datetime.fromtimestamp(call.received_at, UTC)
+        if not (call.is_local or Account.read(context.store, call.user).may_be_followed(sent_at)):
+            raise Refused("import.interrupted")  # by a later command, which did not wait in this one's lane
         request = _Request(
             name=call.event_id,
             source=str(call.options.get("file", "")),

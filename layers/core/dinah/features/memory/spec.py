@@ -1,6 +1,7 @@
 """/memory"""
 
 from dinah.core.commands import Command, Option, Spec
+from dinah.core.jobs import JobType, Lane
 
 MAX_WORDS_CHARACTERS = 200
 MAX_NOTE_CHARACTERS = 400
@@ -18,8 +19,10 @@ _SUBCOMMANDS = [
     Command("forget", [_words("what"), Option("confirm", "boolean")], erases=True),
     Command("erase", erases=True),
     Command("export"),
-    Command("import", [Option("file", "attachment", required=True)], needs_access=True, rate_limited=True),
+    Command(
+        "import", [Option("file", "attachment", required=True)], lane=Lane.SLOW, needs_access=True, rate_limited=True
+    ),
     Command("off"),
     Command("on"),
 ]
-SPEC = Spec([Command("memory", subcommands=_SUBCOMMANDS)])
+SPEC = Spec([Command("memory", subcommands=_SUBCOMMANDS)], [JobType(IMPORT_JOB, is_background=True)])

@@ -1,4 +1,4 @@
-"""The caps on a deep turn's calls and tokens. Every attempt counts, and is booked before it is made."""
+"""The caps on a deep turn's calls and tokens. Each attempt is booked first, and counts unless the provider is busy."""
 
 import json
 import threading
@@ -56,6 +56,10 @@ class Allowance:
         with self._lock:
             self.tokens += used - booked
 
+    def give_back_call(self) -> None:
+        with self._lock:
+            self.calls -= 1
+
 
 class CappedCaller(Caller):
     """The usual caller, with its meter, retries and fallback, held to a share of an allowance."""
@@ -66,12 +70,20 @@ class CappedCaller(Caller):
         self._allowance = allowance
         self._share = share
 
-    def chat(self, purpose: str, models: Sequence[ChatModel], forms: Sequence[Prompt], deadline: Deadline) -> Answer:
+    def chat(
+        self,
+        purpose: str,
+        models: Sequence[ChatModel],
+        forms: Sequence[Prompt],
+        deadline: Deadline,
+        *,
+        is_urgent: bool = False,
+    ) -> Answer:
         capped = [
             _CappedModel(each, output_tokens(each, self._settings), self._allowance, self._share) for each in models
         ]
         try:
-            return super().chat(purpose, capped, forms, deadline)
+            return super().chat(purpose, capped, forms, deadline, is_urgent=is_urgent)
         except _NotBooked as refusal:
             raise CapReached(refusal.args[0]) from None
 
@@ -84,6 +96,7 @@ class _CappedModel:
     def __init__(self, model: ChatModel, most_output: int, allowance: Allowance, share: Share) -> None:
         self.name = model.name
         self.follows_notes = model.follows_notes
+        self.is_on_one_machine = model.is_on_one_machine
         self._model = model
         self._most_output = most_output
         self._allowance = allowance
@@ -108,6 +121,8 @@ class _CappedModel:
         try:
             completion = self._model.complete(messages, deadline, steering)
         except ModelError as error:
+            if error.failure is ModelFailure.BUSY:
+                self._allowance.give_back_call()
             if error.failure not in _PERHAPS_BILLED:
                 self._allowance.settle(booked, billed(error).input_tokens + billed(error).output_tokens)
             raise

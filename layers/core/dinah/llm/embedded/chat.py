@@ -31,6 +31,7 @@ _STATEMENT = "I"
 class EmbeddedChat:
     follows_notes = False
     calls_tools = False
+    is_on_one_machine = True
 
     def __init__(self, name: str, cache: Path, options: ModelOptions) -> None:
         folder = converted_model(

@@ -16,6 +16,7 @@ from dinah.core.errors import SettingsError, TransportError
 from dinah.core.settings import require_token
 from dinah.core.tls import tls_context
 from dinah.core.transport import Upload
+from dinah.core.waiting import waiting
 
 # At INFO it logs every URL, and a webhook's URL holds its token.
 logging.getLogger("httpx2").setLevel(logging.WARNING)
@@ -80,9 +81,10 @@ class DiscordClient:
         bucket = "/".join([method, *segments[:4]])  # limits are per channel, server or webhook token
         self._wait_for([bucket, _EVERYWHERE] if as_bot else [bucket])
         try:
-            response = self._http.request(
-                method, path, headers=self._authorization() if as_bot else {}, **_encoded(body, files)
-            )
+            with waiting():
+                response = self._http.request(
+                    method, path, headers=self._authorization() if as_bot else {}, **_encoded(body, files)
+                )
         except httpx2.HTTPError as error:
             raise DiscordError(f"Discord could not be reached ({type(error).__name__}).", retry_after=0) from None
         if response.headers.get("x-ratelimit-remaining") == "0":

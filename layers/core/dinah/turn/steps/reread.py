@@ -11,4 +11,6 @@ def reread(state: AfterShape, context: Context) -> State:
     before, now = state.situation, fresh["situation"]
     if before.account.epoch != now.account.epoch:
         raise Refused("memory.forgetting_now")
+    if context.incoming.is_unprompted and not now.replaced and now.next_exchange != before.next_exchange:
+        raise Refused("failure.gave_up")  # they have written first after all, and are told nothing of it
     return fresh | {"was_overtaken": state.was_overtaken or before.erasures.version != now.erasures.version}

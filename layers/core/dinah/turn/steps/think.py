@@ -38,7 +38,8 @@ def _ask(state: AfterCompose, context: Context) -> State:
     prompts = [_with_results(prompt, state, context) for prompt in state.prompts]
     try:
         if models:
-            answer = context.caller.chat("reply", models, prompts, context.deadline)
+            # An error brings the referral, which must not wait for a provider's rate limit.
+            answer = context.caller.chat("reply", models, prompts, context.deadline, is_urgent=bool(context.risk))
             text, aside = read_speech(answer.text, state, context)
             if text or answer.tool_calls:
                 return {

@@ -27,6 +27,7 @@ class _Budget:
     context_tokens: int
     follows_notes: bool
     calls_tools: bool = False
+    is_on_one_machine = False
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)
