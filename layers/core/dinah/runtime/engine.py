@@ -23,6 +23,7 @@ from dinah.core.settings import Settings
 from dinah.core.store import Store
 from dinah.core.transport import Transport
 from dinah.jobs.addressee import Addressee
+from dinah.jobs.cancelled import CANCELLED_JOBS
 from dinah.jobs.dispatch import Dispatcher
 from dinah.jobs.missed import MISSED
 from dinah.jobs.outbox import LANE_MARK, Outbox
@@ -76,6 +77,7 @@ _RECORDS = (
         LANE_MARK,
         MISSED,
         PERSONAL_JOB,
+        CANCELLED_JOBS,
         SHARED_JOB,
         PROBE,
         RECALL_PROBE,

@@ -17,6 +17,7 @@ from dinah.core.turns import Reply
 from dinah.features.redo.choice import Conversations
 from dinah.features.redo.screen import Screen
 from dinah.features.redo.spec import MAX_HINT_CHARACTERS
+from dinah.jobs.cancelled import cancelled_by, restoring
 from dinah.jobs.outbox import Outbox, OutboxEntry
 from dinah.jobs.reflection import Reflection
 from dinah.jobs.scheduler import PERSONAL_JOB
@@ -112,23 +113,27 @@ class Redo(Feature):
             self._store.scrub()
         self._reflection.queue(call.event_id, audience, call.user, call.server)  # for the facts that it overwrote
         lines = ["undone" if chosen["is_own"] else "undone_for_another"]
-        lines += ["jobs_cancelled"] * chosen["had_jobs"]
+        lines += ["jobs_cancelled"] * chosen["had_jobs"] + chosen.get("on_cancelled", [])
         lines += ["stays"] * chosen.get("stays", False) + ["text_unused"] * bool(call.text.strip())
         return self._told(call, lines, self.context.messages.referral(chosen["referral_language"]))
 
     def _choose_for_undo(self, call: Incoming, here: Conversations, choice: Record) -> None:
-        """The same write restores the counters and cancels its jobs, so that happens once. Raises Conflict."""
+        """The same write restores the counters and the timed jobs, so that happens once. Raises Conflict."""
         if choice.version:
             return
         audience, exchange = here.last_exchange()
         asked_by = {piece.id for piece in exchange.messages}
         waiting = (each for each in PERSONAL_JOB.records(self._store, user=exchange.author) if each.data)
         jobs = [each for each in waiting if each.data["body"].get("message_id") in asked_by]
+        # A moderator does not bring back what somebody else was told is cancelled.
+        cancelled = cancelled_by(self._store, call.user, exchange.messages[0].id)
+        restored = restoring(cancelled, self.context.scheduler, leaving=len(jobs)) if cancelled.data else []
         chosen = {
             "persona": audience.persona,
             "number": exchange.number,
             "event_id": exchange.event_id,
             "had_jobs": bool(jobs),
+            "on_cancelled": ["jobs_restored" if restored else "jobs_not_restored"] if cancelled.data else [],
             "is_own": exchange.author == call.user,
             "referral_language": exchange.referral_language if exchange.author == call.user else None,
         }
@@ -137,6 +142,7 @@ class Redo(Feature):
             Put(replace(choice, data=chosen, expires_at=expires_at)),
             *self._restored_counters(audience, exchange),
             *(Delete(each.partition, each.key) for each in jobs),
+            *restored,
         )
 
     def _restored_counters(self, audience: Audience, exchange: Exchange) -> list[Put]:

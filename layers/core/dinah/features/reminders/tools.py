@@ -16,9 +16,10 @@ from dinah.core.store import Change
 from dinah.core.tools import InvalidArguments
 from dinah.core.turns import Reply
 from dinah.core.typed_tools import Arguments, TypedTool, TypedToolset
-from dinah.features.reminders.planner import Planner
+from dinah.features.reminders.planner import MAX_WAITING, Planner
 from dinah.features.reminders.reminder import JOB, Reminder
 from dinah.features.reminders.timing import WEEKDAYS, WORKING_DAYS, When
+from dinah.jobs.cancelled import bodies_in, cancelled_by, keeping
 
 MAX_IN_A_MESSAGE = 5
 _SET, _LIST, _CANCEL = "reminder_set", "reminder_list", "reminder_cancel"
@@ -58,12 +59,21 @@ class ReminderTools(TypedToolset):
 
     def changes(self, asker: Asker) -> Sequence[Change]:
         (added, removed), scheduler = _promised(asker), self._context.scheduler
+        for_undo = self._for_undo(asker, removed) if removed else []
         if added:
             removed |= {each.id for each in Planner.read(self._context, asker).waiting if _is_replaced(each, asker)}
         return [
+            *for_undo,
             *(scheduler.removing(JOB, name, asker.user) for name in sorted(removed)),
             *(scheduler.adding(each.at, JOB, each.id, asker.user, each.to_data()) for each in added),
         ]
+
+    def _for_undo(self, asker: Asker, removed: set[str]) -> list[Change]:
+        """Not those that this very message set, which an undo would cancel anyway."""
+        context, waiting = self._context, Planner.read(self._context, asker).waiting
+        gone = [each.to_data() for each in waiting if each.id in removed and each.message_id != asker.message_id]
+        record = cancelled_by(context.store, asker.user, asker.message_id)
+        return [keeping(record, JOB, gone, MAX_WAITING, context.clock.now())] if gone else []
 
     def _set(self, asker: Asker, given: _Set) -> Outgoing:
         if not asker.has_own_words:
@@ -92,7 +102,9 @@ class ReminderTools(TypedToolset):
         if asker.brings_others_words or not asker.has_own_words:
             raise Refused("reminders.quoted_cancel")
         planner = self._planner(asker)
-        found = planner.named(given.which)
+        # A redo finds what the first reply to its message cancelled, or it would say that there is no such reminder.
+        earlier = bodies_in(cancelled_by(self._context.store, asker.user, asker.message_id))
+        found = replace(planner, waiting=[*planner.waiting, *map(Reminder.from_data, earlier)]).named(given.which)
         return _result(planner.wording.cancellation(found), _all(found))
 
     def _planner(self, asker: Asker) -> Planner:
