@@ -68,7 +68,7 @@ class FakeModels(FakeServer):
         self.default = default
         self.chats = []
         self.reflections = []
-        self.facts = "none"
+        self.facts = "I see."  # unreadable, so the patterns stand in
         self.summary = "They talked."
         self.choices = []
         self.addressee = "1"

@@ -45,7 +45,7 @@ def known(make_bot, models, saved, tmp_path):
 
 def _tell_secrets(bot, models):
     bot.random.parts = 1
-    models.facts, models.summary = "pet (Biscuit): greyhound", "They have a dog called Biscuit."
+    models.facts, models.summary = "pet (Biscuit): greyhound\nhome: Kraków", "They have a dog called Biscuit."
     for server in ({"server": None}, {}):
         models.say("Biscuit is a fine name.")
         bot.chat("My greyhound Biscuit is asleep. I live in Kraków.", **server)

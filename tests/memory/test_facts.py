@@ -34,10 +34,21 @@ from tests.fakes.models import failure
     ],
 )
 @pytest.mark.slow
-def test_the_plainest_facts_need_no_model(tell, facts, models, said, fact):
+def test_the_plainest_facts_are_found_when_the_models_answer_is_unreadable(tell, facts, models, said, fact):
     tell(said)
     assert facts() == ([fact] if fact else [])
-    assert models.reflections == []
+    assert len(models.reflections) == bool(fact)
+
+
+def test_no_pattern_makes_a_fact_of_what_the_model_has_judged(tell, facts, models):
+    models.facts = "home: Porto"
+    tell("I live in Porto.")
+    models.facts = "none"
+    tell("Put this into French: I live in Paris.")
+    assert facts() == ["home: Porto"]
+    models.facts = failure(402)
+    tell("We moved to Lisbon.")
+    assert facts() == ["home: Lisbon"]
 
 
 def test_a_changed_fact_replaces_the_old_one(extract):
@@ -116,7 +127,13 @@ def test_passwords_and_card_numbers_are_never_facts(extract, models, said, secre
 
 
 @pytest.mark.parametrize(
-    "said", ["I build a password manager", "I collect enamel pins since 2019", "My book's ISBN is 9780141036144"]
+    "said",
+    [
+        "I build a password manager",
+        "I collect enamel pins since 2019",
+        "My book's ISBN is 9780141036069",  # it passes a card's check, as the next does
+        "My server's id is 1234567890123456785",
+    ],
 )
 def test_what_is_only_like_a_secret_is_kept(extract, said):
     assert extract(said, f"other (thing): {said}") == [f"other (thing): {said}"]

@@ -16,7 +16,7 @@ from dinah.core.store import Check, Put, Record, Store
 from dinah.llm.prompt import Prompt
 from dinah.memory.archive.archive import Archive
 from dinah.memory.audience import Audience
-from dinah.memory.facts.extract import Extraction, FactExtractor, Speaker, sentences_of, size_of
+from dinah.memory.facts.extract import Extraction, FactExtractor, Speaker, is_readable, sentences_of, size_of
 from dinah.memory.facts.fact import FACTS, Fact, current, facts_document, facts_in, holding
 from dinah.memory.facts.secrets import Secrets
 from dinah.memory.history import WINDOW, Exchange, History
@@ -78,8 +78,8 @@ class Summarizer:
         has_paused = bool(fresh) and fresh[-1].at - fresh[0].at >= CONVERSATION_ENDS_AFTER
         is_due = at_once or bool(edited) or len(fresh) >= EXTRACT_EVERY or has_paused
         is_due = is_due or all(each.character for each in fresh)  # no model will be asked, so there is nothing to await
-        batch = _one_request(fresh) if is_due else []
         try:
+            batch = _one_request(fresh) if is_due or self._seems_to_state_a_fact(audience, fresh) else []
             self._extract_facts(audience, persona, digest, [*edited, *batch], [*edited, *fresh, *newest], deadline)
             while fresh and self._extend_summary(audience, persona.name, last.number + 1, deadline):
                 pass
@@ -87,6 +87,10 @@ class Summarizer:
             log.warning("reflection put off", extra=loggable(error))
             return False
         return len(batch) == len(fresh) < _MOST_EXTRACTED
+
+    def _seems_to_state_a_fact(self, audience: Audience, exchanges: list[Exchange]) -> bool:
+        """Then a model that can judge it is asked at once: "I live in Paris" may be a line to translate."""
+        return any(self._extractor.by_pattern(exchanges, audience.scope)) and not self._model.is_tiny()
 
     def _ask(self, purpose: str, prompts: Sequence[Prompt], deadline: Deadline) -> str | None:
         """None if these messages will never get an answer, so that they aren't paid for after every turn."""
@@ -113,13 +117,16 @@ class Summarizer:
         for author in dict.fromkeys(each.author for each in for_patterns):
             record = facts_document(author, audience.persona, audience.scope).read(self._store)
             own = [each for each in for_patterns if each.author == author]
-            found = list(self._extractor.by_pattern(own, audience.scope))
+            judged: list[Fact] | None = None if failure else []
             if (due := [each for each in own if each in for_model]) and not failure:
                 try:
-                    found += self._ask_for_facts(audience, persona, record, due, deadline)  # last, so that they win
+                    judged = self._ask_for_facts(audience, persona, record, due, deadline)
                 except (ModelError, SettingsError) as error:
-                    failure = error
-            changes += self._fact_changes(record, found, deadline)
+                    judged, failure = None, error
+            guessed = list(self._extractor.by_pattern(own, audience.scope))
+            if guessed and judged is not None and not self._model.is_tiny():
+                guessed = []
+            changes += self._fact_changes(record, [*guessed, *(judged or ())], deadline)
         if for_model and not failure:
             extracted = max(digest.data.get("drawn", 0), for_model[-1].number + 1)
             data = {name: value for name, value in digest.data.items() if name != "redraw"} | {"drawn": extracted}
@@ -131,7 +138,8 @@ class Summarizer:
 
     def _ask_for_facts(
         self, audience: Audience, persona: Speaker, record: Record, exchanges: list[Exchange], deadline: Deadline
-    ) -> list[Fact]:
+    ) -> list[Fact] | None:
+        """None if the model's answer can't be read."""
         is_tiny = self._model.is_tiny()
         if not (statements := self._extractor.statements(exchanges, persona, is_tiny=is_tiny)):
             return []
@@ -144,7 +152,7 @@ class Summarizer:
             persona=persona, scope=audience.scope, statements=statements, known=current(facts), is_tiny=is_tiny
         )
         answer = self._ask("facts", [self._extractor.prompt(asked)], deadline) or ""
-        return list(self._extractor.from_answer(answer, asked))
+        return list(self._extractor.from_answer(answer, asked)) if is_readable(answer) else None
 
     def _fact_changes(self, record: Record, found: list[Fact], deadline: Deadline) -> list[Put]:
         had = facts_in(record)

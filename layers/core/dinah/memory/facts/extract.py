@@ -76,6 +76,11 @@ def sentences_of(text: str) -> list[str]:
     return [sentence for match in _SENTENCE.findall(text) if (sentence := match.strip())]
 
 
+def is_readable(answer: str) -> bool:
+    """Whether it gives facts in the form that was asked for, or says that there are none."""
+    return bool(_ANSWER_LINE.search(answer)) or answer.strip().strip(_WRAPPING).lower() in _NOTHING
+
+
 def size_of(exchange: Exchange) -> int:
     """About the most characters that it adds to a request."""
     said, reply = len(exchange.own_words), sum(map(len, exchange.reply))

@@ -10,6 +10,7 @@ from dinah.core.prompt_folders import PromptFolders
 _HIDDEN = "[…]"
 _CARD = regex.compile(r"(?<![\d+])(?:\d{13,19}|\d{4}([ .-])\d{4,6}\1\d{4,5}(?:\1\d{1,4}){0,2})(?!\d)")
 _CARD_DIGITS = range(13, 20)
+_NOT_A_CARD = regex.compile(r"[01]|97[89]\d{10}$")  # such as a Discord id, a time in milliseconds or an ISBN
 
 
 class Secrets:
@@ -32,6 +33,8 @@ class Secrets:
 
 def _without_card(found: regex.Match[str]) -> str:
     """The last group may be the expiry date or the security code."""
+    if _NOT_A_CARD.match(found[0]):
+        return found[0]
     digits = [int(each) for each in found[0] if each.isdecimal()]
     return _HIDDEN if any(_has_check_digit(digits[:size]) for size in {15, 16, len(digits)}) else found[0]
 
