@@ -185,18 +185,21 @@ class TerminalChat:
             if delay:
                 with self._typing():
                     self._engine.clock.sleep(delay)
-            message = message if speaker else with_plain_mentions(message)  # the persona's words may be code
-            message = with_readable_times(message, self._engine.clock.now(), self._zone, self._say)
+            message = self._readable(message)
             self._console.print(
                 Text.assemble((speaker, "bold magenta"), printable(_SMALL_PRINT.sub("", message))),
                 soft_wrap=not speaker,
             )
         if reply.error:
-            self._print(with_plain_mentions(reply.error), "red")
+            self._print(self._readable(reply.error), "red")
         for notice in reply.notices:
-            self._print(notice, "bold yellow" if notice in (outgoing.referral, outgoing.question) else "dim")
+            shown = notice if notice == outgoing.question else self._readable(notice)
+            self._print(shown, "bold yellow" if notice in (outgoing.referral, outgoing.question) else "dim")
         for path in reply.files:
             self._print(path, "dim")
+
+    def _readable(self, text: str) -> str:
+        return with_readable_times(with_plain_mentions(text), self._engine.clock.now(), self._zone, self._say)
 
     def _show_unasked(self, text: str) -> None:
         self._console.print()

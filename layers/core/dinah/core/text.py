@@ -31,8 +31,8 @@ def without_mentions(text: str) -> str:
 
 
 def with_plain_mentions(text: str) -> str:
-    """For a terminal, which draws no mention: `<@ana>` becomes `@ana`."""
-    return re.sub(r"<([@#])[!&]?([^\s<>]+)>", r"\1\2", text)
+    """For a terminal, which draws no mention: `<@ana>` becomes `@ana`. In code it stays, as on Discord."""
+    return re.sub(r"(?s)(```.+?```|`[^`\n]+`)|<([@#])[!&]?([^\s<>]+)>", r"\1\2\3", text)
 
 
 def one_line(text: str, limit: int) -> str:

@@ -58,7 +58,7 @@ def _read(message: Payload, around: MessageContext, reason: _Reason) -> RelayedM
     attachments = [*message_text.own_files(message), *_borrowed(snapshots(message))]
     stickers = [name for part in (message, *snapshots(message)) for name in message_text.stickers(part)]
     forwarded, embedded = _forwarded(message, around), message_text.embedded(message, around.name_of)
-    text = plain(_without_own_mention(message["content"], around), message, around.name_of)
+    text = plain(_without_the_call(message["content"], around), message, around.name_of)
     if not (text or attachments or stickers or forwarded or embedded):
         if not message["content"]:  # withheld for want of the intent
             return None
@@ -134,8 +134,9 @@ def _quote(message: Payload, around: MessageContext) -> Quoted:
     )
 
 
-def _without_own_mention(content: str, around: MessageContext) -> str:
-    own = "|".join(f"<@[!&]?{each}>" for each in (around.bot_id, around.bot_role) if each)
-    content = re.sub(rf"^(?:{own})[,:]\s", "", content)
-    content = re.sub(rf" ?(?:{own})(?=\w)", " ", content)
-    return re.sub(rf" ?(?:{own})", "", content)
+def _without_the_call(content: str, around: MessageContext) -> str:
+    """A mention that only opens or closes the message goes. One inside a sentence is a word of it, and stays."""
+    own = "(?:{})".format("|".join(f"<@[!&]?{each}>" for each in (around.bot_id, around.bot_role) if each))
+    content = re.sub(rf"(?i)^((?:hey|hi|oi|ei) +)?{own}(?!['’]s\b)(?:[,:](?=\s))? *", r"\1", content)
+    content = re.sub(rf"(?<=[.!?,؟。])\s*{own}\s*$", "", content)
+    return re.sub(own, lambda _: f"@{around.bot_name}", content)
