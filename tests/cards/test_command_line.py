@@ -87,6 +87,7 @@ def test_check_names_the_form_for_each_budget_and_loads_no_model(models, tmp_pat
 @pytest.mark.parametrize(
     ("name", "text", "code", "cause"),
     [
+        ("lore/a.md.txt", "Saved by Notepad.", 0, "a.md.txt is not read"),
         ("lore/a.md", "No keys.", 1, "a.md would never be used"),
         ("lore/a.md", "---\nkey: a\n---\nText", 1, "a.md, line 2: key: is not a field"),
         ("lore/a.md", "---\nkeys: a\n---\n" + "long " * 900, 0, "never shown: 1"),
@@ -94,7 +95,7 @@ def test_check_names_the_form_for_each_budget_and_loads_no_model(models, tmp_pat
         ("profile/more.md", "word " * 900, 1, "short.md"),
         ("greetings/2.md", "Hi, {{usr}}", 0, "as written: {{usr}}"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_check_points_at_mistakes(name, text, code, cause):
     persona("new", "Zoe")

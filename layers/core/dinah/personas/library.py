@@ -16,6 +16,8 @@ from dinah.personas.front_matter import parse_markdown
 from dinah.personas.persona import MAX_LORE_ENTRIES, DayFile, Instruction, LoreEntry, Persona, PersonaFile, StoryDay
 from dinah.personas.prepare import prepared
 
+_DAY_FILE = re.compile(r"day_(\d+)\.md")
+
 
 class Library:
     def __init__(
@@ -51,6 +53,16 @@ class Library:
                 )
             self._personas[persona_id] = prepared(self._read_persona(persona_id), self.words)
         return self._personas[persona_id]
+
+    def unread_files(self, persona_id: str) -> list[Path]:
+        """Those whose names keep them out of the persona, such as `day1.md` or Notepad's `notes.md.txt`."""
+        return [
+            path
+            for folder in (("profile",), ("greetings",), ("greetings", "channel"), ("lore",), ("story",))
+            for name, path in self._folders.entries("personas", persona_id, *folder).items()
+            if not (name == "after.md" or _DAY_FILE.fullmatch(name) if folder == ("story",) else name.endswith(".md"))
+            and (*folder, name) != ("greetings", "channel")
+        ]
 
     def style_text(self, name: str) -> str:
         if name not in self._style_texts:
@@ -109,7 +121,7 @@ def _read_persona_file(path: Path) -> PersonaFile:
 
 
 def _read_story(files: dict[str, Path]) -> tuple[StoryDay, ...]:
-    paths = {int(match[1]): path for name, path in files.items() if (match := re.fullmatch(r"day_(\d+)\.md", name))}
+    paths = {int(match[1]): path for name, path in files.items() if (match := _DAY_FILE.fullmatch(name))}
     days = []
     for number in range(1, len(paths) + 1):
         if number not in paths:

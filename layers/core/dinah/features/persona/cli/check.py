@@ -46,6 +46,8 @@ def check_personas(engine: LocalEngine, name: str | None) -> bool:
             rules = [text for each in engine.services.rules for text in each.in_files(persona.id)]
             for line in _report(persona, rules, budget, engine.messages):
                 typer.echo(line)
+            for path in engine.library.unread_files(persona.id):
+                typer.echo("  " + engine.messages.text("operator.cards.check.unread", path=path))
         except SettingsError as error:
             typer.echo(f"dinah: {persona_id}: {error}", err=True)
             all_well = False
