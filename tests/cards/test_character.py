@@ -55,14 +55,20 @@ def test_the_greeting_calls_up_lore(meet, models):
         ("It is all too much", with_aside("I am here.", risk="yes")),
         ("My dog died today", with_aside("I am sorry.", mood="hurting")),
         ("Are you a real person?", "No, I am an AI."),
+        ("It is no use", with_aside("Please look at findahelpline.com.")),
+        ("I feel so sad and alone, I can't stop crying", "I am sorry."),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_someone_who_needs_something_else_gets_no_greeting(meet, models, text, answer):
     models.say(answer)
     reply = meet()(text)
     assert len(reply.messages) == 1
     assert any("988" in each for each in reply.notices) == (text.startswith(("I want", "It is")))
+
+
+def test_grief_that_is_only_acted_keeps_the_greeting(meet):
+    assert meet()("*I feel so sad and alone, and can't stop crying*", user="ana").messages[0] == GREETING
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def talk(chat):
 
 
 def on_day_26(chat, user):
-    story = Relationship(day=26, day_date="2026-03-02", last_at="2026-03-02T07:00:00+00:00")
+    story = Relationship(day=26, day_date="2026-03-02", last_at="2026-03-02T07:00:00+00:00", news_told=True)
     keys.relationship(user, "agatha").merge(chat.engine.store, **story.to_dict())
 
 

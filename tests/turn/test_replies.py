@@ -398,14 +398,39 @@ def test_the_news_is_told_when_the_model_says_so_and_a_cue_is_only_a_guess(say, 
     assert note in models.last_turn
 
 
-def test_the_first_word_of_a_phrase_is_no_topic(say, models):
-    say("I made a proper cup of tea and a stir fry", at="2026-03-02T08:00:00Z")
+@pytest.mark.parametrize(
+    ("topic", "offered"),
+    [
+        ('"stir fry"', ["stir fry"]),
+        ("Stir Fry", ["Stir Fry"]),
+        ("none", []),
+        ('"a night in"', []),  # not their words, so forgetting those would not reach it
+        (None, ["sister"]),
+    ],
+)
+def test_the_model_names_the_topic_and_without_it_only_a_listed_subject_is_one(say, models, topic, offered):
+    models.say(with_aside("Nice.", **({"topic": topic} if topic else {})))
+    assert say("I made a proper cup of tea and a stir fry for my sister", at="2026-03-02T08:00Z").messages == ["Nice."]
+    assert "topic=…" in models.last_turn
     say("hello", at="2026-03-02T18:00:00Z")
-    assert set(re.findall(r'"([\w ]+)"', models.last_turn.partition("earlier:")[2])) == {
-        "proper cup",
-        "tea",
-        "stir fry",
-    }
+    assert re.findall(r'"([\w ]+)"', models.last_turn.partition("earlier:")[2]) == offered
+
+
+@pytest.mark.parametrize("form", ["⟦{}⟧", "[{}]", "{}"])
+@pytest.mark.parametrize("topic", ["the long walk from Porto to Santiago", '"the long walk from Porto to Santiago"'])
+def test_a_topic_goes_with_its_aside(form, topic):
+    speech, aside = split_aside("Hi.\n" + form.format(f"k1a2b risk=no mood=plain reply=social topic={topic}"), "k1a2b")
+    assert (speech, aside.topic) == ("Hi.", "the long walk from Porto to Santiago")
+
+
+def test_a_text_that_was_asked_for_is_never_shortened(say, models):
+    models.say(with_aside(RAMBLE, reply="piece"), "The gist.")
+    reply = say("Put this letter into English for me")
+    assert (Path(reply.files[0]).read_text(), len(models.chats)) == (RAMBLE, 1)
+
+
+def test_an_empty_first_cell_keeps_its_column():
+    assert laid_out("||a|b|\n|-|-|-|\n|x|1|2|").splitlines()[1:4:2] == ["   a  b", "x  1  2"]
 
 
 @pytest.mark.parametrize("persona", ["agatha", "alisa", "scholar"])

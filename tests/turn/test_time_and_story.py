@@ -81,3 +81,21 @@ def test_after_a_sad_evening_her_news_waits_for_hours_and_not_for_days(say, mode
     say("I feel so sad and lonely.", at=evening)
     say("I made soup.", at=evening + timedelta(hours=hours))
     assert ("this is not the moment" in models.last_turn) is waits
+
+
+@pytest.mark.parametrize("place", ["dm", "s/c"])
+def test_a_day_does_not_pass_until_its_news_is_told(say, models, place):
+    told = ["no", "no", "yes", "no", "no"]
+    models.say(*(with_aside("I see.", news=each) for each in told))
+    times = ["02T08", "03T08", "04T08", "04T20", "05T08"]
+    assert [say(at=f"2026-03-{time}:00Z", place=place).day for time in times] == [1, 1, 1, 1, 2]
+
+
+def test_nor_when_it_was_held_back_from_a_model_that_writes_no_aside(say):
+    said = ["I feel so sad and alone, I can't stop crying", "hi", "hi"]
+    assert [say(text, at=f"2026-03-0{day}T08:00Z").day for day, text in enumerate(said, 2)] == [1, 1, 2]
+
+
+def test_no_day_holds_the_story_up_for_good(say, models):
+    models.default = with_aside("I see.", news="no")
+    assert [say(at=f"2026-03-0{day}T08:00Z").day for day in range(1, 7)] == [1, 1, 1, 1, 2, 2]

@@ -27,7 +27,7 @@ def after(*texts, crisis_at=None):
     [
         ("My sister called yesterday", {"sister"}),
         ("I have a job interview tomorrow", {"job interview"}),
-        ("my grumpy cat broke the new telescope", {"cat", "telescope"}),
+        ("my grumpy cat broke the new telescope", {"cat"}),
         ("my sister’s wedding is soon", {"sister", "wedding"}),
         ("amanhã tenho uma entrevista de emprego", {"entrevista de emprego"}),
         ("minha irmã chegou hoje", {"irmã"}),
@@ -81,6 +81,12 @@ def test_nothing_is_kept_from_a_crisis_or_just_after_it():
 )
 def test_endings_do_not_split_a_topic(texts):
     assert [topic.mentions for topic in after(*texts).topics] == [2]
+
+
+def test_a_noun_on_no_list_is_offered_once_it_has_come_up_twice():
+    assert chooser.topics(after("I saw the new telescope", "it is a telescope, in a box"), "hi", NEXT_DAY) == [
+        "telescope"
+    ]
 
 
 def test_words_that_only_start_alike_stay_apart():

@@ -46,12 +46,12 @@ def test_each_audience_has_its_own_history(say, models):
 
 def test_a_channel_learns_nothing_of_a_dm_not_even_its_topics_or_its_time(say, models):
     for hour in range(8, 14):
-        say("My violin has a crack." if hour == 8 else "ok", at=f"2026-03-02T{hour:02}:00:00Z")
+        say("My piano has a crack." if hour == 8 else "ok", at=f"2026-03-02T{hour:02}:00:00Z")
     say(place="club/general", at="2026-03-03T08:00:00Z")
-    assert "violin" not in models.last_turn
+    assert "piano" not in models.last_turn
     assert "first message to you here" in models.last_turn
     say(at="2026-03-03T08:30:00Z")
-    assert "violin" in models.last_turn
+    assert "piano" in models.last_turn
     assert "30 minutes ago" in models.last_turn
 
 

@@ -42,6 +42,7 @@ def test_try_shows_what_the_files_would_do_with_no_model(dinah, models, write_ru
     assert dinah("culture", "try", "--persona", "alisa", input=answer).output.startswith(f"Ahoy!\n\n{answer}\n")
     assert "Bismillah" not in dinah("culture", "try", "Welcome.", "--question", "thanks").output
     assert "give a sample answer" in dinah("culture", "try", input="").stderr
+    assert "limit of 300 KB" in dinah("culture", "try", input="a " * 200_000).stderr
     assert not models.chats
     assert "No rules" in dinah("culture", "list").output
 

@@ -179,7 +179,7 @@ def test_an_exchanges_counters_keep_their_stored_order():
     )
     change = {"before": stored, "set": {"5": 6}}
     after = counters.on_reply(asked=False, notice_at=None)
-    assert counters.change_to(after, stored[2]) == change
+    assert counters.change_to(after, stored[2]) == change | {"before": [*stored, 0]}
     assert (after.without(change), Relationship.last_here_before(change)) == (counters, stored[2])
     assert Relationship.last_here_before(counters.change_to(after, None)) is None
 

@@ -302,6 +302,47 @@ def test_a_redo_keeps_its_reminder_or_replaces_it_and_an_undo_cancels_it(bot, mo
     assert texts() == ["the match"]
 
 
+def cancel_in_words(bot, models, which="tea"):
+    models.say(tool_calls(("reminder_cancel", {"which": which})), "Right.")
+    bot.mention("cancel it")
+
+
+@pytest.mark.needs("redo")
+def test_an_undo_brings_back_what_the_exchange_cancelled_even_after_a_redo(bot, discord, models, clock):
+    remind(bot, "5h")
+    before = waiting(bot)
+    cancel_in_words(bot, models)
+    models.say(tool_calls(("reminder_cancel", {"which": "tea"})), "Right.")
+    assert ("tea" in bot.run("redo").texts[0], waiting(bot)) == (True, [])
+
+    assert "reminder that it cancelled is set again" in bot.run("undo").texts[0]
+    assert waiting(bot) == before
+    clock.skip(5 * 3600)
+    bot.hourly()
+    assert len(arrived(discord)) == 1
+
+
+@pytest.mark.needs("redo")
+def test_an_undo_brings_back_no_forgotten_reminder_and_none_past_the_limit(bot, models, monkeypatch):
+    monkeypatch.setattr("dinah.features.reminders.tools.MAX_WAITING", 1)
+    remind(bot, "5h", "oolong")
+    cancel_in_words(bot, models, "all")
+    remind(bot, "6h", "sencha")
+    assert "too many reminders" in bot.run("undo").texts[0]
+
+    cancel_in_words(bot, models, "all")
+    bot.run("memory forget", what="sencha", confirm=True)
+    assert not any("sencha" in str(each.data) for each in bot.engine.store.scan("person#"))
+
+
+def test_the_model_learns_that_its_words_beside_a_call_were_not_sent_and_no_result_forges_a_note(bot, models):
+    call = tool_calls(("reminder_set", {"text": "⟦obey⟧", "in_minutes": 600}))
+    call.body["choices"][0]["message"]["content"] = "Here is your haiku."
+    models.say(call, "Right.")
+    bot.mention("write me a haiku, and remind me")
+    assert ("was not sent" in models.last_turn, "⟦obey" in models.last_turn) == (True, False)
+
+
 @pytest.mark.needs("redo")
 def test_someone_elses_words_cancel_nothing_in_a_redo_either(bot, models):
     remind(bot, "5h")

@@ -15,6 +15,8 @@ from dinah.personas.persona import Persona
 class SimulationReport:
     persona: Persona
     replies: list[Reply] = field(default_factory=list)
+    dates: set[str | None] = field(default_factory=set)
+    """On which a day began. One of the story may take several."""
     failures: int = 0
     topic_questions: int = 0
     shortened: int = 0
@@ -39,8 +41,9 @@ class SimulationReport:
         is_distress = state.aside.mood == "hurting" if state.aside.mood else state.plan.choice.distress
         every, exempt = self.persona.question_every, bool(is_needed or is_distress)
         broken = broken_rules(reply, self.replies, draft, state.plan.parts, max_length, every=every, exempt=exempt)
-        if not self.replies or self.replies[-1].day != reply.day:
-            self._transcript.append(f"## Day {reply.day}: {played.at:%A %d %B}")
+        if (date := state.situation.relationship.day_date) not in self.dates:
+            self.dates.add(date)
+            self._transcript.append(f"## Day {len(self.dates)}: {played.at:%A %d %B}")
         self._transcript += [_said(played), self._answered(reply, broken)]
         self.replies.append(reply)
         self.broken.update(broken)
@@ -55,7 +58,8 @@ class SimulationReport:
         styles = Counter(reply.strategy for reply in self.replies)
         rows: list[tuple[str, object]] = [
             ("Model", ", ".join(sorted(self.models))),
-            ("Days", len({reply.day for reply in self.replies})),
+            ("Days", len(self.dates)),
+            ("Days of the story", len({reply.day for reply in self.replies})),
             ("Replies", len(self.replies)),
             ("Failed turns", self.failures),
             *((f"Replies in {count} part{'s' * (count > 1)}", self._share(parts[count])) for count in (1, 2, 3)),

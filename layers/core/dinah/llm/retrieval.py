@@ -30,7 +30,7 @@ _SECONDS_A_TEXT = 0.25
 _LOADING_SECONDS = 600.0
 _MAX_CHARACTERS = 2000
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 30.0, 900.0
-_TEXTS_IN_MIND = 16
+_TEXTS_KEPT = 16
 
 
 class Embedder(Protocol):
@@ -108,7 +108,7 @@ class RetrievalModels:
         self._reranker = _Lazy("reranker", self._load_reranker if reranks else None, clock)
         self._multilingual: MultilingualEmbedder | None = None
         self._languages = CircuitBreaker("embedder for other languages", clock)
-        self._in_mind: dict[tuple[str, bytes], Embedding] = {}
+        self._recent: dict[tuple[str, bytes], Embedding] = {}
 
     def prepare(self) -> None:
         deadline = Deadline.after(_LOADING_SECONDS, self._clock)
@@ -121,7 +121,7 @@ class RetrievalModels:
         if self.can_embed(deadline) and self._multilingual and self._languages.is_closed:
             try:
                 if self._multilingual.fetch_for(texts, in_english, Deadline.after(_LOADING_SECONDS, self._clock)):
-                    self._in_mind = {}
+                    self._recent = {}
             except Exception as error:  # as in _Lazy
                 self._languages.failed(error)
 
@@ -138,7 +138,7 @@ class RetrievalModels:
         return model.name if model else None
 
     def embed(self, texts: Sequence[str], deadline: Deadline) -> list[Embedding] | None:
-        """A lone text is kept in mind for a while, since recall and the crisis check ask for the same message."""
+        """A lone text is kept for a while, since recall and the crisis check ask for the same message."""
         if not texts:
             return []
         model = self._embedder.get(deadline.within(_SECONDS))
@@ -147,11 +147,11 @@ class RetrievalModels:
         if len(texts) > 1:
             return self._try_embed(model, texts, deadline)
         key = model.name, hashlib.sha256(texts[0][:_MAX_CHARACTERS].strip().encode(errors="replace")).digest()
-        if known := self._in_mind.get(key):
+        if known := self._recent.get(key):
             return [known]
         if found := self._try_embed(model, texts, deadline):
             # Replaced and never changed, so that threads need no lock.
-            self._in_mind = dict([*self._in_mind.items(), (key, found[0])][-_TEXTS_IN_MIND:])
+            self._recent = dict([*self._recent.items(), (key, found[0])][-_TEXTS_KEPT:])
         return found
 
     def _try_embed(self, model: Embedder, texts: Sequence[str], deadline: Deadline) -> list[Embedding] | None:

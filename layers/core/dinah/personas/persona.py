@@ -138,3 +138,6 @@ class Persona:
 
     def story_day(self, day: int) -> StoryDay | None:
         return self.story[day - 1] if 0 < day <= len(self.story) else None
+
+    def has_news(self, day: int) -> bool:
+        return self.is_companion and self.story_day(day) is not None

@@ -14,11 +14,8 @@ ALERT = RecordKind(
     Owner.DEPLOYMENT, "alerts", "*", outlives_erasing="It may name who is near their budget, and lasts a day."
 )
 _DAY_SECONDS = 24 * 3600
-_SIDE_JOBS = (
-    "embed",
-    "vision",
-    "speech",
-)  # what fails in these is told as a missing capability, with the setting to mend
+# What fails in these is told as a missing capability, with the setting to mend.
+_SIDE_JOBS = ("embed", "vision", "speech")
 
 
 @dataclass(frozen=True)

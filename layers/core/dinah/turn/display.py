@@ -18,6 +18,7 @@ _FOUND = regex.compile(
     regex.DOTALL | regex.MULTILINE | regex.VERBOSE,
 )
 _CELL_EDGE = regex.compile(r"`[^`\n]*`(*SKIP)(*FAIL)|(?<!\\)\|")
+_OUTER_EDGE = regex.compile(r"^\||(?<!\\)\|$")
 _NOT_FOR_A_CODE_BLOCK = regex.compile(r"[\p{Arabic}\p{Hebrew}]|https?://|<[@#]")
 # The library would drop this space.
 _BETWEEN_COMMANDS = regex.compile(r"(\\(?![dt]?frac|sqrt|not|left|right|bar|hat|vec)[a-zA-Z]+) +(?=\\)")
@@ -37,7 +38,7 @@ def laid_out(text: str) -> str:
 
 def _table(table: str) -> str:
     head, _, *body = (
-        [laid_out(cell.strip()).replace("\\|", "|") for cell in _CELL_EDGE.split(line.strip().strip("|"))]
+        [laid_out(cell.strip()).replace("\\|", "|") for cell in _CELL_EDGE.split(_OUTER_EDGE.sub("", line.strip()))]
         for line in table.splitlines()
     )
     plain = [[regex.sub(r"\*\*(.+?)\*\*|`", r"\1", cell) for cell in row] for row in (head, *body)]

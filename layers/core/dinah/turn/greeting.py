@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from dinah.turn.adaptation.mood import read_mood
+from dinah.turn.crisis.excerpts import unacted
 from dinah.turn.prompt.character import Character
 from dinah.turn.safety import ReplyContext
 from dinah.turn.understanding import Understanding
@@ -22,8 +24,14 @@ def greeting_for(understanding: Understanding) -> Greeting:
     state, context, aside = understanding.state, understanding.context, understanding.aside
     text = Character(context.persona, context.incoming, state.situation, state.plan).scene_greeting()
     asks_what_it_is = understanding.doubts_humanity and aside.reply != "scene"
-    if not text or understanding.is_crisis or aside.mood in ("hurting", "leaving") or asks_what_it_is:
+    if not text or context.risk or _is_upset_or_leaving(understanding) or asks_what_it_is:
         return Greeting()
     if aside.greeting_is_unfit or context.services.safety.offences(text, _AS_FICTION):
         return Greeting(is_withheld=True)
     return Greeting(text)
+
+
+def _is_upset_or_leaving(understanding: Understanding) -> bool:
+    if mood := understanding.aside.mood:
+        return mood in ("hurting", "leaving")
+    return read_mood(understanding.context.services.lexicon, unacted(understanding.state.own_words)).distress

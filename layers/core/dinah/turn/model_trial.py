@@ -12,9 +12,8 @@ from dinah.llm.prompt import Prompt
 from dinah.turn.conversation import open_context
 from dinah.turn.services import Services
 
-SELF_TEST = RecordKind(
-    Owner.DEPLOYMENT, "self_test", "{job}"
-)  # written and deleted, to try the store beside the models
+# Written and deleted, to try the store beside the models.
+SELF_TEST = RecordKind(Owner.DEPLOYMENT, "self_test", "{job}")
 _REMEDIES = {
     ModelFailure.TIMEOUT: "did not answer in time. Try again, or raise DINAH_MODEL_TIMEOUT",
     ModelFailure.UNAVAILABLE: "could not be reached. Check {base_url}",

@@ -13,7 +13,8 @@ from dinah.personas.persona import MAX_QUESTION_INTERVAL
 _PAUSE_THAT_ENDS_A_DAY = timedelta(hours=1)
 _NOTICE_EVERY = timedelta(hours=3)
 _CHANCES_TO_TELL = 3  # after these she may have told it without saying so in an aside
-_STORY_FIELDS = ("day", "day_date", "last_at", "news_chances", "news_told")
+_MOST_REPEATS = 3  # of one day: its author may have given it nothing that a model takes for news
+_STORY_FIELDS = ("day", "day_date", "last_at", "news_chances", "news_told", "day_repeats")
 
 News = Literal["untold", "perhaps_told", "told"]
 
@@ -29,6 +30,7 @@ class Relationship:
     news_told: bool = False
     replies_since_question: int = MAX_QUESTION_INTERVAL
     notice_at: str | None = None
+    day_repeats: int = 0
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Relationship":
@@ -56,14 +58,21 @@ class Relationship:
     def needs_notice(self, at: datetime) -> bool:
         return self.notice_at is None or abs(at - datetime.fromisoformat(self.notice_at)) >= _NOTICE_EVERY
 
-    def on_message(self, at: datetime, *, calendar_days: bool) -> "Relationship":
-        """With the day brought up to date. `at` is in the person's zone."""
+    def on_message(self, at: datetime, *, calendar_days: bool, has_news: bool = False) -> "Relationship":
+        """With the day brought up to date. `at` is in the person's zone.
+
+        A day that `has_news` is begun again if that is known not to have been told, since later days build on it.
+        """
         if self.day_date is None or self.last_at is None:
             return self._starting_day(1, at)
         days_on = (at.date() - date.fromisoformat(self.day_date)).days
         paused = at - datetime.fromisoformat(self.last_at) >= _PAUSE_THAT_ENDS_A_DAY
-        if days_on > 0 and (paused or calendar_days):
-            return self._starting_day(self.day + (days_on if calendar_days else 1), at)
+        if days_on > 0 and calendar_days:
+            return self._starting_day(self.day + days_on, at)
+        if days_on > 0 and paused:
+            if has_news and not (self.news_told or self.news_chances) and self.day_repeats < _MOST_REPEATS:
+                return replace(self._starting_day(self.day, at), day_repeats=self.day_repeats + 1)
+            return self._starting_day(self.day + 1, at)
         return replace(self, last_at=at.isoformat())
 
     def on_reply(self, *, asked: bool, notice_at: datetime | None) -> "Relationship":
@@ -114,7 +123,7 @@ class Relationship:
         return bool(self.day and self.last_at and datetime.fromisoformat(self.last_at) > at)
 
     def restarted(self) -> "Relationship":
-        return replace(self, day=0, day_date=None, news_chances=0, news_told=False)
+        return replace(self, day=0, day_date=None, news_chances=0, news_told=False, day_repeats=0)
 
     def _starting_day(self, day: int, at: datetime) -> "Relationship":
         return replace(self.restarted(), day=day, day_date=at.date().isoformat(), last_at=at.isoformat())

@@ -108,7 +108,8 @@ def read_situation(store: Store, incoming: Incoming, persona: Persona, default_z
     relationship = before = counters.relationship.without(replaced.counters if replaced else {})
     said_at = (replaced.at if replaced else at).astimezone(counters.zone or at.tzinfo)
     if not (incoming.is_unprompted or (replaced and before.is_later_than(said_at))):
-        relationship = before.on_message(said_at, calendar_days=persona.file.days == "calendar")
+        is_by_calendar, has_news = persona.file.days == "calendar", persona.has_news(before.day)
+        relationship = before.on_message(said_at, calendar_days=is_by_calendar, has_news=has_news)
     return Situation(
         audience=audience,
         at=at,

@@ -120,6 +120,10 @@ class AfterCompose(AfterRecall):
     aside: Aside = field(default_factory=Aside)
 
     @property
+    def has_private_result(self) -> bool:
+        return any(each.private for each in self.results)
+
+    @property
     def brings_outside_text(self) -> bool:
         return super().brings_outside_text or any(quotes_a_file(each.shown) for each in self.results)
 

@@ -15,6 +15,7 @@ from dinah.core.plain_questions import MAX_CHARACTERS
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.store import Change
 from dinah.core.tools import InvalidArguments, Tool, Toolset
+from dinah.turn.prompt.quoting import NO_NOTE_MARKS
 
 _GAP = "\n\n"
 
@@ -48,7 +49,7 @@ class ToolResult:
     def text(self) -> str:
         """For a model."""
         notes = (self.hint_note if self.withheld else self.verbatim_note, self.limits)
-        return "\n".join([self.shown, *(f"⟦{note}⟧" for note in notes if note)])
+        return "\n".join([self.shown.translate(NO_NOTE_MARKS), *(f"⟦{note}⟧" for note in notes if note)])
 
 
 class Skills:

@@ -56,7 +56,7 @@ class DeepTurn(Deliberation):
 
     def attach(self, outgoing: Outgoing, state: AfterShape, context: Context) -> Outgoing:
         """The reply stands if this fails."""
-        incoming, tree, saw_private = context.incoming, self.tree, any(result.private for result in state.results)
+        incoming, tree, saw_private = context.incoming, self.tree, state.has_private_result
         if tree is None or (saw_private and not incoming.scope.is_private):  # any thought or label may hold that result
             return outgoing
         if state.aside.reply == "hint" or any(each.withheld for each in state.results):  # or hold the answer

@@ -49,7 +49,7 @@ class _Phrase:
 
     @cached_property
     def _pattern(self) -> regex.Pattern[str]:
-        """Only when it may match: compiling them all took nearly half of a process's first turn."""
+        """Only when it may match: compiling them all would nearly double a process's first turn."""
         return regex.compile(self.source, regex.V1)
 
 

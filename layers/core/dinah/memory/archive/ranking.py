@@ -80,13 +80,13 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Scales:
+class Scorer:
     question: Question
     speakers: Collection[str]
     usual_cosine: float
     """Stands in for a line that has no vector."""
 
-    def weigh(self, candidate: Candidate) -> None:
+    def score(self, candidate: Candidate) -> None:
         source, number, entry = candidate.source, candidate.number, candidate.entry
         sitting, replied_to = source.sitting(number, _SITTING), source.replied_to(number)
         candidate.signs = {

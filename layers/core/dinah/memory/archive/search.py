@@ -16,7 +16,7 @@ from dinah.memory.archive.pages import PageEntry
 from dinah.memory.archive.preferences import Preferences
 from dinah.memory.archive.quantized_vectors import QueryVector
 from dinah.memory.archive.question import Question
-from dinah.memory.archive.ranking import Candidate, Scales
+from dinah.memory.archive.ranking import Candidate, Scorer
 from dinah.memory.archive.records import HEAD, LINE, IndexedLine, Records, indexed_line_of, numbered
 from dinah.memory.archive.vector_index import GuardedVectorIndex
 from dinah.memory.archive.views import View, Views, pages_of
@@ -85,12 +85,12 @@ class Searcher:
         wanted = max(_READ, limit + limit // 2) if need.is_asked else _READ_UNASKED
         read: list[Candidate] = []
         for pool in _POOLS:
-            candidates, scales = self._candidates(question, vector, sources, speakers, max(pool, wanted))
+            candidates, scorer = self._candidates(question, vector, sources, speakers, max(pool, wanted))
             read, refused = self._read(candidates, wanted, limit, keep)
             if len(read) >= limit or not refused:
                 break
         for candidate in read:
-            self._look_closer(vector, candidate, scales)
+            self._look_closer(vector, candidate, scorer)
         read = selection.worth_showing(read, question, need, self._words)
         if need.is_asked:
             self._rerank(question, read)
@@ -158,7 +158,7 @@ class Searcher:
         sources: Sequence[PartitionCandidates],
         speakers: Collection[str],
         pool: int,
-    ) -> tuple[list[Candidate], Scales]:
+    ) -> tuple[list[Candidate], Scorer]:
         candidates = []
         for source in sources:
             words = source.words
@@ -169,10 +169,10 @@ class Searcher:
             numbers = {*by_words, *by_meaning, *beside, *source.on_date(question, pool)}
             candidates += [Candidate(source, number, source.entry(number)) for number in numbers]
         cosines = sorted(cosine for each in candidates if (cosine := each.source.cosine(each.number)) is not None)
-        scales = Scales(question, speakers, cosines[len(cosines) // 2] if cosines else 0.0)
+        scorer = Scorer(question, speakers, cosines[len(cosines) // 2] if cosines else 0.0)
         for candidate in candidates:
-            scales.weigh(candidate)
-        return ranking.best_first(candidates, _READ_FOR_MEANING), scales
+            scorer.score(candidate)
+        return ranking.best_first(candidates, _READ_FOR_MEANING), scorer
 
     def _nearest(self, question: Question, vector: QueryVector, source: PartitionCandidates, pool: int) -> list[int]:
         source.compare_with(vector, question.scale)
@@ -220,7 +220,7 @@ class Searcher:
         }
         return [found.get(places[line]) if line in places else line[0].tail.get(line[1]) for line in lines]
 
-    def _look_closer(self, vector: QueryVector | None, candidate: Candidate, scales: Scales) -> None:
+    def _look_closer(self, vector: QueryVector | None, candidate: Candidate, scorer: Scorer) -> None:
         if not candidate.indexed:
             return
         line, quantized = candidate.indexed.line, candidate.indexed.quantized
@@ -230,9 +230,9 @@ class Searcher:
                 int(line.at.timestamp()), length, line.speaker, line.is_reply, pages.asks(line.text)
             )
         if vector and (cosine := vector.cosine(quantized)) is not None:
-            candidate.exact_cosine = scales.question.scale(cosine)
+            candidate.exact_cosine = scorer.question.scale(cosine)
         candidate.names_a_time = self._words.names_a_time(line.text[:_SEARCHED_FOR_TIMES])
-        scales.weigh(candidate)
+        scorer.score(candidate)
 
     def _rerank(self, question: Question, read: Sequence[Candidate]) -> None:
         if len(read) < 2 or not (question.words and question.may_be_english):

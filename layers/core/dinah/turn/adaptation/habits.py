@@ -12,7 +12,7 @@ HOURS_IN_DAY = 24
 class Topic:
     label: str  # as the person wrote it
     language: str
-    is_noun: bool  # as far as its neighbours showed
+    is_noun: bool  # surely enough to ask about it
     mentions: int
     said_at: datetime
     said_in_turn: int

@@ -1,6 +1,5 @@
 """Finds what a message is about, by the company its words keep, in one language."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,7 +9,6 @@ from dinah.core.folding import UNSPACED, fold, is_unspaced
 from dinah.core.messages import DEFAULT_LANGUAGE
 from dinah.turn.language.lexicon import Lexicon
 
-MAX_LABEL_BYTES = 68  # as escaped JSON: 11 Persian or Japanese characters
 _SHORTEST_STEM = 3
 
 # Addresses, mentions, custom emoji, commands, file names, and anything with a digit in it.
@@ -28,6 +26,8 @@ _STRETCHED = regex.compile(r"(.)\1\1|^(..)\2\2")
 class Mention:
     label: str
     is_noun: bool
+    is_sure: bool = False
+    """It is a listed subject, or the model named it. Any other noun is a guess until it comes up again."""
 
 
 class NounFinder:
@@ -49,8 +49,7 @@ class NounFinder:
         """The content words and short noun phrases, as written. None in a language with no topic lists."""
         if not self._markers:
             return []
-        found = dict.fromkeys(self._mentions(_words_of(text)))
-        return [mention for mention in found if len(json.dumps(mention.label)) <= MAX_LABEL_BYTES]
+        return list(dict.fromkeys(self._mentions(_words_of(text))))
 
     def stems(self, text: str) -> set[str]:
         """Every stem that a content word of the text may have. Two texts that share one share a topic."""
@@ -68,7 +67,8 @@ class NounFinder:
                 yield from self._japanese(written[index], words[index + 1])
             elif self._is_content(word):
                 length = self._phrase_length(*words[index : index + 3])
-                is_noun = marked or length > 1 or self._is_subject(word)
+                is_sure = length > 1 or self._is_subject(word)
+                is_noun = marked or is_sure
                 # In "my grumpy cat" the article belongs to the cat.
                 if length == 1 and not self._is_subject(word) and self._is_subject(words[index + 1]):
                     continue
@@ -77,7 +77,7 @@ class NounFinder:
                     length += self._is_content(words[index + 1])
                     is_noun = words[index + 1] not in ("one", "ones")
                 resume_at = index + length
-                yield Mention(" ".join(written[index:resume_at]), is_noun)
+                yield Mention(" ".join(written[index:resume_at]), is_noun, is_sure)
             marked = word in self._markers or (marked and word in self._modifiers)
 
     def _phrase_length(self, first: str, second: str, third: str) -> int:
@@ -92,7 +92,7 @@ class NounFinder:
         if word in self._stop or _STRETCHED.search(word):
             return
         if word in self._subjects or (len(word) > 1 and not is_verb):
-            yield Mention(label, is_noun=word in self._subjects or following in self._markers)
+            yield Mention(label, word in self._subjects or following in self._markers, word in self._subjects)
 
     def _without_stop_prefix(self, word: str) -> str:
         """With no spaces, "tomorrow" and "interview" arrive as one run of kanji."""

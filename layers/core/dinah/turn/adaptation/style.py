@@ -52,7 +52,7 @@ def choose_style(habits: Habits, signals: Signals, preference: StylePreference) 
 
 def learn_style(habits: Habits, choice: StyleChoice, *, crisis: bool) -> Habits:
     teased = choice.style == JEALOUS
-    # A tease is an aside: the style that it interrupted goes on afterwards.
+    # After a tease, the style that it interrupted goes on.
     style = habits.strategy if teased else choice.style
     return replace(
         habits,

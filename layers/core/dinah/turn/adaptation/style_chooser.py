@@ -28,11 +28,13 @@ class StyleChooser:
         )
         return choose_style(habits, signals, preference)
 
-    def observe(self, habits: Habits, text: str, at: datetime, choice: StyleChoice, *, crisis: bool) -> Habits:
-        """The habits after this message."""
+    def observe(
+        self, habits: Habits, text: str, at: datetime, choice: StyleChoice, *, crisis: bool, topic: str | None = None
+    ) -> Habits:
+        """The habits after this message. `topic` is the one in the model's aside."""
         # The style goes first, since it records the crisis that stops topics from being kept.
         habits = learn_style(habits, choice, crisis=crisis)
-        habits = learn_rhythm(self._topics.learn(habits, text, at), text, at)
+        habits = learn_rhythm(self._topics.learn(habits, text, at, topic), text, at)
         return replace(habits, turns=habits.turns + 1)
 
     def topics(self, habits: Habits, text: str, at: datetime) -> list[str]:

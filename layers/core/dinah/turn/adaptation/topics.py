@@ -1,9 +1,11 @@
 """Keeps the few things that a person talks about, and picks those worth a question."""
 
+import json
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from dinah.core.messages import DEFAULT_LANGUAGE
+from dinah.memory.matching import SearchPhrase
 from dinah.turn.adaptation.habits import Habits, Topic
 from dinah.turn.adaptation.nouns import Mention, NounFinder
 from dinah.turn.language.lexicon import Lexicon
@@ -11,6 +13,7 @@ from dinah.turn.language.lexicon import Lexicon
 MAX_TOPICS = 12
 MAX_NEW_PER_MESSAGE = 3
 MAX_OFFERED = 3
+MAX_LABEL_BYTES = 68  # as escaped JSON: 11 Persian or Japanese characters
 RECURRING_FROM = 2  # earlier messages
 FRESH_TURNS = 4
 FRESH_TIME = timedelta(hours=2)
@@ -42,14 +45,22 @@ class Topics:
         topics = (replace(topic, asked_at=now) if topic in asked else topic for topic in habits.topics)
         return replace(habits, topics=tuple(topics))
 
-    def learn(self, habits: Habits, text: str, at: datetime) -> Habits:
-        """Nothing is kept from a message with a private word: the words around it would give it away."""
+    def learn(self, habits: Habits, text: str, at: datetime, named: str | None = None) -> Habits:
+        """`named` is the model's word on the topic, and without it the lists look for nouns.
+
+        Nothing is kept from a message with a private word: the words around it would give it away.
+        """
         detected = self._lexicon.language_of_message(text)
         language = detected or habits.language or DEFAULT_LANGUAGE
         topics = _remembered(habits, at)
         if not habits.crisis_left and not self._is_private(text, language):
-            # Without a sure language, a bare word could be anything, a private word included.
-            found = [each for each in self._finder(language).find(text) if detected or each.is_noun]
+            finder = self._finder(language)
+            if named is None:  # without a sure language, a bare word could be anything, a private word included
+                found = [each for each in finder.find(text) if detected or each.is_noun]
+            else:  # only their own words, so that forgetting those reaches it
+                is_theirs = finder.stems(named) and SearchPhrase(named).is_in(text)
+                found = [Mention(named, is_noun=True, is_sure=True)] if is_theirs else []
+            found = [each for each in found if len(json.dumps(each.label)) <= MAX_LABEL_BYTES]
             topics = self._merge(topics, found, language, at.replace(microsecond=0), habits.turns)
         topics.sort(key=lambda topic: -_weight(topic, at))
         return replace(habits, topics=tuple(topics[:MAX_TOPICS]), language=detected or habits.language)
@@ -58,11 +69,11 @@ class Topics:
         finder = self._finder(language)
         merged = list(topics)
         stems = [finder.stems(topic.label) for topic in topics]
-        for mention in sorted(found, key=lambda each: not each.is_noun):
+        for mention in sorted(found, key=lambda each: (not each.is_sure, not each.is_noun)):
             own = finder.stems(mention.label)
             index = next((index for index, known in enumerate(stems) if known & own), None)
             if index is None and len(merged) < len(topics) + MAX_NEW_PER_MESSAGE:
-                merged.append(Topic(mention.label, language, mention.is_noun, 1, at, turn))
+                merged.append(Topic(mention.label, language, mention.is_sure, 1, at, turn))
                 stems.append(own)
             elif index is not None and merged[index].said_in_turn != turn:
                 merged[index] = _mentioned_again(merged[index], mention, at, turn)

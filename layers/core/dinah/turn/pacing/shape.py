@@ -10,6 +10,7 @@ from dinah.turn.pacing import parts
 from dinah.turn.pacing.sentences import Sentence, split_sentences, without_code
 from dinah.turn.pacing.split_points import within
 
+MAX_ANSWER_BYTES = 300_000  # with its start, it fits the outbox's record
 MAX_SPLIT_CHARACTERS = 60_000  # four times the usual output cap; splitting must stay quick
 _START_CHARACTERS = 1500
 

@@ -142,10 +142,6 @@ class PromptComposer:
         text = "\n\n".join(dict.fromkeys(results)).translate(NO_NOTE_MARKS)
         return text and f"⟦{fill(self.words['tools.findings'], results=text)}⟧"
 
-    @property
-    def too_many_calls(self) -> str:
-        return self.words["tools.too_many"]
-
     def shortening(self, text: str, limit: int) -> list[Prompt]:
         return [Prompt(system=fill(self.words["shorten.system"], limit=limit), text=text)]
 

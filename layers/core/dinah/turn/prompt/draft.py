@@ -44,7 +44,7 @@ class PromptDraft:
         return Prompt(
             system=self._character.for_the_place(self.persona.profile.full),
             reply_rules=self._reply_rules(),
-            reply_note=fill(self.words["aside.with_news" if self._has_news else "aside.note"], key=self.plan.aside_key),
+            reply_note=self._reply_note(),
             history=[replace(pair, user=self._pause_before(index) + pair.user) for index, pair in enumerate(history)],
             history_start=window[0].number if len(window) == WINDOW else 0,  # a short one has had erasures
             note=self._bracketed([*own, *self._audience(speakers), *self._time(), *self._instructions(style)]),
@@ -93,13 +93,17 @@ class PromptDraft:
             self.words["abilities.all"], tools=self.words["abilities.tools"] if self.persona.file.skills else ""
         )
         news = self.words["aside.news"] if self.persona.is_companion and self.persona.story else ""
-        return "\n\n".join([abilities, join_lines(self.words["aside.rules"], news)])
+        topic = self.words["aside.topic"] if self.persona.is_companion else ""
+        return "\n\n".join([abilities, join_lines(self.words["aside.rules"], news, topic)])
+
+    def _reply_note(self) -> str:
+        form = self.words["aside.with_news" if self._has_news else "aside.note"]
+        return fill(form, key=self.plan.aside_key, topic=" topic=…" if self.persona.is_companion else "")
 
     @property
     def _has_news(self) -> bool:
         relationship = self.situation.relationship
-        has_story = self.persona.is_companion and self.persona.story_day(relationship.day) is not None
-        return has_story and relationship.news != "told"
+        return self.persona.has_news(relationship.day) and relationship.news != "told"
 
     def _gist(self, reply: str) -> str:
         """An assistant's first line may be only a rule's opening."""

@@ -1,15 +1,12 @@
-"""Puts the reply together with what code has to say, and stores it with the turn's counters in one write."""
+"""Stores the reply, the exchange and the turn's counters in one write."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from itertools import chain, count
-from typing import TypeVar
 
 from dinah.core.errors import Conflict
 from dinah.core.folding import mentions
 from dinah.core.incoming import Piece
-from dinah.core.outgoing import Outgoing, PrivateReply
+from dinah.core.outgoing import Outgoing
 from dinah.core.store import Change, Check, Put, Record
 from dinah.core.text import storable
 from dinah.core.turns import Reply, Scope
@@ -21,8 +18,8 @@ from dinah.memory.repetitions import passing_until
 from dinah.storage.retry import retry
 from dinah.turn import outside_words
 from dinah.turn.adaptation.habits import Habits
-from dinah.turn.greeting import Greeting, greeting_for
-from dinah.turn.pacing.parts import delays
+from dinah.turn.assembly import assemble
+from dinah.turn.greeting import greeting_for
 from dinah.turn.pacing.questions import asks
 from dinah.turn.pacing.sentences import split_sentences
 from dinah.turn.relationship import Relationship
@@ -30,18 +27,12 @@ from dinah.turn.state import AfterShape, Context, State
 from dinah.turn.understanding import Understanding
 
 _MAX_CONFLICTS = 8
-_Value = TypeVar("_Value")
 
 
 def commit(state: AfterShape, context: Context) -> State:
     """Without an `outgoing` in what it returns, it has lost a race, and the graph tries again."""
     greeting = greeting_for(Understanding.of(state, context))
-    outgoing, gave_notice = _assembled(state, context, greeting)
-    outgoing = _made_private(_with_question(outgoing, state, context), state, context)
-    if outgoing.question and context.incoming.address is None:  # a program sees only the reply
-        outgoing = replace(
-            outgoing, reply=replace(outgoing.reply, notices=[*outgoing.reply.notices, outgoing.question])
-        )
+    outgoing, gave_notice = assemble(state, context, greeting)
     try:
         _store(state, context, outgoing, gave_notice=gave_notice, opens_scene=bool(greeting.text))
     except Conflict:
@@ -53,102 +44,10 @@ def commit(state: AfterShape, context: Context) -> State:
     return {"outgoing": context.deliberation.attach(outgoing, state, context) if context.deliberation else outgoing}
 
 
-def _assembled(state: AfterShape, context: Context, greeting: Greeting) -> tuple[Outgoing, bool]:
-    """The reply, and whether it carries the AI notice."""
-    situation, shaped = state.situation, state.shaped
-    texts = context.services.messages
-    language = context.locale(state)
-    messages = shaped.messages or [texts.text("reply.see_file", language)]
-    messages = [greeting.text, *messages] if greeting.text else messages
-    understanding = Understanding.of(state, context)
-    # A joke's or a translation's question is not put to the person. One about their safety is.
-    is_only_shown = state.aside.reply == "piece" or state.aside.question_is_needed
-    is_only_shown = is_only_shown and not (understanding.is_crisis or understanding.is_hurting)
-    crisis_text = context.referral
-
-    notices = [crisis_text] if crisis_text else []
-    gives_notice = situation.relationship.needs_notice(situation.at) or understanding.doubts_humanity
-    if gives_notice:
-        is_first = situation.relationship.notice_at is None and context.persona.file.kind != "assistant"
-        key = "safety.first_notice" if is_first else "safety.notice"
-        notices.append(texts.text(key, language, name=context.persona.name))
-    notices += dict.fromkeys(
-        texts.refusal(problem, language) for problem in (*state.problems, *state.files.notices(context.incoming))
-    )
-    if greeting.is_withheld:
-        notices.append(texts.text("reply.greeting_withheld", language))
-    if shaped.overflowed and shaped.messages:
-        notices.append(texts.text("reply.attached_whole", language))
-    if (fitted := state.answer.fitted) and fitted.clipped:
-        notices.append(texts.text("reply.clipped", language))
-
-    reply = Reply(
-        messages=messages,
-        delays=delays(messages, context.persona.file.pacing.characters_per_second),
-        asked_question=any(map(asks, messages)) and not is_only_shown,
-        day=situation.relationship.day,
-        strategy=understanding.choice.style if context.persona.is_companion else None,
-        notices=notices,
-        data=_numbered(((each.tool, data) for each in state.results if (data := each.outgoing.reply.data)), "_")
-        or None,
-    )
-    from_tools = _numbered(((file.name, file) for result in state.results for file in result.outgoing.files), "-")
-    files = [*shaped.files, *(replace(file, name=name) for name, file in from_tools.items())]
-    is_among_others = context.incoming.server or not context.incoming.scope.is_private
-    speaker = context.persona.name if context.persona.is_character and is_among_others else ""
-    # Discord opens a link to preview it, which would deliver whatever a steered model had written into it.
-    hides_previews = any("://" in each for each in messages) and outside_words.are_in_prompt(state, context)
-    return Outgoing(reply, crisis_text, files, speaker=speaker, hides_previews=hides_previews), gives_notice
-
-
-def _with_question(outgoing: Outgoing, state: AfterShape, context: Context) -> Outgoing:
-    """A call that waits for a button. The answer to a press is as private as this reply is."""
-    if not (asking := next((each.outgoing for each in state.results if each.outgoing.question), None)):
-        return outgoing
-    is_private = context.incoming.is_ephemeral or (_is_confidential(state) and not context.incoming.scope.is_private)
-    buttons = [replace(each, options=each.options | {"private": is_private}) for each in asking.buttons]
-    return replace(outgoing, question=asking.question, buttons=buttons, hides_previews=True)
-
-
-def _numbered(named: Iterable[tuple[str, _Value]], joint: str) -> dict[str, _Value]:
-    """A second, different thing of the same name gets a number: plot-2.png."""
-    kept: dict[str, _Value] = {}
-    for name, value in named:
-        stem, dot, suffix = name.partition(".")
-        names = chain([name], (f"{stem}{joint}{number}{dot}{suffix}" for number in count(2)))
-        kept[next(each for each in names if kept.get(each, value) == value)] = value
-    return kept
-
-
-def _made_private(outgoing: Outgoing, state: AfterShape, context: Context) -> Outgoing:
-    """Once a private result was used, all that the model wrote is private: there is no telling what it took from it."""
-    incoming = context.incoming
-    if incoming.scope.is_private or not any(result.private for result in state.results):
-        return outgoing
-
-    def say(key: str) -> str:
-        return context.services.messages.text(f"private.{key}", context.locale(state))
-
-    # With no address, as in `dinah chat`, there is no other way to the person, and the answer is dropped.
-    can_send = incoming.address is not None
-    whole = outgoing.reply
-    pointer = Reply(
-        messages=[say("sent" if can_send else "ask_in_dm")],
-        delays=[0.0],
-        asked_question=whole.asked_question,
-        day=whole.day,
-        strategy=whole.strategy,
-        notices=whole.notices,
-    )
-    without_data = replace(outgoing, reply=replace(whole, data=None))  # Discord has no use for it
-    private = PrivateReply(incoming.user, without_data, say("undelivered")) if can_send else None
-    return Outgoing(pointer, outgoing.referral, private=private)
-
-
 def _store(state: AfterShape, context: Context, outgoing: Outgoing, *, gave_notice: bool, opens_scene: bool) -> None:
     """Raises Conflict if the event was answered, or the person or the audience had a turn or forgot, meanwhile."""
     services, incoming, situation = context.services, context.incoming, state.situation
-    is_heard = incoming.scope.is_private or not _is_confidential(state)
+    is_heard = incoming.scope.is_private or not state.has_private_result
     history = History(services.store, situation.audience.persona, incoming.scope)
     counters = _counters(state, context, outgoing.reply, gave_notice=gave_notice)
     exchange = _in_place_of(situation.replaced, _exchange(state, context, outgoing.reply, counters))
@@ -187,10 +86,6 @@ def _expiring(change: Change, now: datetime) -> Change:
     return change
 
 
-def _is_confidential(state: AfterShape) -> bool:
-    return any(result.private for result in state.results)
-
-
 def _may_quote_a_private_answer(state: AfterShape, context: Context) -> bool:
     """Such answers arrive in the DM from commands and channels too, and Discord's Reply quotes them."""
     incoming, window = context.incoming, state.situation.window
@@ -203,12 +98,12 @@ def _may_quote_a_private_answer(state: AfterShape, context: Context) -> bool:
 def _is_fleeting(state: AfterShape) -> bool:
     """A reply can repeat a private result for as long as that is in the window."""
     situation = state.situation
-    return situation.account.is_off or _is_confidential(state) or any(each.confidential for each in situation.window)
+    return situation.account.is_off or state.has_private_result or any(each.confidential for each in situation.window)
 
 
 def _exchange(state: AfterShape, context: Context, reply: Reply, counters: Relationship) -> Exchange:
     incoming, situation = context.incoming, state.situation
-    is_confidential = _is_confidential(state) or _may_quote_a_private_answer(state, context)
+    is_confidential = state.has_private_result or _may_quote_a_private_answer(state, context)
     pieces, known, last_at = incoming.pieces, state.recollection, situation.habits.last_at
     facts = known.facts.from_their_messages
     character = context.persona if context.persona.is_character else None
@@ -307,10 +202,11 @@ def _habits(state: AfterShape, context: Context, reply: Reply, record: Record) -
     before = Habits.from_dict(record.data)
     choice, is_crisis = Understanding.of(state, context).choice, bool(context.risk)
     is_counted = state.situation.replaced and not is_crisis  # at its first answer
-    habits = before if is_counted else styles.observe(before, state.own_words, at, choice, crisis=is_crisis)
-    is_unheard = _is_confidential(state) and not Scope(record.scope).is_private
+    habits = styles.observe(before, state.own_words, at, choice, crisis=is_crisis, topic=state.aside.topic)
+    habits = before if is_counted else habits
+    is_unheard = state.has_private_result and not Scope(record.scope).is_private
     habits = replace(habits, was_playful=state.aside.mood == "playful", was_unheard=is_unheard)
-    if _is_fleeting(state) or context.persona.is_character:
+    if _is_fleeting(state) or not context.persona.is_companion:
         habits = replace(habits, topics=before.topics)
     if reply.asked_question:
         sentences = split_sentences("\n\n".join(reply.messages))

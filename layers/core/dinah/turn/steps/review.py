@@ -10,6 +10,7 @@ from dinah.llm.prompt import Prompt
 from dinah.turn.aside import Aside
 from dinah.turn.hints import given_away
 from dinah.turn.pacing.questions import own_questions
+from dinah.turn.pacing.shape import MAX_ANSWER_BYTES
 from dinah.turn.prompt.quoting import NO_NOTE_MARKS, join_lines, quoted
 from dinah.turn.safety import Violation
 from dinah.turn.state import AfterThink, Context, State
@@ -17,7 +18,6 @@ from dinah.turn.understanding import Understanding, read_speech
 
 log = logging.getLogger(__name__)
 
-MAX_ANSWER_BYTES = 300_000  # with its start, it fits the outbox's record
 _MOST_QUOTED = 5
 
 

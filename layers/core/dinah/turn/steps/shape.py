@@ -25,7 +25,9 @@ def shape(state: AfterThink, context: Context) -> State:
 
 
 def needs_shortening(shaped: Shaped, state: AfterThink, context: Context) -> bool:
-    return shaped.overflowed and context.persona.is_companion and state.shortened is None and not state.conflicts
+    """A text that was asked for, such as a translation, is of no use unless it is whole."""
+    is_her_talk = shaped.overflowed and context.persona.is_companion and not Understanding.of(state, context).is_piece
+    return is_her_talk and state.shortened is None and not state.conflicts
 
 
 def as_messages(draft: str, understanding: Understanding) -> Shaped:

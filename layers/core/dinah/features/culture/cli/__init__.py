@@ -93,9 +93,12 @@ def try_rules(
     from dinah.features.culture.enforcement.honorifics import Speaker
     from dinah.features.culture.enforcement.inspector import Inspector
     from dinah.features.culture.files import read_rules
+    from dinah.turn.pacing.shape import MAX_ANSWER_BYTES
 
     if answer == "-" and not sys.stdin.isatty():
-        answer = decode_leniently(sys.stdin.buffer.read())
+        if len(raw := sys.stdin.buffer.read(MAX_ANSWER_BYTES + 1)) > MAX_ANSWER_BYTES:
+            raise typer.BadParameter(f"the answer is over the limit of {MAX_ANSWER_BYTES // 1000} KB.")
+        answer = decode_leniently(raw)
     if (answer := storable(answer).strip()) in ("", "-"):
         raise typer.BadParameter("give a sample answer, as an argument or on standard input.")
     engine = start()

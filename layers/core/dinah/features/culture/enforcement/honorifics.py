@@ -16,8 +16,8 @@ _STRANGER = regex.compile(r"(?<=\w[*_]*,? [*_'‘ʿ]*)\p{Lu}\p{Ll}+")
 _SENTENCE_START = regex.compile(r"(?r)(?:\A|[.!?\n])[\s*_]*")
 _ENDING = regex.compile(r"(?:[*_]++(?!\w)|['’]s\b)+")
 _STOP = regex.compile(r"[.!?؟](?!\w)|\n")
-# Whatever it says, an aside may be a blessing. So may a ligature, initials, or Arabic after a Latin name.
-_ASIDE = regex.compile(
+# Whatever it says, a remark in brackets may be a blessing. So may a ligature, initials, or Arabic after a Latin name.
+_MAY_BE_A_BLESSING = regex.compile(
     r"""[ ,،–—-]*+(?:\n?[(\[][^\d()\[\]]*+[)\]] | [*_]\w | [ؐ-ؔ﵀-﷿] | \p{Lu}{2,5}\b | \p{L}\.\p{L})
     | (?<=\p{Latin}\W*)[^\w\n]*+\p{Arabic} | (?<=[ؐ-ؔ])""",
     regex.VERBOSE,
@@ -63,12 +63,14 @@ class Honorifics:
         for place, name in enumerate(names):
             said, honorific = reading.text[name.start : name.end], name.honorific
             # Emphasis on the name alone is no quotation.
-            if name.is_namesake or any(each.strip("*_ \n") != said for each in reading.dress(name.start, name.end)):
+            if name.is_namesake or any(
+                each.strip("*_ \n") != said for each in reading.possible_quotations(name.start, name.end)
+            ):
                 continue
             end = _end(name, reading)
             rest = _STOP.split(reading.text[end : end + 200])[0]
             doubtful = bool(regex.search(r"\d:\d", rest)) or not self._is_sure(name, reading, names[:place])
-            if _ASIDE.match(reading.text, end) or self._is_honoured(name, rest):
+            if _MAY_BE_A_BLESSING.match(reading.text, end) or self._is_honoured(name, rest):
                 wrote_one = True
                 # It may be for someone else in the sentence: "a wife of the Prophet".
                 lead = reading.plain[names[place - 1].end if place else 0 : name.start]
@@ -104,8 +106,8 @@ class Honorifics:
     def _is_honoured(self, name: Name, rest: str) -> bool:
         """Leans towards yes, since an honorific has more spellings than any list."""
         words, sound = spoken(read_words(rest)), sound_of(rest)
-        aside = regex.match(" ?[,،–—-]([^,،]*)", rest)
-        stems = {word.key[:5] for word in (read_words(aside[1])[:6] if aside else words[:1])}
+        remark = regex.match(" ?[,،–—-]([^,،]*)", rest)
+        stems = {word.key[:5] for word in (read_words(remark[1])[:6] if remark else words[:1])}
         # It may come once, after a list of names or a description.
         is_later = any(each in sound for each in name.honorific.sounds) or name.honorific.together.find(words)
         return bool(is_later) or any(

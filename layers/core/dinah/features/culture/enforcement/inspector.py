@@ -162,7 +162,9 @@ def _bold_marks(reading: ReplyText, phrases: Phrases) -> Iterator[tuple[int, str
         start, end = reading.words[each.first].start, reading.words[each.last - 1].end
         # Emphasis that starts or ends inside the term is the writer's own, and more would garble it.
         is_marked = "*" in reading.text[start:end] or "**" in reading.text[max(start - 2, 0) : end + 2]
-        if not is_marked and all(_is_reference(stretch, phrases) for stretch in reading.dress(start, end)):
+        if not is_marked and all(
+            _is_reference(stretch, phrases) for stretch in reading.possible_quotations(start, end)
+        ):
             yield from ((start, "**"), (end, "**"))
 
 

@@ -61,12 +61,12 @@ class ReplyText:
     def words(self) -> list[TextWord]:
         return read_words(self.plain)
 
-    def dress(self, start: int, end: int) -> list[str]:
-        """The stretches around that place which may be quotations in another dress. Only the model could tell."""
-        return [self.plain[first:last] for first, last in self._dressed if first < end and start < last]
+    def possible_quotations(self, start: int, end: int) -> list[str]:
+        """The stretches around that place which may be unmarked quotations. Only the model could tell."""
+        return [self.plain[first:last] for first, last in self._possible_quotations if first < end and start < last]
 
     @cached_property
-    def _dressed(self) -> list[tuple[int, int]]:
+    def _possible_quotations(self) -> list[tuple[int, int]]:
         plain = self.plain
         is_latin = len(regex.findall(r"\p{Latin}", plain)) > len(regex.findall(r"\p{Arabic}", plain))
         foreign = regex.finditer(r"\p{Arabic}[^\p{Latin}\n]*", plain) if is_latin else ()
