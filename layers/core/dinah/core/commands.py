@@ -26,6 +26,8 @@ class Option:
     required: bool = False
     max_length: int | None = None
     choices: Sequence[str] = ()
+    synonyms: Sequence[tuple[str, str]] = ()
+    """Pairs of a word and the choice that it stands for in the terminal, which has no menu of choices."""
     suggest: Callable[[str], list[str]] | None = None
     """Autocomplete. It runs in the webhook, so it may use no store and no heavy import."""
 

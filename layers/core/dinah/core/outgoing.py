@@ -75,8 +75,10 @@ class Outgoing:
     """It is an error that the same message may not meet in a minute."""
 
     @classmethod
-    def saying(cls, text: str, *files: FileRecipe, buttons: Sequence[Button] = ()) -> "Outgoing":
-        return cls(Reply(messages=[text], delays=[0.0]), files=list(files), buttons=list(buttons))
+    def saying(
+        cls, text: str, *files: FileRecipe, buttons: Sequence[Button] = (), data: dict[str, Any] | None = None
+    ) -> "Outgoing":
+        return cls(Reply(messages=[text], delays=[0.0], data=data), files=list(files), buttons=list(buttons))
 
     @classmethod
     def failing(cls, error: str, referral: str | None = None) -> "Outgoing":
