@@ -100,6 +100,27 @@ def test_after_downtime_a_repeating_one_comes_once_says_so_and_goes_on(bot, make
     assert (len(arrived(discord)), len(arrived(discord, DM_CHANNEL))) == (2, 1)
 
 
+@pytest.mark.parametrize(
+    ("call", "said", "next_at"),
+    [
+        ({"repeat": "hourly", "interval": 7, "time": "20:00"}, "every 7 hours", "2027-01-18T19:00"),
+        ({"repeat": "minutely", "interval": 1000}, "every 1000 minutes", "2027-01-19T02:20"),
+        ({"repeat": "daily", "interval": 3, "time": "09:00"}, "every 3 days at 09:00", "2027-01-20T09:00"),
+    ],
+)
+def test_an_interval_keeps_its_times_after_downtime(bot, models, discord, clock, call, said, next_at):
+    models.say(tool_calls(("reminder_set", {"text": "tea"} | call)), "Right.")
+    assert bot.chat("remind me", server=None).texts[0].startswith(f"Reminder set for {said}, starting")
+    clock.skip(5 * DAY)
+    bot.hourly()
+    assert len(arrived(discord, DM_CHANNEL)) == 1
+    assert [each["at"][:16] for each in waiting(bot)] == [next_at]
+
+
+def test_an_interval_of_hours_needs_no_time_zone(make_bot):
+    assert remind(make_bot(), "every 2 hours").startswith("Reminder set for every 2 hours")
+
+
 def test_one_that_is_erased_as_it_comes_does_not_come_back(bot, clock, monkeypatch):
     remind(bot, "every day 9:00")
     monkeypatch.setattr(

@@ -20,7 +20,7 @@ def instants(typed, count=1, now=NOW, locale=None):
     at, pattern = READER.read(typed, now.date(), locale).resolved(now, WARSAW)
     found = [at]
     while pattern and len(found) < count:
-        found.append(pattern.next_after(found[-1], WARSAW))
+        found.append(pattern.following(found[-1], found[-1], WARSAW))
     return [each.astimezone(WARSAW) for each in found]
 
 
@@ -58,6 +58,10 @@ REPEATING = {
     "02-05 03-05 04-05": "monthly on the 5th 9:00; every 5th at 9am; todo dia 5 às 9h; todo mês no dia 5 às 9h",
     "01-31 02-28 03-31": "every month on the 31st at 9am; last day of every month 9am; monthly 2027-01-31 9:00",
     "03-01 03-01 03-01": "yearly 1 March 9:00; every March 1st 9am; todo ano 1 de março às 9h; yearly 1990-03-01 9am",
+    "01-14 01-16 01-18": "every 2 days 9:00; every other day at 9am; a cada 2 dias 9h; dia sim, dia não às 9h",
+    "01-18 02-01 02-15": "every 2 weeks on monday 9am; every other monday 9am; de 2 em 2 semanas, segunda às 9h",
+    "01-14 01-25 01-28": "every 2 weeks on monday and thursday 9am",
+    "01-31 04-30 07-31": "every 3 months on the 31st 9am; a cada 3 meses no dia 31 às 9h",
 }
 
 
@@ -67,7 +71,38 @@ def test_a_repeating_time_is_read_as_it_was_meant(days):
     assert {typed: [f"{at:%m-%d %R}" for at in instants(typed, 3)] for typed in ways} == dict.fromkeys(ways, meant)
 
 
+AT_INTERVALS = {
+    "16:00 18:00 20:00": "every 2 hours; every 2h; every other hour; a cada duas horas; de 2 em 2 horas",
+    "15:00 16:00 17:00": "hourly; every hour; every 60 minutes; de hora em hora",
+    "15:30 17:00 18:30": "every 90 min; every 1h30; every hour and a half; every 1 hour 30 minutes",
+    "14:30 15:00 15:30": "every half hour; a cada meia hora",
+    "09:00 17:00 01:00": "every 8 hours from 9am; tomorrow 9:00 every 8h; de 8 em 8 horas a partir das 9h",
+    "14:10 16:10 18:10": "in 10 minutes every 2 hours",
+}
+
+
+@pytest.mark.parametrize("times", AT_INTERVALS)
+def test_an_interval_is_read_as_it_was_meant(times):
+    ways = AT_INTERVALS[times].split("; ")
+    assert {typed: " ".join(f"{at:%R}" for at in instants(typed, 3)) for typed in ways} == dict.fromkeys(ways, times)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "every 2 hours from 9:00 to 17:00 drink",
+        "every 2 hours on weekdays drink",
+        "every day 9:00 until friday pills",
+        "todo dia às 9h até 20/03 remédio",
+    ],
+)
+def test_an_end_or_a_pause_that_it_cannot_keep_is_not_taken_for_the_text(typed):
+    with pytest.raises(Refused, match="no_end"):
+        READER.split(typed, NOW.date(), None)
+
+
 REFUSED = {
+    "too_often": "every minute; every 29 minutes; every 0 hours; every 0 days 9am; every 90 seconds",
     "am_or_pm": "at 5; tomorrow at 9; 5:30; 7",
     "day_or_month": "3/4 9am",
     "which_week": "next friday 5pm",
@@ -78,10 +113,10 @@ REFUSED = {
     "no_such_time": "25:00; 9:75; 14am",
     "no_such_date": "2027-02-29 9am; 31 April 9am; 2027-13-01 9am; 0000-01-01 9am",
     "past": "today 9am; 2026-12-01 9:00; 0001-01-01 00:00; in 0 minutes",
-    "too_far": "in 6 years; 9999-12-31 23:59; in 999999999 weeks",
+    "too_far": "in 6 years; 9999-12-31 23:59; in 999999999 weeks; every 6 years 1 March 9am; every 99999 hours",
     "wrong_weekday": "friday 2027-03-01 9am; friday 1 March 9am",
     "two_times": "monday and friday 9am",
-    "unreadable": "soon; every 2 hours; every other day 9am; 9am or 5pm; 9am PST; 5 minutes ago; -5m; yesterday 9am; ",
+    "unreadable": "soon; every other may 9am; 9am or 5pm; 9am PST; 5 minutes ago; -5m; yesterday 9am; ",
 }
 
 
@@ -110,6 +145,7 @@ def test_it_keeps_to_the_wall_clock_when_an_hour_is_skipped_or_doubled():
 def test_hours_are_time_that_passes_and_days_are_the_calendars():
     eve = datetime(2027, 3, 27, 12, tzinfo=WARSAW)
     assert [instants(typed, now=eve)[0].hour for typed in ("in 24 hours", "in 1 day")] == [13, 12]
+    assert [at.hour for at in instants("every 12 hours", 2, eve)] == [0, 13]
 
 
 def test_the_29th_of_february_comes_every_year():
@@ -125,13 +161,17 @@ def test_the_29th_of_february_comes_every_year():
         ("friday 5pm", " ", "at the station"),
         ("amanhã às 9h", " de ", "ligar para a mãe"),
         ("9am every day", " ", "pills"),
+        ("every 2 hours", " to ", "drink water"),
+        ("every day 9:00", " to ", "a walk"),
     ],
 )
 def test_the_text_may_follow_the_time(time, joint, text):
     assert READER.split(time + joint + text, NOW.date(), None) == (READER.read(time, NOW.date(), None), text)
 
 
-_PIECES = "in every at day 0 5 31 99 2027 1.5 h m am pm feb mon next 9:00 3/4 5th today night noon half and year ٣ ²"
+_PIECES = (
+    "in every other at day 0 5 31 99 2027 1.5 h m am pm feb mon next 9:00 3/4 5th today night noon half and year ٣ ²"
+)
 
 
 @settings(max_examples=100)

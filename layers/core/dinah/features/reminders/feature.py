@@ -86,7 +86,7 @@ class Reminders(Feature):
         text = wording.arrival(reminder, is_late=now - reminder.at > _LATE)
         self.context.notify(user, Outgoing.saying(text), job.event_id, place)
         if reminder.pattern:
-            at = reminder.pattern.next_after(max(now, reminder.at), reminder.zone)
+            at = reminder.pattern.following(reminder.at, now, reminder.zone)
             self.context.scheduler.again(job, at, reminder.id, replace(reminder, at=at, has_come=True).to_data())
 
     def _place(self, reminder: Reminder, user: str) -> str:

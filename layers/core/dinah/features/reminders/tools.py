@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import ConfigDict, Field
 
@@ -14,14 +14,16 @@ from dinah.core.jobs import short_id
 from dinah.core.outgoing import Outgoing
 from dinah.core.store import Change
 from dinah.core.tools import InvalidArguments
-from dinah.core.turns import Reply
 from dinah.core.typed_tools import Arguments, TypedTool, TypedToolset
 from dinah.features.reminders.planner import MAX_WAITING, Planner
 from dinah.features.reminders.reminder import JOB, Reminder
-from dinah.features.reminders.timing import WEEKDAYS, WORKING_DAYS, When
+from dinah.features.reminders.timing import WEEKDAYS, WORKING_DAYS, Repeat, When
 from dinah.jobs.cancelled import bodies_in, cancelled_by, keeping
 
 MAX_IN_A_MESSAGE = 5
+_LONGEST_INTERVAL = 10**9
+_REPEATS: dict[str, Repeat | None] = {each: each for each in get_args(Repeat)}
+_REPEATS |= {"once": None, "hourly": "minutely", "weekdays": "weekly"}
 _SET, _LIST, _CANCEL = "reminder_set", "reminder_list", "reminder_cancel"
 
 
@@ -32,7 +34,8 @@ class _Set(Arguments):
     in_minutes: float | None = Field(None, allow_inf_nan=False)
     time: str = ""
     day: str = ""
-    repeat: Literal["once", "daily", "weekdays", "weekly", "monthly", "yearly"] = "once"
+    repeat: Literal["once", "minutely", "hourly", "daily", "weekdays", "weekly", "monthly", "yearly"] = "once"
+    interval: int | None = None
     zone: str = ""
 
 
@@ -92,11 +95,11 @@ class ReminderTools(TypedToolset):
         lines = [planner.wording.confirmation(reminder)]
         if len(kept) < len(planner.waiting) and reminder.set_by == asker.event_id:
             lines.append(planner.wording.say("replaces"))
-        return _result("\n".join(lines), reminder.to_data())
+        return Outgoing.saying("\n".join(lines), data=reminder.to_data())
 
     def _list(self, asker: Asker, _given: Arguments) -> Outgoing:
         planner = self._planner(asker)
-        return _result(planner.wording.listing(planner.visible), _all(planner.visible))
+        return Outgoing.saying(planner.wording.listing(planner.visible), data=_all(planner.visible))
 
     def _cancel(self, asker: Asker, given: _Cancel) -> Outgoing:
         if asker.brings_others_words or not asker.has_own_words:
@@ -105,7 +108,7 @@ class ReminderTools(TypedToolset):
         # A redo finds what the first reply to its message cancelled, or it would say that there is no such reminder.
         earlier = bodies_in(cancelled_by(self._context.store, asker.user, asker.message_id))
         found = replace(planner, waiting=[*planner.waiting, *map(Reminder.from_data, earlier)]).named(given.which)
-        return _result(planner.wording.cancellation(found), _all(found))
+        return Outgoing.saying(planner.wording.cancellation(found), data=_all(found))
 
     def _planner(self, asker: Asker) -> Planner:
         """With the reminders as they will be once this turn is stored."""
@@ -129,12 +132,17 @@ def _when(given: _Set) -> When:
     """Raises InvalidArguments."""
     clock = re.fullmatch(r"(\d\d?):(\d\d)(?::\d\d)?", given.time)
     minutes = given.in_minutes or None  # some models fill in every argument
-    if (minutes is None and not clock) or (minutes is not None and (given.time or given.day or minutes < 0)):
+    interval, is_elapsed = given.interval or 1, given.repeat in ("minutely", "hourly")
+    if not 1 <= interval <= (1 if given.repeat == "once" else _LONGEST_INTERVAL):
+        raise InvalidArguments("interval is a whole number above 0, and needs a repeat.")
+    has_start = clock or (is_elapsed and not given.time)
+    if (minutes is None and not has_start) or (minutes is not None and (given.time or given.day or minutes < 0)):
         raise InvalidArguments("give either in_minutes above 0, or time as HH:MM with an optional day.")
     when = When(
         seconds_ahead=minutes and minutes * 60,
         clock=(int(clock[1]), int(clock[2])) if clock else None,
-        repeat=None if given.repeat == "once" else "weekly" if given.repeat == "weekdays" else given.repeat,
+        repeat=_REPEATS[given.repeat],
+        interval=interval * 60 if given.repeat == "hourly" else interval,
     )
     if date := re.fullmatch(r"(?:(?:(\d{4})-)?(\d\d?)-)?(\d\d?)", given.day):
         year, month, day = (int(each) if each else None for each in date.groups())
@@ -151,7 +159,3 @@ def _when(given: _Set) -> When:
 
 def _all(reminders: Sequence[Reminder]) -> dict[str, Any]:
     return {"reminders": [each.to_data() for each in reminders]}
-
-
-def _result(text: str, data: dict[str, Any]) -> Outgoing:
-    return Outgoing(Reply(messages=[text], delays=[0.0], data=data))

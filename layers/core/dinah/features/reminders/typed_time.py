@@ -20,6 +20,7 @@ _REPEATS = {"day": "daily", "week": "weekly", "month": "monthly", "year": "yearl
 _NAMED_DAYS = {"today": 0, "tomorrow": 1, "overmorrow": 2}
 _MONTH, _WEEKDAY = "|".join(_MONTHS), "|".join(WEEKDAYS)
 _AMOUNT = r"(\d{1,9}(?:\.\d{1,3})?) (second|minute|hour|h|day|week|month|year)"
+_HOURS_AND_MINUTES = r"(\d{1,9}) (?:hour|h)(?: and)? (\d\d?) minute|(\d{1,9}) h (\d\d)"
 _TOKEN = re.compile(r"^-|\d+(?:[:/.-]\d+)*|[^\W\d_]+|[^\s,.'’-]")
 _MOST_WORDS = 16
 _NO_ENDING = ("filler", "at", "in", "and", "every", "next", "1", "from")  # these more likely start the text
@@ -59,9 +60,16 @@ class TimeReader:
                 continue
             if rest and self._words(rest[0]) == ["every"]:  # it repeats in some way that could not be read
                 break
+            if when.repeat and self._names_an_end(rest):
+                raise Refused("reminders.no_end")
             is_joined = len(rest) > 1 and folded(rest[0]) in self._table["joints"].split()
             return when, " ".join(rest[is_joined:])
         raise Refused(_UNREADABLE)
+
+    def _names_an_end(self, rest: list[str]) -> bool:
+        """As "until Friday" and "to 17:00" do, and "to stretch" does not."""
+        first, second, *_ = [*(word for word in self._words(" ".join(rest[:3])) if word != "filler"), "?", "?"]
+        return first == "until" and second not in ("?", "1")
 
     def _words(self, typed: str) -> list[str]:
         plain = re.sub(r"(?<=\d)t(?=\d)", " ", folded(typed))
@@ -94,10 +102,13 @@ class _Reading:
         self._doubt: Refused | None = None
 
     def when(self) -> When:
+        self.left = re.sub(rf" every other (?=(?:hour|day|week|month|year|{_WEEKDAY}) )", " every 2 ", self.left)
+        self.left = re.sub(r" every (?=(?:hour|minute) )", " every 1 ", self.left)
+        self.left = re.sub(r" (\d+) in \1 (?=(?:minute|hour|h|day|week|month) )", r" every \1 ", self.left)  # de 8 em 8
         self.left = re.sub(r" (\d+) (?:hour|h) and (?:1 )?half ", r" \1.5 hour ", self.left)
         self.left = re.sub(r" (\d+) and (?:1 )?half (?=hour |day )", r" \1.5 ", self.left)
         self.left = re.sub(r" (?:1 )?half (?:1 )?hour ", " 30 minute ", self.left)
-        fields = self._repeat()
+        fields = self._interval() or self._repeat()
         fields |= self._ahead(may_be_bare=not fields)
         fields |= self._date()
         if named := self._take("|".join(_NAMED_DAYS)):
@@ -119,6 +130,24 @@ class _Reading:
         if found := re.search(rf" (?:{pattern})(?= )", self.left):
             self.left = self.left[: found.start()] + self.left[found.end() :]
         return found
+
+    def _interval(self) -> dict[str, Any]:
+        if found := self._take(rf"every (?:{_HOURS_AND_MINUTES})"):
+            hours, minutes = map(int, filter(None, found.groups()))
+            fields = {"repeat": "minutely", "interval": hours * 60 + minutes}
+        elif found := self._take(rf"every (\d{{1,3}})(?= (?:{_WEEKDAY}) )"):
+            return {"repeat": "weekly", "interval": int(found[1])}
+        elif not (found := self._take(rf"every {_AMOUNT}")):
+            return {}
+        elif found[2] in _SECONDS:
+            fields = {"repeat": "minutely", "interval": round(float(found[1]) * _SECONDS[found[2]] / 60)}
+        elif found[1].isdecimal():
+            fields = {"repeat": _REPEATS[found[2]], "interval": int(found[1])}
+        else:
+            raise Refused(_UNREADABLE)
+        if self._take("(?:every )?(?:workday|weekend)"):
+            raise Refused("reminders.no_end")
+        return fields
 
     def _repeat(self) -> dict[str, Any]:
         if self._take(r"(?:every )?workday"):

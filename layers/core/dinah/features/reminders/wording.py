@@ -60,9 +60,15 @@ class Wording:
         return self.say("time", **day, day=local.day, year=local.year, clock=f"{local:%H:%M}", zone=zone)
 
     def _repeats(self, pattern: Pattern) -> str:
+        if pattern.repeat == "minutely":
+            hours, minutes = divmod(pattern.interval, 60)
+            key = "minutes" if minutes else "hours" if hours > 1 else "hour"
+            return self.say(f"every.{key}", count=pattern.interval if minutes else hours)
+        key = "every.working_day" if tuple(pattern.weekdays) == WORKING_DAYS else f"every.{pattern.repeat}"
         month = self._name("months", pattern.month - 1) if pattern.month else ""
         words = self.say(
-            "every.working_day" if tuple(pattern.weekdays) == WORKING_DAYS else f"every.{pattern.repeat}",
+            f"every.spaced_{pattern.repeat}" if pattern.interval > 1 else key,
+            count=pattern.interval,
             weekdays=", ".join(self._name("weekdays", each) for each in pattern.weekdays),
             day=pattern.day,
             month=month,
