@@ -63,6 +63,14 @@ def session(tmp_path, models, monkeypatch, capsys):
             "/checkins on 22 8", "checkins", {"on": True, "quiet_from": 22, "quiet_until": 8}, marks=needs("check_ins")
         ),
         pytest.param("/leaderboard 7d 2", "leaderboard", {"period": "7d", "page": 2}, marks=needs("club")),
+        pytest.param("/leaderboard Week", "leaderboard", {"period": "7d"}, marks=needs("club")),
+        pytest.param("/leaderboard period:month", "leaderboard", {"period": "30d"}, marks=needs("club")),
+        pytest.param(
+            "/suggest dp 1400 1600",
+            "suggest",
+            {"handle": "dp", "rating": 1400, "max_rating": 1600},
+            marks=needs("club"),
+        ),
         pytest.param(
             "/math diff x + 2 at:1", "math", {"operation": "diff", "formula": "x + 2", "at": "1"}, marks=needs("maths")
         ),
@@ -102,6 +110,14 @@ def test_a_message_is_never_read_as_options(line):
 def test_a_mistake_is_named(line, key):
     with pytest.raises(Refused, match=key):
         read(line)
+
+
+@needs("club")
+def test_a_refusal_shows_which_option_a_word_with_no_name_was_taken_for(session):
+    assert "Read as /leaderboard judge:yesterday. The options are:\n/leaderboard [period:" in session(
+        "/leaderboard yesterday", persona="alisa"
+    )
+    assert "Read as" not in session("/leaderboard judge:yesterday", "/solved 4A", persona="alisa")
 
 
 def test_every_command_reaches_its_handler(session, monkeypatch):

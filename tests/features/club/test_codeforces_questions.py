@@ -205,6 +205,16 @@ def test_suggestions_have_the_tags_and_the_rating_and_do_not_repeat_until_they_r
     assert set(suggested(cf_rig, tag="dynamic programming, math", rating=1700, max_rating=1900)) == {"9F", "30F", "51F"}
 
 
+def test_a_handle_that_is_nobodys_may_be_a_tag_or_two_members(cf_rig, codeforces):
+    cf_rig.refresh()
+    cf_rig.command("club add", server="s", handles="ana", user="u1", admin=True)
+
+    assert cf_rig.says("compare", handle="ana bia") == cf_rig.says("compare", handle="ana", other="bia")
+    assert "`dp`" in cf_rig.says("suggest", server="s", handle="dp")
+    assert "`dp`" in cf_rig.says("suggest", handle="bia dynamic programming")
+    assert "`zoe`" in cf_rig.says("suggest", handle="zoe")
+
+
 def test_nothing_that_was_tried_is_suggested_even_since_the_last_refresh(cf_rig, codeforces):
     for problem in ("70A", "80A", "90A"):
         codeforces.add_problem(problem, f"Hard {problem}", 3000)

@@ -89,14 +89,26 @@ def test_a_round_put_off_at_the_last_moment_is_posted_once_before_its_new_start(
     assert post.body["allowed_mentions"] == {"parse": []}
 
 
-def test_a_round_put_off_after_its_post_is_not_posted_again(alisa, codeforces, posts, clock):
+def test_a_round_put_off_after_its_post_is_posted_once_more_before_its_new_start(alisa, codeforces, posts, clock):
     contest = codeforces.add_round("Round", HOUR / 2)
     alisa.run("club remind", role=ROLE, **ADMIN)
     contest["startTimeSeconds"] += 2 * DAY
     clock.skip(2 * DAY - 2 * HOUR)
     run_for(alisa, 3)
 
-    assert len(posts()) == 1
+    _, again = posts()
+    assert again.text.startswith(f"<@&{ROLE}> **Starting <t:{contest['startTimeSeconds']:.0f}:R>")
+    assert again.text.endswith("(its start was moved)")
+
+
+def test_a_round_is_posted_after_each_move_even_one_back_to_its_first_start(alisa, codeforces, posts):
+    contest = codeforces.add_round("Round", 20 * HOUR)
+    starts = [contest["startTimeSeconds"] + hours * HOUR for hours in (0, -5, 0)]
+    alisa.run("club remind", minutes=24 * 60, **ADMIN)
+    for contest["startTimeSeconds"] in starts:
+        run_for(alisa, 2)
+
+    assert [each.text.split(":")[1] for each in posts()] == list(map(str, starts))
 
 
 @pytest.mark.parametrize(("change", "posted"), [("cancelled", 0), ("off", 0), ("begun", 0), ("down", 1)])
@@ -132,6 +144,20 @@ def test_the_groups_own_contest_is_posted_at_the_time_that_it_was_moved_to(alisa
     (post,) = posts()
     assert f"<t:{row[3] // 1000}:R>" in post.text
     assert f"`Treino`, 3:00 long <{vjudge.url}/contest/900001>" in post.text
+
+
+def test_the_start_that_an_older_refresh_saw_is_no_move(alisa, vjudge, posts, clock):
+    vjudge.add_group("club", {"ana": 1})
+    vjudge.add_contest("club", "Treino", 3 * HOUR)
+    alisa.run("club set", group="club", **ADMIN)
+    refresh(alisa)
+    vjudge.groups["club"]["contests"][0][3] -= 600_000
+    clock.skip(60)
+    alisa.run("club remind", minutes=300, **ADMIN)
+    del vjudge.groups["club"]
+    alisa.hourly()
+
+    assert len(posts()) == 1
 
 
 def test_a_post_goes_once_though_discord_and_the_store_fail(alisa, codeforces, discord, posts):

@@ -35,7 +35,7 @@ from dinah.runtime.local import LocalEngine
 from dinah.transports.terminal.buttons import choose, run_with_buttons
 from dinah.transports.terminal.times import with_readable_times
 from dinah.transports.terminal.transport import USER
-from dinah.transports.terminal.typed_commands import read_line
+from dinah.transports.terminal.typed_commands import guesses_in, read_line
 
 _EXCHANGES_SHOWN = 3
 _LEAVING = ("/quit", "/exit")
@@ -104,11 +104,17 @@ class TerminalChat:
             return ""
         if not incoming.command or self._engine.dispatcher.takes_turn(incoming):
             return self._converse_while_asked(incoming)
+
+        def show(outgoing: Outgoing) -> None:
+            self._show(outgoing)
+            if outgoing.reply.error and (guesses := guesses_in(line, self._engine.catalogue)):
+                self._print(self._say("read_as", **guesses), "dim")
+
         instead = run_with_buttons(
             lambda call: self._chat.respond(call).outgoing,
             incoming,
             self._engine.messages,
-            self._show,
+            show,
             lambda: next(self._lines, ""),
         )
         if (chosen := self._choice()) != self._chosen:

@@ -14,7 +14,6 @@ from dinah.core.errors import Refused
 from dinah.core.feature import FeatureContext
 from dinah.core.outgoing import Button, FileRecipe, Outgoing
 from dinah.core.text import one_line, shown_name
-from dinah.core.turns import Reply
 from dinah.core.typed_tools import Arguments
 from dinah.features.club import arguments
 from dinah.features.club.club import Club
@@ -105,7 +104,7 @@ class Answers:
             raise Refused("club.no_counts", club=self.name, cause=self.cause(None))
         title = words.say("contest.title" if data else "contest.none", club=self.name)
         footer = words.say("fresh.age", age=words.age(min(times)))
-        return with_data(words.listing(title, lines, footer, total=len(data)), {"contests": data})
+        return Outgoing.saying(words.listing(title, lines, footer, total=len(data)), data={"contests": data})
 
     def find(self, name: str) -> Member:
         """With no name, the asker."""
@@ -189,7 +188,7 @@ class Answers:
         total: int = 0,
     ) -> Outgoing:
         footer = f"{note}\n{self.words.freshness(self.club)}".strip()
-        return with_data(self.words.listing(title, items, footer, separator, total), data)
+        return Outgoing.saying(self.words.listing(title, items, footer, separator, total), data=data)
 
     def page_of(
         self, rows: Sequence[_Row], page: int, command: str, options: Mapping[str, str]
@@ -247,7 +246,3 @@ def no_numbers(club: Club, words: ClubFormatter) -> Refused:
         return Refused("club.fetching", club=words.club(club))
     key = "club.no_counts" if club.accounts else "club.no_counts_try_codeforces"
     return Refused(key, club=words.club(club), cause=words.cause(club.troubles[-1]))
-
-
-def with_data(text: str, data: dict[str, Any]) -> Outgoing:
-    return Outgoing(Reply(messages=[text], delays=[0.0], data=data))

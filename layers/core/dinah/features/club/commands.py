@@ -93,6 +93,8 @@ def _solved(call: Incoming, answers: Answers) -> Outgoing:
 
 def _compare(call: Incoming, answers: Answers) -> Outgoing:
     one, other = (call.text_option(name, MAX_HANDLE_CHARACTERS) for name in ("handle", "other"))
+    if not (other or answers.club.members_called(one)):  # both may have been typed in the first
+        one, other = next((each for each in _halves(one) if all(map(answers.club.members_called, each))), (one, ""))
     return problem_lists.difference(answers, arguments.Difference(solved_by=one, not_by=other), _page(call))
 
 
@@ -104,4 +106,14 @@ def _suggest(call: Incoming, answers: Answers) -> Outgoing:
         rating=number_option(call, "rating"),
         max_rating=number_option(call, "max_rating"),
     )
+    if asked.handle and not (asked.tags or answers.club.members_called(asked.handle)):  # as in `/suggest ana dp`
+        for handle, tag in (("", asked.handle), *_halves(asked.handle)):
+            if answers.problem_set.tag_called(tag) and (not handle or answers.club.members_called(handle)):
+                return practice.suggestions(answers, asked.model_copy(update={"handle": handle, "tags": tag}))
     return practice.suggestions(answers, asked)
+
+
+def _halves(typed: str) -> list[tuple[str, str]]:
+    """Each way of cutting it in two between words."""
+    words = typed.split()
+    return [(" ".join(words[:at]), " ".join(words[at:])) for at in range(1, len(words))]

@@ -43,6 +43,8 @@ class Plan(StoredModel):
     weekly: Weekly | None = None
     reminded: dict[str, int] = {}
     """When each contest was posted, by its site and id."""
+    starts: dict[str, int] = {}
+    """The start that each of those posts gave."""
 
 
 def read_plan(store: Store, server: str) -> Plan:

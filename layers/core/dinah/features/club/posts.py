@@ -38,11 +38,17 @@ _VJUDGE_SECONDS = 20
 class _Event(NamedTuple):
     site: str
     contest: Contest
+    seen_at: int
 
     @property
     def key(self) -> str:
         """Without the time, so that a contest that is moved stays the same one."""
         return f"{self.site}:{self.contest.id}"
+
+    def was_moved(self, plan: Plan) -> bool:
+        """Since it was last posted. What was read from the site before then may have a still older start."""
+        is_other = plan.starts.get(self.key, self.contest.begins) != self.contest.begins
+        return is_other and self.seen_at > plan.reminded[self.key]
 
 
 class Posts:
@@ -74,29 +80,34 @@ class Posts:
             self._context.schedule(POST, at=at, name=plan.server, server=plan.server)
 
     def _waiting(self, plan: Plan, events: Sequence[_Event]) -> list[_Event]:
-        waiting = [each for each in events if each.key not in plan.reminded and each.contest.begins > self._now()]
+        """Those that have not been posted, or not with the start that they have now."""
+        coming = (each for each in events if each.contest.begins > self._now())
+        waiting = [each for each in coming if each.key not in plan.reminded or each.was_moved(plan)]
         return sorted(waiting, key=lambda each: (each.contest.begins, each.key))
 
     def _stored_events(self, plan: Plan) -> list[_Event]:
         if not plan.reminders:
             return []
-        return _events(self._service.codeforces.repository.rounds(), self._stored_contests(plan))
+        return [*_on_codeforces(self._service.codeforces.repository.rounds()), *self._stored_on_vjudge(plan)]
 
     def _current_events(self, plan: Plan, deadline: Deadline) -> list[_Event]:
         """Asked of the sites again, since a contest may have been moved. What was stored serves if they fail."""
-        contests, group = self._stored_contests(plan), self._service.makeup(plan.server).group
+        on_vjudge, group = self._stored_on_vjudge(plan), self._service.makeup(plan.server).group
         paused_until = Lease(self._context.store, self._context.clock).notes.paused_until
-        if group and paused_until < self._now() and self._waiting(plan, _events(Rounds(), contests)):
+        if group and paused_until < self._now() and self._waiting(plan, on_vjudge):
             settings = self._context.settings.section(ClubSettings)
             client = VjudgeClient(settings, deadline.within(_VJUDGE_SECONDS), paused_until)
             with closing(client), suppress(PageFailed, OutOfTime):
                 client.read_robots()
                 contests = read_group(client.group_page(f"/group/{group}")).contests
-        return _events(self._service.codeforces.rounds(), contests)
+                on_vjudge = [_Event("vjudge", each, self._now()) for each in contests]
+        return [*_on_codeforces(self._service.codeforces.rounds()), *on_vjudge]
 
-    def _stored_contests(self, plan: Plan) -> list[Contest]:
-        group = self._service.makeup(plan.server).group
-        return ClubRepository(self._context.store, group).head()[0].contests if group else []
+    def _stored_on_vjudge(self, plan: Plan) -> list[_Event]:
+        if not (group := self._service.makeup(plan.server).group):
+            return []
+        head, _ = ClubRepository(self._context.store, group).head()
+        return [_Event("vjudge", each, head.fetched_at) for each in head.contests]
 
     def _remind(self, plan: Plan, reminders: Reminders, events: Sequence[_Event]) -> Plan:
         """Discord shows `<t:…>` in each reader's own time zone."""
@@ -104,21 +115,25 @@ class Posts:
         begins, vjudge_url = events[0].contest.begins, self._context.settings.section(ClubSettings).vjudge_url
         lines = [
             say(
-                "contest",
-                title=shown_name(contest.title),
-                length=f"{(contest.ends - begins) // HOUR}:{(contest.ends - begins) % HOUR // 60:02}",
-                link=contest_page(site, contest.id, vjudge_url),
+                "moved" if each.was_moved(plan) else "contest",
+                title=shown_name(each.contest.title),
+                length=f"{(each.contest.ends - begins) // HOUR}:{(each.contest.ends - begins) % HOUR // 60:02}",
+                link=contest_page(each.site, each.contest.id, vjudge_url),
             )
-            for site, contest in events
+            for each in events
         ]
         text = "\n".join([say("title", soon=f"<t:{begins}:R>", time=f"<t:{begins}:f>"), *lines])
-        event_id = short_id(" ".join([plan.server, *(each.key for each in events)]))
+        # The same on every try of this post, and unlike that of any earlier one about these contests.
+        earlier = (str(plan.reminded[each.key]) for each in events if each.key in plan.reminded)
+        event_id = short_id(" ".join([plan.server, *(each.key for each in events), *earlier]))
         place = f"{plan.server}/{reminders.channel}"
         self._context.announce(place, Outgoing.saying(text), event_id, begins - now, reminders.role)
 
         def note(newest: Plan) -> Plan:
             kept = {key: at for key, at in newest.reminded.items() if now - at < _REMINDED_SECONDS}
-            return newest.changed(reminded=kept | {each.key: now for each in events})
+            starts = {key: at for key, at in newest.starts.items() if key in kept}
+            keys = [each.key for each in events]
+            return newest.changed(reminded=kept | dict.fromkeys(keys, now), starts=starts | dict.fromkeys(keys, begins))
 
         return change_plan(self._context.store, plan.server, note)
 
@@ -141,8 +156,8 @@ class Posts:
         return int(self._context.clock.now().timestamp())
 
 
-def _events(rounds: Rounds, contests: Sequence[Contest]) -> list[_Event]:
-    return [*(_Event("codeforces", each) for each in rounds.contests), *(_Event("vjudge", each) for each in contests)]
+def _on_codeforces(rounds: Rounds) -> list[_Event]:
+    return [_Event("codeforces", each, rounds.fetched_at) for each in rounds.contests]
 
 
 def _time_of(event: _Event, reminders: Reminders) -> int:

@@ -9,7 +9,7 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
 from dinah.core.text import one_line, shown_name
 from dinah.features.club import arguments
-from dinah.features.club.answers import Answers, with_data
+from dinah.features.club.answers import Answers
 from dinah.features.club.codeforces.problem_set import ProblemSet
 from dinah.features.club.codeforces.records import Account
 from dinah.features.club.merging import Work
@@ -73,7 +73,7 @@ def _from_codeforces(answers: Answers, member: Member, asked: arguments.Suggesti
     lines = [f"- {answers.problem(each.key, {})}" for each in chosen]
     data = {"problems": [{"problem": each.key, "title": each.title, "rating": each.rating} for each in chosen]}
     if is_current and not work.vjudge:
-        return with_data("\n".join([title, *lines]), data)
+        return Outgoing.saying("\n".join([title, *lines]), data=data)
     return answers.listing(title, lines, data, note=answers.gaps([member]))
 
 

@@ -1,12 +1,10 @@
 """A member's Codeforces rating, with its chart."""
 
-from dataclasses import replace
-
 from dinah.core.errors import Refused
 from dinah.core.outgoing import FileRecipe, Outgoing
 from dinah.core.text import shown_name
 from dinah.features.club import arguments
-from dinah.features.club.answers import Answers, with_data
+from dinah.features.club.answers import Answers
 
 RATING_CHART = "rating_chart"  # the kind of its file recipe
 _CHANGES_TOLD = 5
@@ -22,7 +20,7 @@ def rating(answers: Answers, asked: arguments.OneMember) -> Outgoing:
     account = account.changed(rating=values[-1] if values else None, max_rating=max(values, default=None))
     data = {"handle": account.handle, "rating": account.rating, "max_rating": account.max_rating, "rounds": len(values)}
     if not values:
-        return with_data(words.rating(account), data)
+        return Outgoing.saying(words.rating(account), data=data)
     changes = [
         f"{day}: {value} ({new - old:+})" for (day, value), new, old in zip(points, values, [0, *values], strict=False)
     ]
@@ -32,4 +30,4 @@ def rating(answers: Answers, asked: arguments.OneMember) -> Outgoing:
         words.say("fresh.age", age=words.age(ratings.at)),
     )
     source = {"title": words.say("rating.chart", handle=account.handle), "points": points}
-    return replace(with_data("\n".join(lines), data), files=[FileRecipe("rating.png", RATING_CHART, source)])
+    return Outgoing.saying("\n".join(lines), FileRecipe("rating.png", RATING_CHART, source), data=data)

@@ -19,12 +19,13 @@ _HANDLE = Option("handle", max_length=MAX_HANDLE_CHARACTERS)
 _HANDLES = Option("handles", required=True, max_length=MAX_HANDLES_CHARACTERS)
 _JUDGE = Option("judge", max_length=MAX_JUDGE_CHARACTERS)
 _USER, _PAGE, _OFF = Option("user", "user"), Option("page", "integer"), Option("off", "boolean")
+_PERIOD = Option("period", choices=PERIODS, synonyms=[("week", "7d"), ("month", "30d")])
 _DATES = [Option(name, max_length=MAX_DATE_CHARACTERS) for name in ("from", "to")]
 
 _COMMANDS = (
     Command(
         "leaderboard",
-        [Option("period", choices=PERIODS), _PAGE, Option("by", choices=ORDERS), _JUDGE, *_DATES],
+        [_PERIOD, _PAGE, Option("by", choices=ORDERS), _JUDGE, *_DATES],
         private=False,
     ),
     Command("member", [_HANDLE, _USER], private=False),

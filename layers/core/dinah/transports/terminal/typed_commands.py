@@ -50,6 +50,24 @@ def read_line(
     return catalogue.resolved(replace(person, command=name, options=options))
 
 
+def guesses_in(line: str, catalogue: Catalogue) -> dict[str, str] | None:
+    """For a command that `read_line` took, if words with no name went to one of several options that they might fit.
+
+    It gives the line as it was `read`, and the command's `usage`.
+    """
+    if not (typed := _COMMAND.fullmatch(line)) or _FILE.fullmatch(line):
+        return None
+    name, command, rest = _command(typed[1], catalogue)
+    texts = [each for each in command.options if each.kind == "text" and not each.choices]
+    if len(command.options) < 2 or command.to_message or any(each.required for each in texts):
+        return None
+    options = _options(name, command, rest)
+    if all(each.name not in options or f"{each.name}:" in rest.lower() for each in texts):
+        return None
+    read = " ".join([f"/{name}", *(f"{key}:{value}" for key, value in options.items())])
+    return {"read": read, "usage": usage(name, command)}
+
+
 def usage(name: str, command: Command) -> str:
     shown = (
         (each, "|".join(each.choices) or _SHOWN.get(each.kind, each.name.upper()))
@@ -131,11 +149,14 @@ def _in_order(free: list[Option], words: list[str]) -> dict[str, str] | None:
     texts = [each for each in free if each.kind not in ("boolean", "integer") and not each.choices]
     needed = [each for each in texts if each.required]
     given = {} if needed else _switches(free, words)  # a word of the text might be a switch's name
+    from_the_end = []
     for option in free:
         end = -1 if texts and free.index(option) > free.index(texts[0]) else 0
         is_number = option.kind == "integer" and (option.required or not needed) and words and words[end].isdecimal()
-        if is_number or (words and words[end].lower() in option.choices):
+        if is_number or (words and _choice(option, words[end]) in option.choices):
             given[option.name] = words.pop(end)
+            from_the_end += [option.name] if is_number and end else []
+    given |= zip(from_the_end, [given[name] for name in reversed(from_the_end)], strict=True)  # back in their order
     text = " ".join(words)
     for option in needed[:-1]:  # `home: Lisbon`
         if whole := _FIRST_VALUE.match(text):
@@ -165,6 +186,10 @@ def _switches(free: list[Option], words: list[str]) -> dict[str, str]:
     return given
 
 
+def _choice(option: Option, typed: str) -> str:
+    return dict(option.synonyms).get(typed.lower(), typed.lower())
+
+
 def _value(option: Option, text: str) -> object:
     if option.kind == "boolean" and text.lower() in ("", *_SWITCH):
         return _SWITCH.get(text.lower(), True)
@@ -179,4 +204,4 @@ def _value(option: Option, text: str) -> object:
             raise Refused("terminal.not_an_id", option=option.name)
     elif option.kind == "attachment":
         return text.strip("\"'").replace("\\ ", " ")
-    return text.lower() if option.choices else _unquoted(text)
+    return _choice(option, text) if option.choices else _unquoted(text)
