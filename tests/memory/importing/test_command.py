@@ -7,7 +7,19 @@ from dinah.core.jobs import JobKind
 from dinah.llm.model import Usage
 from dinah.memory.audience import Audience
 from tests.fakes.discord import OWNER, STRANGER
-from tests.memory.importing.exports import ANA, BO, channel, chatgpt, conversation, node, posted, said, tavern
+from tests.memory.importing.exports import (
+    ANA,
+    BO,
+    channel,
+    channel_csv,
+    chatgpt,
+    conversation,
+    node,
+    posted,
+    said,
+    tavern,
+    zipped,
+)
 from tests.support.processes import run_dinah
 
 LONG = tavern(*(f"Croissant number {number}" for number in range(300)))
@@ -79,6 +91,25 @@ def test_only_the_callers_discord_messages_are_kept(bot):
     answer = bot.run("memory import", file=channel(posted(1, "Mine", OWNER), posted(2, "His", BO))).texts[0]
     assert "Other people's messages: 1" in answer
     assert kept(bot) == ["Mine"]
+
+
+@pytest.mark.parametrize("order", ["json csv", "csv json", "both", "csv both"])
+def test_a_channel_that_comes_as_both_json_and_csv_is_kept_once(bot, order):
+    files = {
+        "json": channel(*(posted(number, text, OWNER) for number, text in enumerate(["ok", "ok", "older"]))),
+        "csv": channel_csv(*((OWNER, text) for text in ["ok", "ok", "newer"])),
+    }
+    for name in order.split():
+        bot.run("memory import", file=files.get(name) or zipped(files))
+    assert sorted(kept(bot)) == ["newer", "ok", "ok", "older"]
+
+
+@pytest.mark.slow
+def test_the_later_jobs_of_an_import_leave_out_what_came_in_the_other_format_too(slow):
+    texts = [f"Croissant number {number}" for number in range(200)]
+    slow.run("memory import", file=channel_csv(*((OWNER, text) for text in texts[150:])))
+    slow.run("memory import", file=channel(*(posted(*each, OWNER) for each in enumerate(texts))))
+    assert sorted(kept(slow)) == sorted(texts)
 
 
 def test_nothing_is_downloaded_without_access_or_with_memory_off(bot, discord):

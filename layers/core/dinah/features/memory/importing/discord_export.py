@@ -39,7 +39,7 @@ def read_discord_message(message: dict[str, Any], chat: Chat) -> None:
 
 
 def read_discord_csv(file: TextFile, past: Past) -> None:
-    lines, chat = file.lines(), Chat(past)
+    lines, chat = file.lines(), Chat(past, discord_format="csv")
     delimiter, names = next(filter(None, map(_header, lines)))
     if missing := [name for name in _COLUMNS if name not in names]:
         raise Refused("import.line.missing", field=missing[0])

@@ -49,7 +49,7 @@ def read_chat(file: TextFile, past: Past, *, is_among_others: bool) -> bool:
 
 
 def _read_document(document: JsonDocument, past: Past) -> bool:
-    chat, is_known, strange = Chat(past), False, 0
+    chat, is_known, strange = Chat(past, discord_format="json"), False, 0
     try:
         for fields in map(object_in, document.entries()):
             if is_conversation(fields):

@@ -42,6 +42,8 @@ class Message(NamedTuple):
     at: datetime
     text: bytes
     """In UTF-8, since one emoji makes a `str` take four bytes for each character."""
+    discord_format: str = ""
+    """`json` or `csv`. Only the first has Discord's ids, so one message gets a different id from each."""
 
     def line(self, user: str) -> Line:
         scope, text = Scope.of(DM, user).key, self.text.decode()
@@ -109,8 +111,9 @@ class Past:
 class Chat:
     """One conversation. Its messages keep their order, whatever their times say."""
 
-    def __init__(self, past: Past, began: datetime | None = None) -> None:
+    def __init__(self, past: Past, began: datetime | None = None, *, discord_format: str = "") -> None:
         self.past = past
+        self._discord_format = discord_format
         self._last = past.zoned(began) if began else None
         self._order: datetime | None = None
         self._seen: Counter[str] = Counter()
@@ -135,5 +138,6 @@ class Chat:
         speaker = "" if is_reply and speaker.casefold() in past.persona_names else speaker
         for start in range(0, len(text), MAX_LINE_CHARACTERS):
             piece = text[start : start + MAX_LINE_CHARACTERS].strip().encode()
-            past.keep(Message(order, self.id_for(f"{start} {identity}"), speaker, is_reply, at, piece))
+            name = self.id_for(f"{start} {identity}")
+            past.keep(Message(order, name, speaker, is_reply, at, piece, self._discord_format))
         return None

@@ -1,8 +1,9 @@
 """Stores what an import has read, a batch at a time, and says how it went."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from dinah.core.batches import batches
 from dinah.core.clock import Deadline
@@ -28,6 +29,8 @@ class Progress:
     epoch: int
     done: int = 0
     new: int = 0
+    has_copies: bool = False
+    """Some messages are there already under other ids, so each job has to look for them."""
 
     @classmethod
     def begin(cls, store: Store, user: str, persona: str, deadline: Deadline) -> "Progress":
@@ -52,11 +55,44 @@ def check_ids(memory: Memory, past: Past, progress: Progress) -> None:
 
 def store_batches(memory: Memory, past: Past, progress: Progress, deadline: Deadline) -> Iterator[int]:
     """Gives each batch's size once it is stored. Raises Conflict if the person forgets or turns memory off."""
+    is_compared = progress.has_copies or not progress.done
+    copies = _copies(memory, past, progress, deadline.within(deadline.remaining / 3)) if is_compared else set()
+    progress.has_copies = bool(copies)
     for batch in batches(past.in_order()[progress.done :], _BATCH):
-        lines = [message.line(progress.user) for message in batch]
+        lines = [message.line(progress.user) for message in batch if message.id not in copies]
         progress.new += memory.import_lines(progress.user, progress.persona, lines, deadline, epoch=progress.epoch)
         progress.done += len(batch)
         yield len(batch)
+
+
+def _copies(memory: Memory, past: Past, progress: Progress, deadline: Deadline) -> set[str]:
+    """The ids of Discord messages that came in the other format too, in this import or an earlier one.
+
+    They are known by their second and their text. Whatever can't be compared in time counts as new.
+    """
+    messages = [each for each in past.in_order() if each.discord_format]
+    as_json, as_csv = (
+        Counter(_likeness(each.at, each.text) for each in messages if each.discord_format == name)
+        for name in ("json", "csv")
+    )
+    missing, stored = as_json | as_csv, set()  # a line that was said twice in a second is kept twice
+    for had in memory.archive.lines(Audience.dm(progress.persona, progress.user).partition) if messages else ():
+        if not deadline.remaining:
+            break
+        if had.id in past.messages:
+            stored.add(had.id)
+        if (likeness := _likeness(had.at, had.text.encode())) in missing:
+            missing[likeness] -= 1
+    copies = set()
+    for message in (each for each in messages if each.id not in stored):
+        missing[likeness := _likeness(message.at, message.text)] -= 1
+        if missing[likeness] < 0:
+            copies.add(message.id)
+    return copies
+
+
+def _likeness(at: datetime, text: bytes) -> tuple[int, bytes]:
+    return int(at.timestamp()), text
 
 
 def counts(progress: Progress, say: Say) -> str:
