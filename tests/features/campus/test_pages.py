@@ -207,6 +207,12 @@ def test_the_menu_is_read_by_date(html):
     assert menu_data(read_menu(parse(html)).days) == MENU
 
 
+@pytest.mark.parametrize("words", ["Sanduíche fechado", "Não haverá jantar"])
+def test_a_day_that_is_full_of_dishes_is_no_holiday_whatever_one_cell_says(words):
+    day = read_menu(parse(MENU_HTML.replace("Rúcula", words))).days[date(2026, 9, 1)]
+    assert (day.holiday, day.dishes[0]) == (False, words)
+
+
 def test_a_week_whose_dates_cannot_be_right_is_not_guessed():
     menu = read_menu(parse(MENU_HTML.replace("07/09/26 a 11/09/26", "07/09/26 a 11/10/26")))
     assert (max(menu.days), menu.undated) == (date(2026, 9, 4), 1)

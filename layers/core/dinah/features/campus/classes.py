@@ -6,7 +6,6 @@ from typing import Any
 
 from dinah.core.outgoing import Outgoing
 from dinah.core.text import shown_name
-from dinah.core.turns import Reply
 from dinah.features.campus.context import CampusContext
 from dinah.features.campus.days import DayRange, week_of
 from dinah.features.campus.failures import FailureReason, SiteError, Step
@@ -22,7 +21,7 @@ _Lesson = tuple[Course, Meeting]
 
 
 def answer(lines: list[str], **data: Any) -> Outgoing:
-    return Outgoing(Reply(messages=["\n".join(lines)], delays=[0.0], data=data))
+    return Outgoing.saying("\n".join(lines), data=data)
 
 
 def courses(campus_context: CampusContext, portal: StudentPortal) -> Outgoing:

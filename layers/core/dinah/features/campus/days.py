@@ -84,14 +84,15 @@ def _date(match: re.Match[str], today: date) -> date | None:
 
 
 def split_days(words: str, vocabulary: CampusVocabulary) -> tuple[dict[str, list[str]], str]:
-    """The phrases about days in folded text, by kind, and the text with DAYS in the place of each."""
+    """The phrases about days in folded text, by kind in order of mention, and the text with DAYS in place of each."""
     phrases: dict[str, list[str]] = {}
+    whole = words
     named = [(kind, vocabulary[f"when.{kind}"]) for kind in (*_KINDS, *_QUALIFIERS)]
     for kind, pattern in [("written", form) for form in _FORMS] + named:
         if (found := [match[0] for match in pattern.finditer(words)]) and (phrases or kind not in _QUALIFIERS):
             phrases.setdefault(kind, []).extend(found)
             words = pattern.sub(DAYS, words)
-    return phrases, words
+    return dict(sorted(phrases.items(), key=lambda each: whole.find(each[1][0]))), words
 
 
 def read_span(words: str, today: date, vocabulary: CampusVocabulary) -> DayRange | None:
@@ -124,17 +125,23 @@ def week_of(today: date) -> DayRange:
 
 def _single_days(phrases: dict[str, list[str]], today: date) -> list[date]:
     found = [each.day for each in dates_in(" , ".join(phrases.get("written", ())), today)]
+    start = today  # each day comes after the one named before it: Monday to Friday is never Friday to Monday
     for number in map(_number, phrases.get("day_of_month", ())):
-        found.append(next((each for each in DayRange.of(today, 62) if each.day == number), None))
+        found.append(next((each for each in DayRange.of(start, 62) if each.day == number), None))
+        start = found[-1] or start
     if None in found:
         raise ValueError("no such date")
     days = [each for each in found if each]
     # In "friday 21/08" the weekday is that date's.
-    weekdays = {number for number, name in enumerate(_WEEKDAYS) if name in phrases} - {each.weekday() for each in days}
+    dated = {each.weekday() for each in days}
+    weekdays = [_WEEKDAYS.index(name) for name in phrases if name in _WEEKDAYS]
     days += [today + timedelta(_number(each)) for each in phrases.get("in_days", ())]
     days += [today + timedelta(offset) for kind, offset in _OFFSETS.items() if kind in phrases]
     start = today + timedelta(7 - today.weekday() if "next_week" in phrases else "next" in phrases)
-    return days + [start + timedelta((number - start.weekday()) % 7) for number in weekdays]
+    for number in (each for each in weekdays if each not in dated):
+        days.append(start + timedelta((number - start.weekday()) % 7))
+        start = start if "next_week" in phrases else days[-1]
+    return days
 
 
 def _stretches(phrases: dict[str, list[str]], today: date) -> Iterator[DayRange]:
@@ -143,7 +150,8 @@ def _stretches(phrases: dict[str, list[str]], today: date) -> Iterator[DayRange]
     if "next" in phrases and ("month" in phrases or "week" in phrases):
         raise ValueError("not this one")
     if "weekend" in phrases:
-        yield DayRange.of(next_monday - timedelta(2), 2)
+        saturday = next_monday - timedelta(2)
+        yield DayRange.of(saturday + timedelta(7 * ("next" in phrases and saturday <= today)), 2)
     if "next_week" in phrases:
         yield DayRange.of(next_monday, 7)
     if "month" in phrases:

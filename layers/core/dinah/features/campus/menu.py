@@ -93,7 +93,10 @@ def _days(rows: list[list[Node]]) -> dict[int, Day]:
     days = {}
     for weekday, texts in columns.items():
         is_closed = _CLOSED.search(folded("".join(texts)).replace(" ", ""))  # it may run down the column
-        if texts and (is_closed or (others_are_full and len(texts) < _FEWEST_DISHES)):
+        is_full = (
+            sum(len(text) > 2 for text in texts) >= 2 * _FEWEST_DISHES
+        )  # then the words are about one dish or meal
+        if texts and not is_full and (is_closed or (others_are_full and len(texts) < _FEWEST_DISHES)):
             days[weekday] = Day([], holiday=True, note=shown(" ".join(texts)))
         elif texts:
             days[weekday] = Day(texts)
