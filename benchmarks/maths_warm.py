@@ -12,6 +12,7 @@ from random import Random
 
 from benchmarks.maths_problems import cases
 from benchmarks.maths_sweep import bare_sympy
+from benchmarks.measuring import print_target
 from dinah.features.maths.calculator import calculator_for
 from dinah.features.maths.protocol import Problem
 
@@ -62,13 +63,17 @@ def main() -> None:
         times[problem.operation].append((_seconds(partial(solve, problem)), _seconds(partial(_bare, problem))))
     times["all"] = [pair for pairs in times.values() for pair in pairs]
 
-    print(f"A warm maths request against bare SymPy, {len(times['all'])} textbook problems (target: at most 2 times)")
+    print(f"A warm maths request against bare SymPy, {len(times['all'])} textbook problems")
+    ratios = {}
     for operation, pairs in times.items():
         ours, bare = (1000 * statistics.mean(each) for each in zip(*pairs, strict=True))
+        ratios[operation] = ours / bare
         median = statistics.median(mine / theirs for mine, theirs in pairs)
         print(
             f"  {operation:12}{ours:7.1f} ms against {bare:7.1f}: {ours / bare:.2f} times (median problem {median:.2f})"
         )
+    worst = max(ratios, key=ratios.__getitem__)
+    print_target("each operation at most 2 times", f"{ratios[worst]:.2f} for {worst}", met=ratios[worst] <= 2)
 
 
 if __name__ == "__main__":

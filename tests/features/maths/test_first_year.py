@@ -236,3 +236,8 @@ def test_the_slash_command_and_the_tool_offer_every_operation(make_bot, make_cha
 def test_the_command_line_takes_lists_innermost_first():
     done = run_dinah("math", "integrate", "x y^2", "--var", "y;x", "--from", "0;0", "--to", "x;1", "--json")
     assert json.loads(done.stdout)["result"] == "1/15"
+
+
+def test_a_division_that_was_done_by_a_modular_inverse_says_so(solve):
+    said = {formula: WORDING.solution(solve("simplify", formula)) for formula in ("7/2 % 3", "6/2 mod 5", "3.5 mod 3")}
+    assert [formula for formula, text in said.items() if "by its inverse" in text] == ["7/2 % 3"]

@@ -4,7 +4,6 @@ import logging
 import re
 import time
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property, partial
 from typing import Any
@@ -104,8 +103,7 @@ class Maths(Feature):
         except Refused as refused:
             if refused.message_key not in _FINAL:
                 raise formatter.made_inert(refused) from None
-            said = Outgoing.saying(formatter.refusal(refused))
-            return replace(said, reply=replace(said.reply, data=formatter.refusal_data(refused)))
+            return Outgoing.saying(formatter.refusal(refused), data=formatter.refusal_data(refused))
 
     def _answer(self, problem: Problem, formatter: MathsFormatter, seconds: float) -> Outgoing:
         ends_at = time.monotonic() + seconds
@@ -115,8 +113,7 @@ class Maths(Feature):
         files = (
             [FileRecipe(name, _FILE_KIND, {"problem": vars(drawn), "language": formatter.language})] if drawn else []
         )
-        said = Outgoing.saying(formatter.solution(solution), *files)
-        return replace(said, reply=replace(said.reply, data=formatter.data(solution)))
+        return Outgoing.saying(formatter.solution(solution), *files, data=formatter.data(solution))
 
     def _typeset(self, solution: Solution, seconds: float) -> Problem | None:
         """A result that is hard to read as text comes as a picture too, if one can be had."""

@@ -51,6 +51,8 @@ class Builder:
     def __init__(self) -> None:
         self.guards: list[Condition] = []
         """Where the formulas are defined. SymPy forgets that as it turns x^2/x into x."""
+        self.has_inverted = False
+        """A fraction's residue was taken, which is not its remainder."""
 
     def build(self, node: Node) -> Any:
         """An expression or a matrix. Raises Refused."""
@@ -139,6 +141,7 @@ class Builder:
             if refused.message_key != "maths.too_big" or node.kind not in (*_ARITHMETIC, "^"):
                 raise
             return self._residue_by_parts(node, modulus)
+        self.has_inverted |= bool(value.is_Rational and value.q > 1)
         return int(value.p * pow(value.q, -1, modulus)) if isinstance(value, sp.Rational) else None
 
     def _residue_by_parts(self, node: Node, modulus: int) -> int | None:

@@ -1,6 +1,5 @@
 """Derivatives and antiderivatives, both checked by finite differences."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,8 +16,8 @@ from dinah.core.errors import Refused
 from dinah.features.maths.engine.algebra import tidied
 from dinah.features.maths.engine.function_limits import are_equal, side_limits
 from dinah.features.maths.engine.numeric import (
-    Function,
     Values,
+    finite_difference,
     is_real,
     precise,
     same_function,
@@ -144,7 +143,11 @@ def find_antiderivative(expression: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
 def is_derivative(claimed: sp.Expr, function: sp.Expr, x: sp.Symbol, order: int = 1) -> bool:
     variables = [x, *sorted((claimed.free_symbols | function.free_symbols) - {x}, key=str)]
     expected = precise(claimed, variables, real=not claimed.has(sp.I))
-    slope = _finite_difference(precise(function, variables), order)
+    original = precise(function, variables)
+
+    def slope(at: Any, *others: Any) -> Any:
+        return finite_difference(lambda each: original(each, *others), at, order)
+
     for digits in (30, 300):
         with mp.workdps(digits * (order + 1)):
             if same_function(slope, expected, len(variables), 12):
@@ -152,16 +155,6 @@ def is_derivative(claimed: sp.Expr, function: sp.Expr, x: sp.Symbol, order: int 
             if not any(mp.isfinite(expected(*each)) for each in sample_points(len(variables))):
                 expected = precise(claimed, variables)  # it is real only somewhere far from the samples
     return False
-
-
-def _finite_difference(function: Function, order: int) -> Function:
-    def slope(at: Any, *others: Any) -> Any:
-        step = mp.ldexp(1, -60)
-        weights = [(-1) ** each * math.comb(order, each) for each in range(order + 1)]
-        values = [function(at + (order - 2 * each) * step, *others) for each in range(order + 1)]
-        return mp.fdot(weights, values) / (2 * step) ** order
-
-    return slope
 
 
 def _candidates(expression: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:

@@ -21,7 +21,7 @@ from dinah.features.maths.engine.numeric import (
     value_of,
 )
 from dinah.features.maths.engine.ode import Known, Ode, holds_at, is_general, primed, solves, stays_level, stepped_to
-from dinah.features.maths.engine.printer import decimals, floats, latex, text
+from dinah.features.maths.engine.printer import decimals, equals_sign, floats, latex, text
 from dinah.features.maths.engine.simplest import simplest, size, with_logarithm_of_secant
 from dinah.features.maths.engine.time_limit import attempt
 from dinah.features.maths.engine.zeros import break_points
@@ -315,7 +315,7 @@ def _values(ode: Ode, branches: list[_Functions], at: sp.Expr, notes: dict[str, 
     return Solution(
         values={"value": ", ".join(f"{name} = " * is_system + text(value) for name, value in pairs)},
         latex=r",\quad ".join(
-            rf"{latex(symbol(name))}({latex(at)}) {_sign(value)} {latex(value)}" for name, value in pairs
+            rf"{latex(symbol(name))}({latex(at)}) {equals_sign(value)} {latex(value)}" for name, value in pairs
         ),
         numbers=floats(values),
         decimal=decimals(values),
@@ -337,7 +337,3 @@ def _implicit(ode: Ode, level: sp.Expr) -> Solution:
     return Solution(
         values={"value": f"{text(level)} = {text(constant)}"}, latex=f"{latex(level)} = {latex(constant)}", notes=notes
     )
-
-
-def _sign(value: sp.Expr) -> str:
-    return r"\approx" if value.has(sp.Float) else "="

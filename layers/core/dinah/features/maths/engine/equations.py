@@ -12,7 +12,7 @@ from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from dinah.core.errors import Refused
 from dinah.features.maths.engine.conditions import Condition, all_hold
 from dinah.features.maths.engine.numeric import Values, agree, letters_note, parameter_values, sampled, value_of
-from dinah.features.maths.engine.printer import decimals, floats, latex, text
+from dinah.features.maths.engine.printer import decimals, equals_sign, floats, latex, text
 from dinah.features.maths.engine.time_limit import attempt
 from dinah.features.maths.engine.zeros import (
     DIGITS,
@@ -57,7 +57,7 @@ def solution_of(roots: Roots, x: sp.Symbol) -> Solution:
         points = ordered(sorted(points, key=lambda each: abs(value_of(each)))[:_MOST_SHOWN])
     return Solution(
         values={"value": ", ".join(f"{x} {'≈' if each.has(sp.Float) else '='} {text(each)}" for each in points)},
-        latex=r",\quad ".join(f"{latex(x)} {_sign(each)} {latex(each)}" for each in points),
+        latex=r",\quad ".join(f"{latex(x)} {equals_sign(each)} {latex(each)}" for each in points),
         numbers=[] if roots.has_more else floats(points),
         decimal=decimals(points),
         exact=exact,
@@ -186,7 +186,3 @@ def _families(points: list[sp.Expr], period: sp.Expr) -> Iterator[tuple[sp.Expr,
                     families.append((start, period / count))
                     left = {each: place for each, place in left.items() if each not in members}
     yield from sorted(families, key=lambda each: points.index(each[0]))
-
-
-def _sign(value: sp.Expr) -> str:
-    return r"\approx" if value.has(sp.Float) else "="

@@ -1,6 +1,5 @@
 """dy/dx where an equation ties y to x. It is checked by following the curve itself, with Newton's method."""
 
-import math
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ import sympy as sp
 from dinah.core.errors import Refused
 from dinah.features.maths.engine.conditions import Condition
 from dinah.features.maths.engine.equations import find_roots
-from dinah.features.maths.engine.numeric import Values, agree, parameter_values, precise, value_of
+from dinah.features.maths.engine.numeric import Values, agree, finite_difference, parameter_values, precise, value_of
 from dinah.features.maths.engine.printer import floats, latex, text, valued
 from dinah.features.maths.engine.simplest import simplest, size
 from dinah.features.maths.engine.time_limit import attempt
@@ -103,6 +102,6 @@ def _is_slope(claimed: sp.Expr, level: sp.Expr, y: sp.Symbol, x: sp.Symbol, orde
         def height(place: Any) -> Any:
             return mp.findroot(lambda each: function(place, each), (near, near + step), verify=False)
 
-        weights = [(-1) ** each * math.comb(order, each) for each in range(order + 1)]
-        slope = mp.fdot(weights, [height(at + (order - 2 * each) * step) for each in range(order + 1)])
-        return agree(slope / (2 * step) ** order, precise(claimed.xreplace(others), [x, y])(at, height(at)), 12)
+        return agree(
+            finite_difference(height, at, order), precise(claimed.xreplace(others), [x, y])(at, height(at)), 12
+        )

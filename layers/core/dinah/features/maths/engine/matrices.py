@@ -1,5 +1,6 @@
 """Determinants, inverses and eigenvalues, each checked by arithmetic that is not SymPy's."""
 
+import math
 from fractions import Fraction
 from operator import mul
 from typing import Any
@@ -62,16 +63,16 @@ def eigenvalues(matrix: Any) -> Solution:
 
 
 def _rational_inverse(matrix: Any) -> Solution:
-    """The usual case, which plain fractions check exactly and several times sooner."""
+    """The usual case, which whole numbers check exactly and several times sooner."""
     try:
         result = matrix.inv()
     except NonInvertibleMatrixError:
         _require(_by_elimination(_fractions(matrix)) == 0)
         return Solution(phrase="singular")
-    rows, columns = _fractions(matrix), list(zip(*_fractions(result), strict=True))
-    _require(
-        all(sum(map(mul, row, column)) == (i == j) for i, row in enumerate(rows) for j, column in enumerate(columns))
-    )
+    (rows, below), (inverse_rows, inverse_below) = _over_one_denominator(matrix), _over_one_denominator(result)
+    for i, row in enumerate(rows):
+        for j, column in enumerate(zip(*inverse_rows, strict=True)):
+            _require(sum(map(mul, row, column)) == (i == j) * below * inverse_below)
     return valued(result)
 
 
@@ -113,6 +114,12 @@ def _is_rational(matrix: Any) -> bool:
 
 def _fractions(matrix: Any) -> list[list[Fraction]]:
     return [[Fraction(each.p, each.q) for each in row] for row in matrix.tolist()]
+
+
+def _over_one_denominator(matrix: Any) -> tuple[list[list[int]], int]:
+    rows = matrix.tolist()
+    below = math.lcm(*(each.q for row in rows for each in row))
+    return [[each.p * below // each.q for each in row] for row in rows], below
 
 
 def _values(matrix: Any) -> Values:

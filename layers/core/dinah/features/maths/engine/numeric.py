@@ -99,6 +99,14 @@ def same_function(claimed: Function, reference: Function, count: int, digits: in
     return bool(compared) and all(agree(claimed(*point), value, digits) for point, value in compared)
 
 
+def finite_difference(function: Function, at: Any, order: int) -> Any:
+    """Its derivative of that order, for which the precision must have 20 digits to spare for each order."""
+    step = mp.ldexp(1, -60)
+    weights = [(-1) ** each * math.comb(order, each) for each in range(order + 1)]
+    values = [function(at + (order - 2 * each) * step) for each in range(order + 1)]
+    return mp.fdot(weights, values) / (2 * step) ** order
+
+
 def parameter_values(parameters: Iterable[sp.Symbol], scale: Any = 1) -> list[Values]:
     """A few exact values to stand in for the other letters of a formula."""
     ordered = sorted(parameters, key=str)

@@ -1,6 +1,5 @@
 """An ordinary differential equation, and the numerical tests of what is said to solve it."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,15 @@ import mpmath as mp
 import sympy as sp
 
 from dinah.features.maths.engine.builder import symbol, with_real_roots
-from dinah.features.maths.engine.numeric import Values, agree, is_real, parameter_values, precise, value_of
+from dinah.features.maths.engine.numeric import (
+    Values,
+    agree,
+    finite_difference,
+    is_real,
+    parameter_values,
+    precise,
+    value_of,
+)
 
 _PLACES = ("0.3719", "-0.6143", "1.4327", "0.8291", "2.7903", "-1.8711", "0.0713", "7.3541", "-4.1587", "12.613")
 _OFFSETS = ("0.0013", "-0.0017", "0.0171", "-0.0193")
@@ -86,7 +93,9 @@ def holds_at(ode: Ode, functions: dict[str, sp.Expr], at: sp.Expr) -> bool | Non
     with mp.workdps(40 * (max(ode.orders.values()) + 2)):
         place = value_of(at)
         own = {name: precise(each, [ode.x]) for name, each in functions.items()}
-        values = [_slope(own[name], place, each) for name, order in ode.orders.items() for each in range(order + 1)]
+        values = [
+            finite_difference(own[name], place, each) for name, order in ode.orders.items() for each in range(order + 1)
+        ]
         if not all(mp.isfinite(each) and abs(mp.im(each)) <= 1e-30 * max(abs(each), 1) for each in values):
             return None
         for equation in ode.equations:
@@ -125,8 +134,8 @@ def stays_level(ode: Ode, level: sp.Expr, letters: Values) -> bool:
     verdicts = []
     with mp.workdps(90):
         for across, up in ((mp.mpf(_PLACES[at]), mp.mpf(_PLACES[at - shift])) for at in range(10) for shift in (2, 7)):
-            by_x = _slope(lambda each, up=up: function(each, up), across, 1)
-            by_y = _slope(lambda each, across=across: function(across, each), up, 1)
+            by_x = finite_difference(lambda each, up=up: function(each, up), across, 1)
+            by_y = finite_difference(lambda each, across=across: function(across, each), up, 1)
             if by_y and is_real(rise := -by_x / by_y) and mp.isfinite(off := equation(across, up, mp.re(rise))):
                 verdicts.append(abs(off) < 1e-18 * abs(equation(across, up, 2 * mp.re(rise) + 1)))
     return sum(verdicts) >= 3 and 2 * sum(verdicts) >= len(verdicts)
@@ -174,17 +183,12 @@ def _meets(function: sp.Expr, x: sp.Symbol, condition: Known) -> bool:
     own = precise(function, [x])
     with mp.workdps(40 * (condition.order + 2)):
         at, wanted = value_of(condition.at), value_of(condition.value)
-        found = _slope(own, at, condition.order)
+        found = finite_difference(own, at, condition.order)
         if mp.isfinite(found) and agree(found, wanted, 15, floor=1):
             return True
         return agree(
-            _slope(own, at + mp.ldexp(1, -55 if condition.order else -200), condition.order), wanted, 12, floor=1
+            finite_difference(own, at + mp.ldexp(1, -55 if condition.order else -200), condition.order),
+            wanted,
+            12,
+            floor=1,
         )
-
-
-def _slope(function: Any, at: Any, order: int) -> Any:
-    step = mp.ldexp(1, -60)
-    weights = [(-1) ** each * math.comb(order, each) for each in range(order + 1)]
-    return (
-        mp.fdot(weights, [function(at + (order - 2 * each) * step) for each in range(order + 1)]) / (2 * step) ** order
-    )

@@ -135,12 +135,16 @@ def _in_time(problem: Problem) -> Solution:
 def _rewrite(problem: Problem, assumptions: Sequence[Node] = ()) -> Solution:
     if (formula := only(read_formulas(problem.formula))).text == "isprime":
         return _is_prime(problem)
-    value, (known, where) = Builder().build(formula), at_point(problem, formula)
-    value = Builder().build(known) if where else value
+    builder = Builder()
+    value, (known, where) = builder.build(formula), at_point(problem, formula)
+    value = builder.build(known) if where else value
     if assumptions and problem.operation == "simplify" and not value.is_Matrix:
         conditions = [Condition(Builder().expression(Node("-", each.parts)), each.kind) for each in assumptions]
         return asked(simplify_where(value, conditions), as_text(formula) + where, "")
-    return asked(_PLAIN[problem.operation](value), as_text(formula) + where, "" if where else as_latex(formula))
+    solution = _PLAIN[problem.operation](value)
+    if builder.has_inverted:
+        solution = replace(solution, notes=solution.notes | {"modular_division": {}})
+    return asked(solution, as_text(formula) + where, "" if where else as_latex(formula))
 
 
 def _partial_fractions(problem: Problem) -> Solution:

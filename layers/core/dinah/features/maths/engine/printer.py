@@ -28,6 +28,11 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
     def _as_ordered_terms(self, expression: Any, order: Any = None) -> list[Any]:
         return _in_reading_order(super()._as_ordered_terms(expression, order))
 
+    def _print_MatrixBase(self, matrix: Any) -> str:  # noqa: N802
+        """SymPy's own makes a new matrix of each row, which takes as long as a small inverse."""
+        rows = r"\\".join(" & ".join(map(self._print, row)) for row in matrix.tolist())
+        return rf"\begin{{bmatrix}}{rows}\end{{bmatrix}}"
+
 
 class _Text(StrPrinter):  # type: ignore[misc]
     def _as_ordered_terms(self, expression: Any, order: Any = None) -> list[Any]:
@@ -51,7 +56,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
 
 _COMMA = ", "
 _TEXT = _Text({"full_prec": False})
-_LATEX = _Latex({"ln_notation": True, "inv_trig_style": "full", "mat_str": "bmatrix", "mat_delim": ""})
+_LATEX = _Latex({"ln_notation": True, "inv_trig_style": "full"})
 
 
 def text(value: Any) -> str:
@@ -65,10 +70,14 @@ def latex(value: Any) -> str:
     return str(_LATEX.doprint(_rounded(value)))
 
 
+def equals_sign(value: Any) -> str:
+    """In LaTeX."""
+    return r"\approx" if value.has(sp.Float) else "="
+
+
 def floats(values: Iterable[Any]) -> list[float]:
     """The real ones, as far as a float can hold them."""
-    numbers = (_decimal(each, 17) for each in values if each.is_number)
-    return [float(each) for each in numbers if each.is_Number and (each.is_zero or 0 < abs(float(each)) < math.inf)]
+    return [number for each in values if each.is_number and (number := _float(each)) is not None]
 
 
 def decimals(values: list[Any]) -> str:
@@ -91,6 +100,16 @@ def valued(value: Any, notes: dict[str, dict[str, str]] | None = None) -> Soluti
     )
 
 
+def _float(value: Any) -> float | None:
+    if not (value.is_Rational or (value := _decimal(value, 17)).is_Number):
+        return None
+    try:
+        number = value.p / value.q if value.is_Rational else float(value)  # far quicker than through a Float
+    except OverflowError:
+        return None
+    return number if 0 < abs(number) < math.inf or value.is_zero else None
+
+
 def _is_plain(value: Any) -> bool:
     return all(not each.is_Rational or each.is_Integer for each in value.atoms()) and all(
         each.is_Number for each in (value.as_real_imag() if value.has(sp.I) else [value])
@@ -107,5 +126,7 @@ def _decimal(value: Any, digits: int) -> Any:
 
 
 def _rounded(value: Any) -> Any:
+    if value.is_Matrix and all(each.is_Rational for each in value.flat()):
+        return value
     found = value.atoms(sp.Float)
     return value.xreplace({each: sp.Float(each, DIGITS) for each in found}) if found else value

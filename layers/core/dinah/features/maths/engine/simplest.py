@@ -44,7 +44,7 @@ def simplest(value: sp.Expr, share: float = 0.1) -> sp.Expr:
         start = best
         for rewrite in _rewritings(start) if size(start) < _LARGEST_SEARCHED else [sp.simplify]:
             found = attempt(partial(rewrite, start), share)
-            if found is not None and size(found) < size(best) and _is_no_stranger(found, value):
+            if found is not None and size(found) < size(best) and _adds_nothing_harder(found, value):
                 best = found
         if best == start or size(best) < 6:
             break
@@ -160,7 +160,7 @@ def _with_sign_inside(value: sp.Expr) -> sp.Expr:
     return value
 
 
-def _is_no_stranger(found: sp.Expr, value: sp.Expr) -> bool:
+def _adds_nothing_harder(found: sp.Expr, value: sp.Expr) -> bool:
     """However short, a form that brings in complex numbers, cases or the gamma function is no simpler."""
     return not any(found.has(each) and not value.has(each) for each in (sp.I, sp.Piecewise, sp.gamma, sp.nan, sp.zoo))
 

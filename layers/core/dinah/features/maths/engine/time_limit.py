@@ -42,16 +42,16 @@ def noting_cuts() -> Iterator[list[float]]:
 
 @contextmanager
 def at_most(seconds: float, processor_seconds: float | None = None) -> Iterator[None]:
-    signal.signal(signal.SIGALRM, _ring)
+    signal.signal(signal.SIGALRM, _on_alarm)
     depth = len(_ends)
     try:
         working = seconds if processor_seconds is None else processor_seconds
         _ends.append(_End(time.monotonic() + seconds, time.process_time() + working))
-        _wind()
+        _set_timer()
         yield
     finally:
         del _ends[depth:]
-        _wind()
+        _set_timer()
 
 
 def attempt(method: Callable[[], Value], share: float = 0.35) -> Value | None:
@@ -72,10 +72,10 @@ def _seconds_left() -> float:
     return min((each.seconds_left for each in _ends), default=_SECONDS_WITH_NO_END)
 
 
-def _wind() -> None:
+def _set_timer() -> None:
     signal.setitimer(signal.ITIMER_REAL, max(_seconds_left(), 0.001) if _ends else 0, _REPEAT_SECONDS)
 
 
-def _ring(_signal: int, _frame: object) -> None:
+def _on_alarm(_signal: int, _frame: object) -> None:
     if _seconds_left() <= 0:
         raise TimeLimitReached
