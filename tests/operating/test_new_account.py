@@ -49,6 +49,8 @@ def test_a_memory_cap_and_a_small_quota_are_met_and_lifted_later(cloud, doctor, 
     assert doctor("--stack", cloud.name)["quotas"].startswith("note: Functions have 512 MB")
 
     monkeypatch.setattr("dinah.cli.setup.concurrency_quota", lambda _account: 1000)
+    cloud.deploy("--set", "AlarmEmail=you@example.org")
+    assert cloud.bill_alerts() == [(15, "you@example.org")] * 2
     cloud.deploy("--bill-alert", "0")
     assert cloud.parameters().items() >= {"MaxMemory": "512", "MaxConcurrency": "100", "MaxBackground": "20"}.items()
     assert cloud.bill_alerts() == []

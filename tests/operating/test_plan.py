@@ -97,6 +97,9 @@ def test_every_setting_for_aws_can_be_given_and_no_secret_becomes_a_parameter():
     ("name", "value", "cause"),
     [
         ("OPENAI_BASE_URL", "http://localhost:11434/v1", "Lambda cannot reach"),
+        ("OPENAI_BASE_URL", "http://ollama:11434/v1", "Lambda cannot reach"),
+        ("OPENAI_BASE_URL", "http://host.docker.internal:11434/v1", "Lambda cannot reach"),
+        ("OPENAI_BASE_URL", "http://Anas-MacBook.local:1234/v1", "Lambda cannot reach"),
         ("DINAH_SPEECH_BASE_URL", "http://192.168.1.4/v1", "Lambda cannot reach"),
         ("DINAH_STORE", "postgresql://me@127.0.0.1/dinah", "Lambda cannot reach"),
         ("DINAH_STORE", POSTGRES, "over TLS"),

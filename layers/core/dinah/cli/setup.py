@@ -13,7 +13,7 @@ from dinah.core.clock import Clock
 from dinah.core.errors import DinahError, SettingsError
 from dinah.core.settings import Settings, local_values
 from dinah.operating.bundle_prompts import shipped_files
-from dinah.operating.deployment import Deployment, deploy, set_bill_alert
+from dinah.operating.deployment import Deployment, bill_alert_of, deploy, set_bill_alert
 from dinah.operating.discord_app import DiscordApp
 from dinah.operating.fargate import Fargate, relay_stack, remove_relay
 from dinah.operating.plan import StackPlan
@@ -76,6 +76,9 @@ class _Setup:
         choices = self._size_to_quota(choices, on_postgres=self._plan.parameters(settings)["Postgres"] == "true")
         choices |= {_ALARMS_OFFERED: "yes"} if self._may_ask else {}
         parameters, stored = self._plan.parameters(settings), self._plan.for_ssm(settings)
+        email = parameters["AlarmEmail"]
+        if bill_alert is None and email not in ("", deployment.stack.parameters.get("AlarmEmail", email)):
+            bill_alert = bill_alert_of(deployment)  # it holds its own copy of the address
         relay = relay or self._relay_so_far() or self._questions.find_relay()
         fargate = Fargate(deployment, self._checkout) if relay is Relay.AWS else None
         changes = [*self._changes(parameters, stored), *self._side_effects(relay, portal)]
@@ -90,7 +93,7 @@ class _Setup:
         self._connect(portal, settings)
         self._settle_relay(relay, fargate, settings)
         if bill_alert is not None:
-            set_bill_alert(self._deployment, bill_alert, parameters["AlarmEmail"])
+            set_bill_alert(self._deployment, bill_alert, email)
         if fargate:  # its deploy has pushed the link off the screen
             self._say("invite", link=portal.application.invite_link)
         self._test()

@@ -18,7 +18,7 @@ _LONGEST_DESCRIPTION = 100
 
 
 def shipped_files(folder: Path) -> dict[Path, Path]:
-    """By their place in the folder. Only what Dinah could read goes, so a stray secret stays behind."""
+    """By their place in the folder. Only the subfolders that Dinah reads go, without hidden files or code."""
     known = PromptFolders().entries()
     waiting = [path for path in sorted(folder.iterdir()) if path.name.lower() in known]
     files, size = {}, 0

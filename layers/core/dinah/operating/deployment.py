@@ -1,6 +1,7 @@
 """A deployed Dinah, seen from the operator's machine, and deploying it."""
 
 import io
+import math
 import secrets
 import shutil
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
+from botocore.exceptions import ClientError
 
 from dinah.core.clock import Clock
 from dinah.core.errors import DinahError, SettingsError
@@ -112,6 +114,15 @@ def _unpack(archive: zipfile.ZipFile, target: Path) -> None:
         unpacked.mkdir(parents=True)
         archive.extractall(scratch, [name for name in archive.namelist() if name.startswith(_IN_THE_LAYER)])
         unpacked.rename(target)
+
+
+def bill_alert_of(deployment: Deployment) -> int | None:
+    """Its dollars. None if there is none, or if these credentials may not ask."""
+    account = deployment.account
+    with explaining("read the alert for the bill in AWS Budgets"), suppress(ClientError):
+        found = account.client("budgets").describe_budget(AccountId=account.id, BudgetName=f"dinah-{deployment.name}")
+        return math.ceil(float(found["Budget"]["BudgetLimit"]["Amount"]))
+    return None
 
 
 def set_bill_alert(deployment: Deployment, dollars: int, email: str) -> None:

@@ -24,6 +24,7 @@ from dinah.storage.secrets import IN_SSM
 from dinah.turn.model_trial import try_models
 
 _FILE_OPTIONS = ("sslcert", "sslkey", "sslcrl", "sslcrldir", "passfile", "service")
+_PRIVATE_DOMAINS = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 _ON_LAMBDA_TOO = ("/etc/pki/tls/", "/etc/pki/ca-trust/")  # Amazon Linux's own authorities
 
 
@@ -103,6 +104,7 @@ def _as_on_lambda(address: str) -> Iterator[str]:
 def _is_private(address: str) -> bool:
     try:
         host = urlsplit(address).hostname or ""
-        return host == "localhost" or not ipaddress.ip_address(host).is_global
+        is_local_name = re.fullmatch(r"[\w-]+", host) or host.endswith(_PRIVATE_DOMAINS)
+        return bool(is_local_name) or not ipaddress.ip_address(host).is_global
     except ValueError:
         return False
