@@ -109,7 +109,7 @@ class Store(Protocol):
         """For the operator's commands, like `scan`."""
 
     def scrub(self) -> None:
-        """Clears the last traces of deleted and overwritten data from the store's own files. Slow: for forgetting."""
+        """Clears the last traces of deleted and overwritten data from the store's own files."""
 
     def close(self) -> None: ...
 

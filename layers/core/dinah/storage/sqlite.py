@@ -1,16 +1,20 @@
 """The Store on SQLite."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from dinah.core.clock import Clock
-from dinah.core.errors import Conflict
+from dinah.core.errors import Conflict, StoreError, loggable
 from dinah.core.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Put, Record
 from dinah.storage.encoding import check_changes, encode_data, key_range
 from dinah.storage.migrations import with_data
 from dinah.storage.sqlite_file import SqliteFile
+from dinah.storage.sqlite_layout import PAGE_BYTES, lay_out, padded
+
+log = logging.getLogger(__name__)
 
 # To change the schema, add a step.
 STEPS = (
@@ -25,6 +29,7 @@ CREATE TABLE IF NOT EXISTS counters (
     name TEXT NOT NULL, counter TEXT NOT NULL, amount INTEGER NOT NULL, PRIMARY KEY (name, counter)
 );
 """,
+    "-- Keeps out the releases that do not pad their rows as sqlite_layout.py does.",
 )
 # As bytes, or one bad byte would fail the whole query.
 _SELECT = "SELECT partition, key, scope, author, CAST(data AS BLOB) AS data, version, expires_at, format FROM records"
@@ -33,8 +38,12 @@ _LIVE = f"{_SELECT} WHERE partition = ? AND (expires_at IS NULL OR expires_at > 
 
 class SqliteStore:
     def __init__(self, path: Path, clock: Clock) -> None:
-        self._file = SqliteFile(path, *STEPS)
+        self._file = SqliteFile(path, *STEPS, page_bytes=PAGE_BYTES)
         self._clock = clock
+        try:
+            lay_out(self._file)
+        except StoreError as error:  # it needs free disk space, and only forgetting can't do without it
+            log.warning("store not rewritten", extra=loggable(error))
 
     def get(self, partition: str, key: str) -> Record | None:
         with self._file.reading() as connection:
@@ -123,7 +132,7 @@ class SqliteStore:
 
     def scrub(self) -> None:
         self.write()  # which deletes what has expired
-        self._file.scrub()
+        lay_out(self._file)
 
     def close(self) -> None:
         self._file.close()
@@ -147,7 +156,7 @@ def _put(connection: sqlite3.Connection, record: Record) -> None:
             record.key,
             record.scope,
             record.author,
-            encode_data(record),
+            padded(record.partition + record.key + record.scope + record.author, encode_data(record)),
             record.version,
             record.expires_at,
             FORMAT,

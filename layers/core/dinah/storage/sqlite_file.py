@@ -13,7 +13,7 @@ from dinah.storage.migrations import steps_left
 class SqliteFile:
     """`steps` are the scripts that build its schema, the oldest first. With no path it is kept in memory."""
 
-    def __init__(self, path: Path | None, *steps: str) -> None:
+    def __init__(self, path: Path | None, *steps: str, page_bytes: int = 4096) -> None:
         self._path = path
         self._lock = threading.Lock()
         with self._naming_the_file():
@@ -24,6 +24,7 @@ class SqliteFile:
                 path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
             )
             self._connection.row_factory = sqlite3.Row
+            self._connection.execute(f"PRAGMA page_size = {page_bytes}")  # of a new file
             self._connection.execute("PRAGMA secure_delete = ON")
             self._connection.execute("PRAGMA journal_mode = DELETE")  # a write-ahead log would keep deleted text
         self._migrate(steps)
