@@ -38,6 +38,7 @@ bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
 	$(BIN)/python -m benchmarks.cold_start
 	$(BIN)/python -m benchmarks.first_part
 	$(BIN)/python -m benchmarks.turn_time
+	$(BIN)/python -m benchmarks.forgetting
 	$(BIN)/python -m benchmarks.prompts
 	$(BIN)/python -m benchmarks.acknowledging
 	$(BIN)/python -m benchmarks.costs

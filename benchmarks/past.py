@@ -23,6 +23,7 @@ from dinah.memory.archive import quantized_vectors
 from dinah.memory.audience import Audience
 from dinah.memory.facts.fact import Fact, facts_document, holding
 from dinah.memory.history import Exchange, History
+from dinah.memory.indexed_history import IndexedHistory
 from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.sqlite import SqliteStore
 from dinah.turn.relationship import Relationship
@@ -59,6 +60,7 @@ class Past:
         self._services.memory.archive.add(partitions, lines, deadline)
         self._exchanges = done = messages // 2
         audience.index_cursor.merge(store, filed=done)
+        IndexedHistory(store, self._services.clock, audience).lookup.catch_up(deadline)
         audience.digest.merge(store, drawn=done, summarised=max(done - 32, 0), summary=" ".join(Talk(3).reply(8)))
         self._know(exchanges[-1].at, deadline)
 

@@ -14,7 +14,7 @@ from dinah.core.incoming import Shared
 from dinah.core.store import Delete
 from dinah.core.turns import Scope, Turn
 from dinah.memory import erase
-from dinah.memory.forget import Forgotten
+from dinah.memory.forget_search import Forgotten
 from dinah.memory.history import WINDOW
 from dinah.memory.revisions import Revision
 from dinah.memory.summarize import EXTRACT_EVERY

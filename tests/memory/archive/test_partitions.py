@@ -144,6 +144,28 @@ def test_a_removal_leaves_nothing_here_or_in_a_warm_process(make_rig, rig, age, 
     assert rig.archive.count(PARTITION) == age + 1
 
 
+def test_a_removal_finds_the_postings_of_an_earlier_way_of_stemming(make_rig, rig, monkeypatch):
+    rig.add("I keep bees", SECRET, *chatter(300))
+    later = make_rig()
+    monkeypatch.setattr(later.archive.words, "of_line", lambda text: (text.upper().split(), 1))
+
+    assert (later.remove("bees"), later.remove("axolotl")) == (1, 1)
+    assert not rig.holds("axolotl")
+
+
+def test_a_warm_process_reads_again_only_the_page_that_lost_a_line(make_rig, rig, store, monkeypatch):
+    warm, read = make_rig(), []
+    rig.add(*chatter(70), SECRET, *chatter(70), "An axolotl has gills", "I keep bees")
+    assert len(warm.find("axolotl")) > 1
+    rig.remove("axolotl")
+    for name, method in (("query", store.query), ("get_many", store.get_many)):
+        monkeypatch.setattr(store, name, lambda *at, call=method, **how: read.extend(it := call(*at, **how)) or it)
+
+    assert warm.find("axolotl") == []
+    assert [each.key for each in read if each.key.startswith("page#")] == ["page#000000001"]
+    assert warm.find("bees")[0] == "I keep bees"
+
+
 @pytest.mark.parametrize("forget", [lambda rig: rig.remove("axolotl"), lambda rig: rig.archive.drop(PARTITION)])
 def test_what_a_crash_leaves_of_forgetting_the_next_write_finishes(make_rig, store, rig, forget):
     for at in itertools.count(2):

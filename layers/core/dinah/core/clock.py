@@ -1,5 +1,6 @@
 """Time, passed in so that tests and simulations can move it."""
 
+import math
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -24,6 +25,10 @@ class Deadline:
     @classmethod
     def after(cls, seconds: float, clock: Clock) -> "Deadline":
         return cls(clock, clock.monotonic() + seconds)
+
+    @classmethod
+    def never(cls, clock: Clock) -> "Deadline":
+        return cls(clock, math.inf)
 
     @property
     def remaining(self) -> float:

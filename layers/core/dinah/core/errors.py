@@ -5,6 +5,7 @@ DinahError          its text names the cause and the fix, and holds no secret an
     Refused         input that is not accepted; worded for the person by a message file
     StoreError      the store could not be reached or read
         Conflict    a conditional write lost a race
+    OutOfTime       long work met its deadline; some is stored, and the same call goes on from there
     QueueError      a job could not be queued
     ModelError      a model gave no usable answer
     TransportError  Discord, or another transport, did not take a request
@@ -36,6 +37,10 @@ class StoreError(DinahError):
 
 
 class Conflict(StoreError):
+    pass
+
+
+class OutOfTime(DinahError):
     pass
 
 

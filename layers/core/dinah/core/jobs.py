@@ -38,6 +38,7 @@ class JobKind(StrEnum):
     QUEUE_UNTIMED = "queue_untimed"  # the timed jobs that take no timer
     FIT_PROBE = "fit_probe"
     RETENTION = "retention"
+    SWEEP = "sweep"  # goes on with forgetting that outlasted its first seconds
     SELF_TEST = "self_test"
 
 

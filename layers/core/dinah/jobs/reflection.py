@@ -25,6 +25,7 @@ from dinah.memory.audience import SCENE, Audience
 from dinah.memory.facts.extract import Speaker
 from dinah.memory.memory import Memory
 from dinah.memory.summarize import CONVERSATION_ENDS_AFTER
+from dinah.memory.sweeps import hidden_until, of_person
 from dinah.personas.library import Library
 from dinah.policy.budgets import Budgets
 
@@ -73,10 +74,12 @@ class Reflection:
         if self.summarize(audience, Payer(user, audience.server, now), deadline, at_once=True):
             self.scheduler.cancel(JobKind.CONVERSATION_ENDED, audience.key, user)
 
-    def index(self, audience: Audience, payer: Payer, deadline: Deadline) -> None:
-        if self.budgets.stop_for(payer) is None:
-            with charging(payer):
-                self.memory.index(audience, deadline)
+    def index(self, audience: Audience, payer: Payer, deadline: Deadline) -> bool:
+        """False if it was put off."""
+        if self.budgets.stop_for(payer):
+            return False
+        with charging(payer):
+            return self.memory.index(audience, deadline)
 
     def summarize(self, audience: Audience, payer: Payer, deadline: Deadline, *, at_once: bool = False) -> bool:
         """Whether nothing is left to do."""
@@ -99,15 +102,17 @@ class Reflection:
         body = job.body
         at = datetime.fromisoformat(body["at"]) if "at" in body else self.clock.now()
         audience, payer = _audience(body), Payer(body["user"], body["server"], at)
-        if job.kind != JobKind.SUMMARIZE:
-            self.index(audience, payer, deadline)
-        is_done = job.kind != JobKind.INDEX and self.summarize(audience, payer, deadline, at_once="at_once" in body)
+        is_indexed = job.kind == JobKind.SUMMARIZE or self.index(audience, payer, deadline)
+        is_due = is_indexed and job.kind != JobKind.INDEX
+        is_done = is_due and self.summarize(audience, payer, deadline, at_once="at_once" in body)
         if not is_done and job.kind != JobKind.SUMMARIZE and body.get("tries", 0) < _MOST_TRIES:
             self._await_the_end(audience, body["user"], at, body.get("tries", 0))
 
     def _await_the_end(self, audience: Audience, user: str, now: datetime, tries: int) -> None:
         record, habits = read_all(self.store, keys.account(user), keys.habits(user, audience.persona, audience.scope))
         account = Account(record)
+        if hidden_until(record):
+            self.memory.sweeps.resume(owner=of_person(user))
         if not habits.version or account.is_forgetting(self.clock.now()):  # erased, so nothing may name them
             return
         ends = now + CONVERSATION_ENDS_AFTER

@@ -9,6 +9,7 @@ from dinah.core.turns import Scope
 from dinah.memory import keys
 from dinah.memory.audience import Audience
 from dinah.memory.facts.fact import FACTS
+from dinah.memory.sweeps import hidden_until
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Account:
         return not self.is_off and said_at.timestamp() > self.record.data.get("unread_until", 0)
 
     def is_forgetting(self, now: datetime) -> bool:
+        return bool(hidden_until(self.record)) or self.is_being_erased(now)
+
+    def is_being_erased(self, now: datetime) -> bool:
         return bool(self.record.data.get("forgetting_until", 0) > now.timestamp())
 
 

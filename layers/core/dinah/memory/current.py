@@ -6,6 +6,7 @@ from dinah.core.incoming import Incoming
 from dinah.core.store import Record, Store
 from dinah.memory.audience import Audience
 from dinah.memory.history import Exchange, History
+from dinah.memory.sweeps import hidden_until
 
 
 def conversation_start(index_cursor: Record) -> int:
@@ -27,8 +28,14 @@ def current_conversation(window: Sequence[Exchange], start: int = 0) -> list[Exc
 
 
 def conversation_of(store: Store, audience: Audience) -> list[Exchange]:
-    start = conversation_start(audience.index_cursor.read(store))
-    return current_conversation(History(store, audience.persona, audience.scope).window(), start)
+    index_cursor = audience.index_cursor.read(store)
+    window = stored_after(hidden_until(index_cursor), History(store, audience.persona, audience.scope).window())
+    return current_conversation(window, conversation_start(index_cursor))
+
+
+def stored_after(moment: float, window: Sequence[Exchange]) -> list[Exchange]:
+    """What a sweep that began then leaves in sight. With 0 it is all."""
+    return [each for each in window if not moment or each.stored_at > moment]
 
 
 def may_start_anew(call: Incoming, exchanges: Sequence[Exchange]) -> bool:

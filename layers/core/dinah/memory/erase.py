@@ -15,27 +15,28 @@ from typing import Any
 import regex
 
 from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import OutOfTime
 from dinah.core.records import Document
 from dinah.core.store import Store
 from dinah.memory import keys
 from dinah.memory.archive.archive import MAX_LINE_CHARACTERS, Archive
+from dinah.memory.archive.line_lookup import id_tag
 from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.audience import Audience
 from dinah.memory.facts.extract import sentences_of
 from dinah.memory.facts.fact import SINGLE_KINDS, Fact, facts_document, facts_in, holding
-from dinah.memory.history import History
 from dinah.memory.indexing import index_again
+from dinah.memory.listings import Contents, hashed
+from dinah.memory.lookups import Lookups
 from dinah.memory.matching import SearchPhrase
-from dinah.memory.rare_words import Keys, keys_in
-from dinah.memory.repetitions import Redaction, Repetitions
+from dinah.memory.rare_words import keys_in
+from dinah.memory.repetitions import Imported, Redaction, Repetitions
 
 TICK = timedelta(milliseconds=1)
 _SUMMARY_FIELDS = ("summary", "summary_from", "summarised")
 _GOES_ON = regex.compile(r"(?i)\W*(?:s?he|they|her|his|their|it|this|that|el[ae]s?|isso|on[ao]?|lei|lui|او|彼女?)\b")
 _EMBEDDING_SECONDS = 20
-
-Imported = Sequence[tuple[Audience, Line, Keys]]
-"""Lines that are in no history."""
+_AT_ONCE = 100  # repetitions
 
 
 class Eraser:
@@ -44,29 +45,58 @@ class Eraser:
         self._archive = archive
         self._clock = clock
 
-    def carry_out(self, asked: Sequence[Redaction], imported: Imported = ()) -> None:
-        repetitions, first = Repetitions(self._store, asked, imported), {_place(redaction) for redaction in asked}
+    def carry_out(self, repetitions: Repetitions) -> None:
+        """Raises OutOfTime, but only when it has got further."""
+        first = {_place(redaction) for redaction in repetitions.asked}
+        found = repetitions.find() if repetitions.found is None else repetitions.found
+        later = [redaction for redaction in found if _place(redaction) not in first]
         done: set[tuple[Audience, int]] = set()
-        for is_first_pass in (True, False):
-            redactions = repetitions.find()
-            self._reindex(redactions, imported)
-            if is_first_pass:
-                self._drop_topics([redaction for redaction in asked if not redaction.keeps_message])
-            for audience, own in _by_audience(redactions).items():
-                _revise_digest(self._store, audience, partial(_pruned, own))
-                self._drop_own_facts(audience, own)
-            # The latest first, since each is found through an earlier one.
-            left = [redaction for redaction in reversed(redactions) if _place(redaction) not in done]
-            self._rewrite(redaction for redaction in left if _place(redaction) not in first)
-            self._rewrite(redaction for redaction in left if _place(redaction) in first)
-            done = {
-                _place(redaction) for redaction in redactions if redaction.after is None
-            }  # a new exchange may take such a number
-            for audience in _by_audience(redactions) if is_first_pass else ():
-                cancel_reflection(self._store, audience)
-                audience.erasures.update(self._store, lambda data: data)
+        while len(later) > _AT_ONCE:  # the latest first, since each is found through an earlier one
+            later, some = later[:-_AT_ONCE], later[-_AT_ONCE:]
+            self._in_two_passes(repetitions, some, some.copy, ())
+            done |= set(map(_place, some))
+            if not repetitions.deadline.remaining:
+                raise OutOfTime("More repetitions are left.")
 
-    def _reindex(self, redactions: Sequence[Redaction], imported: Imported) -> None:
+        def left(redactions: list[Redaction]) -> list[Redaction]:
+            return [each for each in redactions if _place(each) not in done]
+
+        self._drop_topics([redaction for redaction in repetitions.asked if not redaction.keeps_message])
+        self._in_two_passes(
+            repetitions, left(found), lambda: left(repetitions.find(Deadline.never(self._clock))), repetitions.imported
+        )
+
+    def _in_two_passes(
+        self, repetitions: Repetitions, found: list[Redaction], again: Callable[[], list[Redaction]], lines: Imported
+    ) -> None:
+        self._apply(repetitions, found, lines, set(), repetitions.deadline)
+        for audience in _by_audience(found):
+            cancel_reflection(self._store, audience)
+            audience.erasures.update(self._store, lambda data: data)
+        done = {_place(each) for each in found if each.after is None}  # a new exchange may take such a number
+        # It can't be put off, since what it follows has gone.
+        self._apply(repetitions, again(), lines, done, Deadline.never(self._clock))
+
+    def _apply(
+        self,
+        repetitions: Repetitions,
+        redactions: list[Redaction],
+        imported: Imported,
+        done: set[tuple[Audience, int]],
+        deadline: Deadline,
+    ) -> None:
+        self._reindex(repetitions.lookups, redactions, imported, deadline)
+        for audience, own in _by_audience(redactions).items():
+            _revise_digest(self._store, audience, partial(_pruned, own))
+            self._drop_own_facts(audience, own)
+        first = {_place(redaction) for redaction in repetitions.asked}
+        left = [redaction for redaction in reversed(redactions) if _place(redaction) not in done]
+        self._rewrite(repetitions.lookups, (redaction for redaction in left if _place(redaction) not in first))
+        self._rewrite(repetitions.lookups, (redaction for redaction in left if _place(redaction) in first))
+
+    def _reindex(
+        self, lookups: Lookups, redactions: Sequence[Redaction], imported: Imported, deadline: Deadline
+    ) -> None:
         """For each partition, the lines that change, and the texts that each may still have."""
         kept: dict[ArchivePartition, dict[str, set[str]]] = defaultdict(dict)
         for audience, line, _ in imported:
@@ -86,7 +116,8 @@ class Eraser:
                         text[:MAX_LINE_CHARACTERS] for text in (texts.get(line.id), *own) if text
                     }
         for partition, lines in kept.items():
-            self._archive.remove(partition, partial(_is_stale, lines))
+            among = lookups.lines(partition, partial(Contents.has_tag, hashes=hashed(map(id_tag, lines))), 0, deadline)
+            self._archive.remove(partition, partial(_is_stale, lines), among)
         for audience, own_redactions in _by_audience(redactions).items():
             changed = [
                 redaction.after
@@ -95,9 +126,9 @@ class Eraser:
             ]
             index_again(self._archive, audience, changed, Deadline.after(_EMBEDDING_SECONDS, self._clock))
 
-    def _rewrite(self, redactions: Iterable[Redaction]) -> None:
+    def _rewrite(self, lookups: Lookups, redactions: Iterable[Redaction]) -> None:
         for audience, own in _by_audience(redactions).items():
-            history, now = History(self._store, audience.persona, audience.scope), self._clock.now()
+            history, now = lookups.history(audience), self._clock.now()
             history.drop_passing_replies()
             for redaction in own:
                 if redaction.after:

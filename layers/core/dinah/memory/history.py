@@ -9,7 +9,7 @@ from dinah.core.incoming import Piece
 from dinah.core.jobs import short_id
 from dinah.core.outgoing import Outgoing
 from dinah.core.records import Document
-from dinah.core.store import Put, Record, Store, damaged, delete_all, every_record
+from dinah.core.store import Delete, Put, Record, Store, damaged, delete_all, every_record
 from dinah.core.turns import Reply, Scope
 from dinah.memory import keys
 from dinah.memory.archive.lines import Line
@@ -86,6 +86,11 @@ class Exchange:
         return self.pieces or [Piece(self.event_id, self.own_words)]
 
     @property
+    def message_ids(self) -> tuple[str, ...]:
+        """Of all the messages that it has, quotes or repeats."""
+        return (*(piece.id for piece in self.messages), *self.sent_ids, *self.quoted, *self.followed)
+
+    @property
     def expires_at(self) -> int | None:
         return self.stored_at + int(FLEETING.total_seconds()) if self.fleeting else None
 
@@ -130,6 +135,8 @@ def quote_mark(words: str) -> str:
 
 
 class History:
+    """IndexedHistory changes and deletes exchanges."""
+
     def __init__(self, store: Store, persona: str, scope: Scope) -> None:
         self._store = store
         self._scope = scope
@@ -159,13 +166,13 @@ class History:
         records = (self._store.get(self._partition, _key(number)) for number in sorted(numbers))
         return [_exchange(record) for record in records if record]
 
-    def stored_since(self, moment: int, most: int | None = None) -> list[Exchange]:
+    def stored_since(self, moment: int, most: int) -> list[Exchange]:
         """Oldest first, and with some from before then. It stops once it has `most`."""
         found: list[Exchange] = []
         while page := self.before(found[0].number if found else None, _PAGE):
             found[:0] = page
             is_far_enough = not page[0].is_damaged and page[0].stored_at < moment - FLEETING.total_seconds()
-            if len(page) < _PAGE or is_far_enough or (most and len(found) >= most):
+            if len(page) < _PAGE or is_far_enough or len(found) >= most:
                 break
         return found
 
@@ -186,35 +193,29 @@ class History:
         )
         return [Put(replace(record, data=record.data | {"reply": []})), Put(apart)]
 
-    def rewrite(self, before: Exchange, after: Exchange, now: datetime) -> None:
-        """Only what differs is written, so that nothing which another erasure took comes back. Raises Conflict."""
-        if (before.reply and not after.reply) or (before.followed and not after.followed):
-            self._empty_outboxes([before], now)
-        old, new = _data(before), _data(after)
-        self._amend(
-            before.number,
-            before.event_id,
-            {name: new.get(name) for name in old | new if old.get(name) != new.get(name)},
-        )
-
     def note_sent(self, number: int, event_id: str, ids: Sequence[str]) -> None:
-        self._amend(number, event_id, {"sent_ids": list(ids)})
-
-    def delete(self, exchanges: Sequence[Exchange], now: datetime) -> None:
-        self._empty_outboxes(exchanges, now)
-        delete_all(self._store, ((self._partition, _key(each.number)) for each in exchanges))
+        if change := self._amending(number, event_id, {"sent_ids": list(ids)}):
+            self._store.write(change)
 
     def drop_passing_replies(self) -> None:
         delete_all(self._store, ((each.partition, each.key) for each in every_record(self._store, self._passing)))
 
-    def _amend(self, number: int, event_id: str, fields: dict[str, Any]) -> None:
+    def _rewriting(self, before: Exchange, after: Exchange) -> tuple[Put, Exchange] | None:
+        """The change, and what it makes of the stored exchange."""
+        old, new = _data(before), _data(after)
+        fields = {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
+        change = self._amending(before.number, before.event_id, fields)
+        return (change, _exchange(change.record)) if change else None
+
+    def _deleting(self, number: int) -> Delete:
+        return Delete(self._partition, _key(number))
+
+    def _amending(self, number: int, event_id: str, fields: dict[str, Any]) -> Put | None:
         record = self._store.get(self._partition, _key(number))
-        if record and record.data.get("event_id") == event_id:  # else it has been erased
-            data = {
-                name: value for name, value in (record.data | fields).items() if value is not None or name == "name"
-            }
-            if data != record.data:
-                self._store.write(Put(replace(record, data=data)))
+        if not record or record.data.get("event_id") != event_id:  # it has been erased
+            return None
+        data = {name: value for name, value in (record.data | fields).items() if value is not None or name == "name"}
+        return None if data == record.data else Put(replace(record, data=data))
 
     def _empty_outboxes(self, exchanges: Sequence[Exchange], now: datetime) -> None:
         """They may still hold copies of the replies."""

@@ -8,24 +8,32 @@ from dinah.core.store import Check, Put, Store
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.audience import Audience
-from dinah.memory.history import Exchange, History
+from dinah.memory.history import Exchange
+from dinah.memory.indexed_history import IndexedHistory, settled_below
+from dinah.memory.lookup import CATCH_UP_SECONDS
+from dinah.memory.sweeps import hidden_until
 
 _BATCH = 200
 
 
-def index_new(store: Store, archive: Archive, audience: Audience, deadline: Deadline) -> None:
-    """Raises Conflict if something was forgotten meanwhile, or other indexing got there first."""
-    history = History(store, audience.persona, audience.scope)
+def index_new(store: Store, archive: Archive, audience: Audience, deadline: Deadline) -> bool:
+    """False while a sweep holds it up. Raises Conflict if something was forgotten, or indexed, meanwhile."""
+    history = IndexedHistory(store, deadline.clock, audience)
     while deadline.remaining:
         index_cursor = audience.index_cursor.read(store)  # before the exchanges, since forgetting changes it after them
-        exchanges = history.since(index_cursor.data.get("filed", 0), _BATCH)
+        if hidden_until(index_cursor):
+            return False
+        exchanges = history.since(filed := index_cursor.data.get("filed", 0), _BATCH)
         if not exchanges:
-            return
+            break
         for partitions, lines in _by_partitions(audience, exchanges).items():
             archive.add(partitions, lines, deadline, guards=[Check.of(index_cursor)])
         store.write(Put(replace(index_cursor, data=index_cursor.data | {"filed": exchanges[-1].number + 1})))
+        if settled_below(exchanges[-1].number + 1) > settled_below(filed):
+            history.lookup.catch_up(deadline.within(CATCH_UP_SECONDS))
         if len(exchanges) < _BATCH:
-            return
+            break
+    return True
 
 
 def index_again(archive: Archive, audience: Audience, exchanges: list[Exchange], deadline: Deadline) -> None:

@@ -30,6 +30,7 @@ IMPORTED = RecordKind(Owner.PERSON, OWN_PARTITION, "imported#{persona}#{scope}")
 
 HISTORY = RecordKind(Owner.CONVERSATION, "history#{persona}#{scope}", "{number}")
 PASSING = RecordKind(Owner.CONVERSATION, "passing#{persona}#{scope}", "{number}")
+HISTORY_LOOKUP = RecordKind(Owner.CONVERSATION, "lookup#{persona}#{scope}", "*", outlives_erasing=_EMPTIED)
 ARCHIVE = RecordKind(Owner.CONVERSATION, "archive#{name}", "*")
 ARCHIVE_HEAD = RecordKind(Owner.CONVERSATION, "archive#{name}", "head", outlives_erasing=_EMPTIED)
 # In one partition, so that every conversation can be listed.
@@ -48,11 +49,13 @@ OUTBOX = RecordKind(
     "outbox",
     outlives_erasing="It is emptied, and stays for a day so that a retried job does not answer its message anew.",
 )
+SWEEP = RecordKind(Owner.CONVERSATION, "sweeps", "{owner}#{name}")
 RETENTION = RecordKind(Owner.DEPLOYMENT, "upkeep", "retention")
 
 KINDS = (
     *(ACCOUNT, RELATIONSHIP, HABITS, IMPORTED),
     *(HISTORY, PASSING, ARCHIVE_HEAD, ARCHIVE, INDEX_CURSOR, DIGEST, ERASURES, STORY, OUTBOX, RETENTION),
+    *(HISTORY_LOOKUP, SWEEP),
 )
 
 

@@ -1,11 +1,13 @@
 """Finds the words that a person asked to forget: exactly as typed, and apart from that, what is only near."""
 
 import os
+import re
 import unicodedata
 
 import regex
 
 from dinah.core.letters import folded
+from dinah.core.text import UNSTORABLE
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
@@ -19,12 +21,26 @@ _ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe0f�
 _VARIANTS = str.maketrans("’‘ʼ`´łøđıيىك", "'''''lodiییک")
 _OF_A_WORD = regex.compile(LETTER, regex.V1)
 _WORD = regex.compile(f"{LETTER}+", regex.V1)
+_BETWEEN_DIGITS = r"[\s().+/-]"
 _SHORTEST_STEM, _LONGEST_ENDING, _FEWEST_DIGITS = 3, 4, 4
 
 
 def plain(text: str) -> str:
     """Without case or accents."""
+    if text.isascii():  # the same, many times sooner
+        return text.lower().replace("`", "'")
     return unicodedata.normalize("NFC", folded(text, lambda each: _ACCENTS.sub("", each).translate(_VARIANTS)))
+
+
+def fragments_of(text: str) -> set[str]:
+    """Its words, signs, numbers and pairs of unspaced letters. Each of a part's lies inside one of the whole's."""
+    text = plain(text)
+    numbers = (re.sub(r"\D", "", each) for each in re.findall(rf"\d(?:{_BETWEEN_DIGITS}{{0,2}}\d)+", text))
+    if text.isascii():
+        return {*re.findall(r"[a-z0-9]+|\S", text), *numbers}
+    pairs = regex.findall(f"[{UNSPACED}]{{2}}", text, overlapped=True)
+    fragments = {*regex.findall(rf"(?V1){LETTER}+|\S", text), *numbers, *pairs}
+    return {each for each in fragments if not (each.isspace() or UNSTORABLE.search(each))}
 
 
 class SearchPhrase:
@@ -33,9 +49,12 @@ class SearchPhrase:
         self._words = plain(typed).split()
         self._exact = _whole(self._words)
         self._each = [_whole([word]) for word in self._words]
-        digits = regex.sub(r"[\s().+/-]", "", "".join(self._words))
+        digits = regex.sub(_BETWEEN_DIGITS, "", "".join(self._words))
         is_number = digits.isdecimal() and len(digits) >= _FEWEST_DIGITS
-        self._digits = regex.compile(r"[\s().+/-]{0,2}".join(digits)) if is_number else None
+        self._digits = regex.compile(f"{_BETWEEN_DIGITS}{{0,2}}".join(digits)) if is_number else None
+        # For an index. A text that has the phrase, or nearly, has its number, or one set of fragments for each word.
+        self.as_number = [{digits}] if is_number else []
+        self.as_words = [_choices(word, is_number=is_number) for word in self._words]
 
     def is_in(self, text: str) -> bool:
         return self._exact.search(plain(text)) is not None
@@ -61,6 +80,14 @@ def _whole(words: list[str]) -> regex.Pattern[str]:
     end = rf"(?!(?<=n)'t\b)(?:{KOREAN_PARTICLES})?(?!{LETTER})" if _OF_A_WORD.match(words[-1][-1]) else ""
     between = rf"(?:[\s*_~]+|(?<=[{UNSPACED}])|(?=[{UNSPACED}]))"
     return regex.compile(start + between.join(map(regex.escape, words)) + end, regex.V1)
+
+
+def _choices(word: str, *, is_number: bool) -> list[set[str]]:
+    """A space stands for the start of a word, which only in ASCII is sure to be where `near_in` sees it."""
+    start = " " * (word.isascii() and word[0].isalnum())
+    is_short = len(word) <= _SHORTEST_STEM and word.isalnum()
+    whole = {start + word} if is_short and start else fragments_of(word)
+    return [whole] if is_number else [whole, {start + word[: max(_SHORTEST_STEM, len(word) - 2)]}]
 
 
 def _is_near(word: str, other: str) -> bool:

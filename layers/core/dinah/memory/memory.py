@@ -6,6 +6,7 @@ from dataclasses import replace
 from dinah.core.clock import Clock, Deadline
 from dinah.core.conflicts import again_on_conflict
 from dinah.core.errors import Conflict, Refused
+from dinah.core.jobs import Job
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.record_kinds import RecordKinds
 from dinah.core.settings import Settings
@@ -30,6 +31,7 @@ from dinah.memory.recall import Recaller
 from dinah.memory.retention import Retention
 from dinah.memory.revisions import Reviser
 from dinah.memory.summarize import SmallModel, Summarizer
+from dinah.memory.sweeps import Sweeps, person_in
 
 _ATTEMPTS = 3
 _LISTENERS_AMONG = 1000  # exchanges
@@ -46,6 +48,7 @@ class Memory:
         model: SmallModel,
         is_sensitive: Callable[[str], bool],
         kinds: RecordKinds,
+        queue: Callable[[Job], None],
     ) -> None:
         self._settings = settings
         self._store = store
@@ -53,14 +56,15 @@ class Memory:
         self._kinds = kinds
         self.archive = Archive(settings, store, caller, folders, clock, open_index(settings))
         self.recaller = Recaller(store, self.archive)
-        self.forgetter = Forgetter(store, self.archive, kinds, clock)
-        self.reviser = Reviser(store, self.archive, kinds, clock)
+        self.sweeps = Sweeps(store, clock, queue)
+        self.forgetter = Forgetter(store, self.archive, kinds, clock, self.sweeps)
+        self.reviser = Reviser(store, self.archive, kinds, clock, self.sweeps)
         self._secrets = Secrets(folders)
         self._summarizer = Summarizer(store, self.archive, folders, model, self._secrets, is_sensitive)
 
-    def index(self, audience: Audience, deadline: Deadline) -> None:
-        """Makes what was just said searchable."""
-        again_on_conflict(lambda: index_new(self._store, self.archive, audience, deadline), _ATTEMPTS)
+    def index(self, audience: Audience, deadline: Deadline) -> bool:
+        """Makes what was just said searchable. False while a sweep holds that up."""
+        return again_on_conflict(lambda: index_new(self._store, self.archive, audience, deadline), _ATTEMPTS)
 
     def summarize(self, audience: Audience, persona: Speaker, deadline: Deadline, *, at_once: bool = False) -> bool:
         """Whether nothing is left. After a conflict it waits for another time, which costs no second model call now."""
@@ -149,8 +153,13 @@ class Memory:
             partitions += [partition for author in authors for partition in audience.partitions_of(author)]
         return list(dict.fromkeys(partitions))
 
+    def sweep(self, job: Job, deadline: Deadline) -> None:
+        sweeper = self.forgetter if person_in(job.body["owner"]) else self.reviser
+        self.sweeps.carry_on(job.body["owner"], sweeper.advance, sweeper.places, deadline)
+
     def expire(self, deadline: Deadline) -> bool:
-        """Whether today's sweep is done."""
+        """Whether today's retention is done. It also takes up any sweep that a crash has left."""
+        self.sweeps.resume()
         days = self._settings.retention_days
         return not days or Retention(self._store, self.archive, self._kinds, days).sweep(deadline)
 

@@ -12,7 +12,7 @@ from dinah.memory.matching import plain
 
 _QUOTATION = re.compile(r'"(?:[^"\\]|\\.)*"')
 _NAME = re.compile(rf"{_QUOTATION.pattern}|https?://\S+")
-_SHORTEST_KNOWN = 12  # less than this is the same by chance
+SHORTEST_KNOWN = 12  # less than this is the same by chance
 
 
 def quotes_in(exchange: Exchange) -> dict[str, str]:
@@ -51,11 +51,15 @@ def without_quotes(exchange: Exchange, goes: Callable[[str], bool]) -> Exchange:
     return replace(exchange, text=text[1:-1])
 
 
+def as_compared(text: str) -> str:
+    return " ".join(plain(text).split())
+
+
 def is_quote_of(words: str, texts: Iterable[str]) -> bool:
     """A quotation may be one part of a reply, or hold a mention that the stored message lacks."""
-    quoted = " ".join(plain(words).split())
+    quoted = as_compared(words)
     for text in texts:
-        shorter, longer = sorted([quoted, " ".join(plain(text).split())], key=len)
-        if shorter in longer and (len(shorter) >= _SHORTEST_KNOWN or shorter == longer):
+        shorter, longer = sorted([quoted, as_compared(text)], key=len)
+        if shorter in longer and (len(shorter) >= SHORTEST_KNOWN or shorter == longer):
             return True
     return False

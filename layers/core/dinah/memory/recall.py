@@ -8,7 +8,7 @@ from dinah.core.clock import Deadline
 from dinah.core.records import read_all
 from dinah.core.store import Store
 from dinah.core.turns import Scope
-from dinah.memory import sharing
+from dinah.memory import keys, sharing
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import Line
 from dinah.memory.archive.question import Question
@@ -16,6 +16,7 @@ from dinah.memory.audience import Audience
 from dinah.memory.facts.choice import ChosenFacts, choose_facts
 from dinah.memory.facts.fact import FACTS, NOTES, Fact, facts_document, facts_in
 from dinah.memory.history import WINDOW, Exchange, History
+from dinah.memory.sweeps import hidden_until
 
 RECALLED_LINES = 10
 _SURELY_IN_PROMPT = 2  # exchanges
@@ -72,6 +73,9 @@ class Recaller:
         )
 
     def search(self, query: RecallQuery, limit: int, deadline: Deadline) -> list[Line]:
+        """Finds nothing while a sweep hides it."""
+        if hidden_until(*read_all(self._store, keys.account(query.user), query.audience.index_cursor)):
+            return []
         return self._lines(query, self._archive.question(query.text, query.at, deadline), limit, set())
 
     def query_for(self, audience: Audience, user: str, text: str, at: datetime) -> RecallQuery:

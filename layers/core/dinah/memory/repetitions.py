@@ -1,19 +1,25 @@
 """Finds what else must go with erased words: her replies that repeated them, and other people's quotations of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import takewhile
 
-from dinah.core.store import Store
+from dinah.core.clock import Deadline
 from dinah.memory.account import audiences_of
 from dinah.memory.archive.lines import Line
 from dinah.memory.archive.words import Words
 from dinah.memory.audience import Audience, audiences_in
-from dinah.memory.history import WINDOW, Exchange, History, recall_mark, source_mark
+from dinah.memory.followers import Followers
+from dinah.memory.history import WINDOW, Exchange, recall_mark, source_mark
+from dinah.memory.indexed_history import quoting_tags, recalled_tag, window_tag
+from dinah.memory.lookups import Lookups
 from dinah.memory.quotes import files_in, is_quote_of, quotes_in, said_in, without_quotes
 from dinah.memory.rare_words import Keys, keys_in, name_keys, telling_keys
+
+Imported = Sequence[tuple[Audience, Line, Keys]]
+"""Lines that are in no history."""
 
 
 @dataclass(frozen=True)
@@ -70,31 +76,36 @@ def passing_until(exchange: Exchange, window: Sequence[Exchange], audience: Audi
 class Repetitions:
     """A reply goes if the erased words were in its prompt, at first or second hand, and it has one of their keys."""
 
-    def __init__(
-        self, store: Store, redactions: Iterable[Redaction], imported: Iterable[tuple[Audience, Line, Keys]] = ()
-    ) -> None:
-        self._store = store
+    def __init__(self, lookups: Lookups, asked: Sequence[Redaction], imported: Imported, deadline: Deadline) -> None:
+        self.lookups, self.asked, self.imported, self.deadline = lookups, asked, imported, deadline
+        self.found: list[Redaction] | None = None
+        store = self._store = lookups.store
         self._redactions: dict[Audience, dict[int, Redaction]] = defaultdict(dict)
         self._recalled: dict[str, Keys] = {}
         self._second_hand: set[str] = set()  # those marks that are of repetitions
-        self._since: dict[Audience, int] = {}
+        self._repeated: set[str] = set()  # the keys of those
+        self._since: dict[Audience, int] = {}  # from when words of other places may have come there
         self._unread: dict[Audience, None] = {}
         self._places: dict[str, list[Audience]] = {}
         self._neighbours = cache(lambda scope: [] if scope.is_private else list(audiences_in(store, scope)))
-        for redaction in redactions:
+        for redaction in asked:
             self._add(redaction)
         for audience, line, keys in imported:
             self._recalled[recall_mark(line)] = keys
             self._since[audience], self._unread[audience] = 0, None
 
-    def find(self) -> list[Redaction]:
-        """The redactions that were given, and all that follow from them. A second call adds what was said meanwhile."""
-        self._unread |= dict.fromkeys(self._since)
+    def find(self, deadline: Deadline | None = None) -> list[Redaction]:
+        """The redactions that were given, and all that follow from them. A second call adds what was said meanwhile.
+
+        Raises OutOfTime.
+        """
+        self._unread |= dict.fromkeys([*(place for place, some in self._redactions.items() if some), *self._since])
         while self._unread:
             audience = next(iter(self._unread))
-            self._read(audience)
+            self._read(audience, deadline or self.deadline)
             del self._unread[audience]
-        return [redaction for redactions in self._redactions.values() for redaction in redactions.values()]
+        self.found = [redaction for redactions in self._redactions.values() for redaction in redactions.values()]
+        return self.found
 
     def _add(self, redaction: Redaction) -> None:
         audience, exchange = redaction.audience, redaction.before
@@ -102,6 +113,7 @@ class Repetitions:
         self._recalled |= {recall_mark(line): redaction.keys for line in exchange.lines(audience.scope)}
         if redaction.is_repetition:
             self._second_hand |= {recall_mark(line) for line in exchange.lines(audience.scope)}
+            self._repeated |= redaction.keys
         else:
             self._recalled[source_mark(audience.scope.key, exchange.number)] = redaction.keys
         if exchange.author not in self._places:
@@ -114,15 +126,13 @@ class Repetitions:
         )
         # In its channel it can be quoted to another persona.
         for place in (audience, *elsewhere, *self._neighbours(audience.scope)):
-            self._since[place] = min(self._since.get(place, exchange.stored_at), exchange.stored_at)
+            if place != audience:
+                self._since[place] = min(self._since.get(place, exchange.stored_at), exchange.stored_at)
             self._unread[place] = None
 
-    def _read(self, audience: Audience) -> None:
+    def _read(self, audience: Audience, deadline: Deadline) -> None:
         redactions, earlier, said_since = self._redactions[audience], list[Redaction](), set[str]()
-        exchanges = History(self._store, audience.persona, audience.scope).stored_since(self._since[audience])
-        by_number = {each.number: each for each in exchanges} | {
-            number: redaction.before for number, redaction in redactions.items()
-        }
+        start, followers = self._followers(audience, deadline)
         # A DM's topics come from its owner's channels too.
         in_channels = (
             redaction for place, some in self._redactions.items() if place != audience for redaction in some.values()
@@ -137,18 +147,42 @@ class Repetitions:
             for redaction in some.values()
         ]
         all_keys.update(*(redaction.keys for redaction in beside))
-        for successor in (redaction.successor for redaction in redactions.values() if redaction.successor):
-            by_number.pop(successor.number, None)
-        for number, exchange in sorted(by_number.items()):
+        known_since = dict.fromkeys(all_keys, start)
+        successors = {redaction.successor.number for redaction in redactions.values() if redaction.successor}
+        for exchange in (each for each in followers if each.number not in successors):
+            number = exchange.number
             redaction = redactions.get(number) or Redaction(audience, exchange, exchange)
             if redaction.after is not None and (earlier or beside or all_keys or redaction.keys or exchange.recalled):
                 said_since |= keys_in(redaction.after.own_words) & all_keys
+                if unsaid := (self._repeated & all_keys) - said_since:
+                    in_reply = unsaid & keys_in("\n".join(exchange.reply))
+                    said_since |= {key for key in in_reply if followers.was_said(key, known_since[key], number)}
                 redaction = self._followed(redaction, redaction.after, all_keys, earlier, beside, said_since)
             if redaction.after != exchange or number in redactions:
                 if redaction != redactions.get(number):
                     self._add(redaction)
+                    marks = [*map(recall_mark, exchange.lines(audience.scope)), source_mark(audience.scope.key, number)]
+                    shown = [window_tag(number), *map(recalled_tag, marks)]
+                    followers.follow(number, redaction.keys, redaction.speaker, shown, _quoting([redaction]))
                 earlier.append(redaction)
+                known_since |= dict.fromkeys(redaction.keys - all_keys, number)
                 all_keys |= redaction.keys
+
+    def _followers(self, audience: Audience, deadline: Deadline) -> tuple[int, Followers]:
+        """Of all that is known to go, with the first exchange that could be one."""
+        history, own = self.lookups.history(audience), self._redactions[audience]
+        starts = [*own, *([history.number_at(self._since[audience])] if audience in self._since else [])]
+        known = {number: redaction.before for number, redaction in own.items()}
+        followers = Followers(history, start := min(starts), known, deadline)
+        everywhere = [redaction for some in self._redactions.values() for redaction in some.values()]
+        followers.follow(
+            start,
+            set[str]().union(*self._recalled.values(), *(each.keys for each in everywhere)),
+            set[str]().union(*(each.speaker for each in own.values())),
+            [*map(window_tag, own), *map(recalled_tag, self._recalled)],
+            _quoting([each for each in everywhere if each.audience.scope == audience.scope]),
+        )
+        return start, followers
 
     def _followed(
         self,
@@ -191,3 +225,7 @@ class Repetitions:
         for mark in filter(self._recalled.__contains__, exchange.recalled):
             yield self._recalled[mark] - (said_since if mark in self._second_hand else set())
         yield all_keys.intersection(exchange.from_notes)
+
+
+def _quoting(redactions: Sequence[Redaction]) -> Iterator[str]:
+    return (tag for redaction in redactions for text in redaction.gone for tag in quoting_tags(text))

@@ -15,7 +15,7 @@ from dinah.memory import keys
 from dinah.memory.archive.archive import Archive
 from dinah.memory.audience import Audience, all_audiences
 from dinah.memory.erase import cancel_reflection
-from dinah.memory.history import History
+from dinah.memory.indexed_history import IndexedHistory
 
 _BATCH = 500
 
@@ -50,7 +50,7 @@ class Retention:
 
     def _expire(self, audience: Audience, cutoff: datetime, deadline: Deadline) -> bool:
         """Whether it got to the end."""
-        history, moment = History(self.store, audience.persona, audience.scope), cutoff.timestamp()
+        history, moment = IndexedHistory(self.store, deadline.clock, audience), cutoff.timestamp()
 
         def is_old(digest: dict[str, Any]) -> bool:
             return bool(digest.get("summary_from", moment) < moment)

@@ -1,10 +1,13 @@
 """Follows what happens to a message where it was sent: it is deleted, it is edited, or a moderator has it forgotten."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import Any
 
-from dinah.core.clock import Clock
+from dinah.core.clock import Clock, Deadline
+from dinah.core.errors import OutOfTime
 from dinah.core.incoming import Piece
 from dinah.core.record_kinds import RecordKinds
 from dinah.core.records import Document
@@ -16,9 +19,13 @@ from dinah.memory.erase import Eraser, drop_facts, is_single
 from dinah.memory.facts.fact import Fact, facts_document, facts_in, holding
 from dinah.memory.following import leave_out
 from dinah.memory.history import WINDOW, Exchange, History, quote_mark
+from dinah.memory.indexed_history import message_tag
+from dinah.memory.listings import hashed
+from dinah.memory.lookups import Lookups
 from dinah.memory.quotes import is_quote_of, without_quotes
 from dinah.memory.rare_words import keys_in
-from dinah.memory.repetitions import Redaction, redaction_of
+from dinah.memory.repetitions import Redaction, Repetitions, redaction_of
+from dinah.memory.sweeps import AT_ONCE_SECONDS, Sweep, Sweeps
 
 _LATEST_PART_SECONDS = 3600  # how long after its exchange a part of a reply may be sent
 
@@ -41,12 +48,25 @@ class Revision:
         return int(self.sent_at) - _LATEST_PART_SECONDS
 
     def touches(self, exchange: Exchange) -> bool:
-        ids = (*(piece.id for piece in exchange.messages), *exchange.sent_ids, *exchange.quoted, *exchange.followed)
-        return any(each in self.deleted or each in self.edited for each in ids)
+        return any(each in self.deleted or each in self.edited for each in exchange.message_ids)
+
+    def to_data(self) -> dict[str, Any]:
+        return vars(self) | {
+            "scope": self.scope.key,
+            "deleted": sorted(self.deleted),
+            "edited": [*self.edited.values()],
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "Revision":
+        edited = {piece.id: piece for piece in starmap(Piece, data["edited"])}
+        return replace(cls(**data), scope=Scope(data["scope"]), edited=edited)
 
 
 class Reviser:
-    def __init__(self, store: Store, archive: Archive, kinds: RecordKinds, clock: Clock) -> None:
+    def __init__(self, store: Store, archive: Archive, kinds: RecordKinds, clock: Clock, sweeps: Sweeps) -> None:
+        self._clock = clock
+        self._sweeps = sweeps
         self._kinds = kinds
         self._store = store
         self._archive = archive
@@ -60,38 +80,71 @@ class Reviser:
                 return True
         return False
 
-    def apply(self, revision: Revision) -> list[Redaction]:
-        """Returns what was changed, which is nothing for a message that is not kept."""
-        redactions = list(self._redactions(revision))
-        if revision.takes_exchanges:
-            taken = (piece.id for each in redactions if each.after is None for piece in each.before.messages)
-            leave_out(self._store, revision.scope, [*revision.deleted, *taken])
-        if redactions:
-            self._carry_out(redactions, self._drop_facts)
-        return redactions
+    def apply(self, revision: Revision) -> list[Redaction] | None:
+        """What was changed, which is nothing for a message that is not kept. None if a sweep goes on with it."""
+        owner, found = revision.scope.key, list[Redaction]()
+        if not self._sweeps.of(owner):  # else it waits its turn, since edits must keep their order
+            with suppress(OutOfTime):
+                self._apply(revision, found, Deadline.after(AT_ONCE_SECONDS, self._clock))
+                return found
+        sweep = self._sweeps.new(owner, revision=revision.to_data())
+        sweep.hide([*self.places(owner), *_authors_dms(found)])
+        self._sweeps.queue_job(owner)
+        return None
+
+    def advance(self, sweep: Sweep, deadline: Deadline) -> None:
+        found: list[Redaction] = []
+        try:
+            self._apply(Revision.from_data(sweep.data["revision"]), found, deadline)
+        except OutOfTime:
+            sweep.hide(_authors_dms(found))
+            raise
+        sweep.end()
+
+    def places(self, owner: str) -> Iterator[Audience]:
+        return audiences_in(self._store, Scope(owner))
 
     def undo(self, audience: Audience, exchange: Exchange) -> None:
         """As if it had not been said: unlike after a deletion, an older fact that it overwrote may come back."""
         leave_out(self._store, audience.scope, [piece.id for piece in exchange.messages])
-        self._carry_out([redaction_of(audience, exchange, None, self._archive.words)], self._undo_facts)
+        self._take_back(redaction_of(audience, exchange, None, self._archive.words), self._undo_facts)
 
     def supersede(self, audience: Audience, exchange: Exchange, successor: Exchange) -> None:
         """Erases an exchange whose message has been answered anew."""
         redaction = replace(redaction_of(audience, exchange, None, self._archive.words), successor=successor)
-        self._carry_out([redaction], self._move_facts if redaction.keeps_message else self._drop_facts)
+        self._take_back(redaction, self._move_facts if redaction.keeps_message else self._drop_facts)
 
-    def _carry_out(self, redactions: list[Redaction], revise_facts: Callable[[Redaction], None]) -> None:
+    def _apply(self, revision: Revision, found: list[Redaction], deadline: Deadline) -> None:
+        """Raises OutOfTime, with as much in `found` as is known by then."""
+        lookups = Lookups(self._store, self._archive, self._clock)
+        found.extend(self._redactions(revision, lookups, deadline))
+        if revision.takes_exchanges:
+            taken = (piece.id for each in found if each.after is None for piece in each.before.messages)
+            leave_out(self._store, revision.scope, [*revision.deleted, *taken])
+        if found:
+            self._carry_out(Repetitions(lookups, found, (), deadline), self._drop_facts)
+
+    def _take_back(self, redaction: Redaction, revise_facts: Callable[[Redaction], None]) -> None:
+        """It is one of the newest exchanges, so little can have followed it."""
+        lookups = Lookups(self._store, self._archive, self._clock)
+        self._carry_out(Repetitions(lookups, [redaction], (), Deadline.never(self._clock)), revise_facts)
+
+    def _carry_out(self, repetitions: Repetitions, revise_facts: Callable[[Redaction], None]) -> None:
+        redactions = repetitions.asked
         for redaction in redactions:
             revise_facts(redaction)
-        self._eraser.carry_out(redactions)
+        self._eraser.carry_out(repetitions)
         for redaction in redactions:  # again, for a reflection that was in flight
             revise_facts(redaction)
             self._drop_caches(redaction.before)
         self._store.scrub()
 
-    def _redactions(self, revision: Revision) -> Iterator[Redaction]:
+    def _redactions(self, revision: Revision, lookups: Lookups, deadline: Deadline) -> Iterator[Redaction]:
+        tags = hashed(map(message_tag, [*revision.deleted, *revision.edited]))
         for audience in audiences_in(self._store, revision.scope):
-            for exchange in filter(revision.touches, self._history(audience).stored_since(revision.since)):
+            history = lookups.history(audience)
+            near = history.lookup.find(lambda each: each.has_tag(tags), history.number_at(revision.since), deadline)
+            for exchange in filter(revision.touches, near):
                 if (after := _revised(exchange, revision)) != exchange:
                     yield redaction_of(audience, exchange, after, self._archive.words)
 
@@ -154,6 +207,10 @@ class Reviser:
 
     def _history(self, audience: Audience) -> History:
         return History(self._store, audience.persona, audience.scope)
+
+
+def _authors_dms(redactions: list[Redaction]) -> list[Audience]:
+    return [Audience.dm(each.audience.persona, each.before.author) for each in redactions]
 
 
 def _revised(exchange: Exchange, revision: Revision) -> Exchange | None:

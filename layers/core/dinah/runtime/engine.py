@@ -171,6 +171,7 @@ class Engine(ABC, Generic[AnyTransport]):
             JobKind.SEND_AGAIN: lambda job, _deadline: self.sender.send_again(job),
             JobKind.FIT_PROBE: lambda _job, deadline: self._fit_probes(deadline),
             JobKind.RETENTION: self._expire,
+            JobKind.SWEEP: self.memory.sweep,
         }
         of_features = LateDict(
             lambda: {kind: job for each in self.features.values() for kind, job in each.jobs().items()}
@@ -221,6 +222,7 @@ class Engine(ABC, Generic[AnyTransport]):
             self._small_model,
             lambda text: self.safety.is_sensitive(text),  # late, since safety shares memory's embedder
             self.kinds,
+            lambda job: self.scheduler.soon(job),
         )
         meaning = EmbeddingScorer(self.memory.archive.models, self.store, self.clock)
         self.safety: Safety = Safety(self.lexicon, Detector(self.lexicon, meaning))

@@ -13,10 +13,11 @@ from dinah.core.turns import DM, Scope
 from dinah.memory import keys
 from dinah.memory.account import Account
 from dinah.memory.audience import Audience
-from dinah.memory.current import conversation_start, current_conversation
+from dinah.memory.current import conversation_start, current_conversation, stored_after
 from dinah.memory.following import followed_after
 from dinah.memory.history import Exchange, History
 from dinah.memory.sharing import shared_with
+from dinah.memory.sweeps import hidden_until
 from dinah.personas.persona import Persona
 from dinah.turn.adaptation.habits import Habits
 from dinah.turn.adaptation.style import StylePreference
@@ -59,7 +60,12 @@ class Situation:
         if self.replaced and self.replaced.counters:  # the pause before that message
             last_at = Relationship.last_here_before(self.replaced.counters)
             habits = replace(habits, last_at=datetime.fromisoformat(last_at) if last_at else None)
-        return replace(habits, topics=()) if self.account.is_off else habits
+        return replace(habits, topics=()) if self.recalls_nothing else habits
+
+    @property
+    def recalls_nothing(self) -> bool:
+        """Memory is off, or a sweep hides it."""
+        return self.account.is_off or bool(hidden_until(self.account.record, self.index_cursor))
 
     @property
     def story_at(self) -> datetime:
@@ -97,8 +103,9 @@ def read_situation(store: Store, incoming: Incoming, persona: Persona, default_z
     zone = incoming.zone or first_zone(preferences, server, default=default_zone)
     at = incoming.at.astimezone(zone or UTC)
     window, start = history.window(), conversation_start(index_cursor)
-    replaced = _replaced(current_conversation(window), incoming)
-    recent = [each for each in current_conversation(window) if each is not replaced]
+    in_sight = current_conversation(stored_after(hidden_until(account, index_cursor), window))
+    replaced = _replaced(in_sight, incoming)
+    recent = [each for each in in_sight if each is not replaced]
     if incoming.scope.is_private:
         counters = Counters.of_dm(record)
     else:

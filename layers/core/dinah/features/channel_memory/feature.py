@@ -72,7 +72,8 @@ class ChannelMemory(Feature):
         given = call.options
         ids = [given["id"], *filter(None, [given.get("answers")])]
         revision = Revision(Scope.of(given["place"], call.user), given["sent_at"], ids, takes_exchanges=True)
-        done = "memory.message_forgotten" if self._memory.reviser.apply(revision) else "memory.message_not_kept"
+        changed = self._memory.reviser.apply(revision)
+        done = "memory." + ("going_on" if changed is None else "message_forgotten" if changed else "message_not_kept")
         return Outgoing.saying("\n".join(self.context.text(call, key) for key in (done, "memory.out_of_reach")))
 
 

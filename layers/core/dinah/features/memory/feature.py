@@ -63,6 +63,7 @@ class MemoryCommands(Feature):
         return {_EXPORT: self._render_export}
 
     def _show(self, call: Incoming) -> Outgoing:
+        self._await_sweeps(call)
         about = _words(call, "search") if call.options.get("search") else ""
         sections = [
             "\n".join([self.context.text(call, "memory.heading", name=self._name(persona)), *rows])
@@ -125,10 +126,9 @@ class MemoryCommands(Feature):
         if call.options.get("keep"):
             return self.context.say(call, "memory.kept")
         if now - call.options.get("asked_at", 0) <= CONFIRM_SECONDS:
-            self._memory.forgetter.forget_everything(call.user)
-            return Outgoing.saying(
-                f"{self.context.text(call, 'memory.erased')}\n{self.context.text(call, 'memory.out_of_reach')}"
-            )
+            goes_on = self._memory.forgetter.forget_everything(call.user, waits=call.is_local)
+            told = ("memory.erasing" if goes_on else "memory.erased", "memory.out_of_reach")
+            return Outgoing.saying("\n".join(self.context.text(call, key) for key in told))
         buttons = [
             Button(self.context.text(call, "memory.erase_yes"), "memory erase", {"asked_at": now}),
             Button(self.context.text(call, "memory.erase_no"), "memory erase", {"keep": True}),
@@ -136,6 +136,7 @@ class MemoryCommands(Feature):
         return Outgoing.saying(self.context.text(call, "memory.confirm"), buttons=buttons)
 
     def _export(self, call: Incoming) -> Outgoing:
+        self._await_sweeps(call)
         plain, name = self._exported(call.user), "memory.jsonl"
         if len(plain) > MAX_UPLOAD_BYTES and not call.is_local:
             name += ".gz"
@@ -155,6 +156,11 @@ class MemoryCommands(Feature):
     def _switch(self, call: Incoming, *, on: bool) -> Outgoing:
         self._memory.switch(call.user, on=on)
         return self.context.say(call, "memory.is_on" if on else "memory.is_off")
+
+    def _await_sweeps(self, call: Incoming) -> None:
+        """Until they end, the store still holds what was forgotten."""
+        if not self._memory.forgetter.run(call.user, waits=call.is_local):
+            raise Refused("memory.still_erasing")
 
     def _name(self, persona: str) -> str:
         try:

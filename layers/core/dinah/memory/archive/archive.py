@@ -1,7 +1,7 @@
 """The archive: every past message, in partitions to add to, search and forget. docs/reference/memory.md explains it."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -17,11 +17,12 @@ from dinah.llm.probes import Probes
 from dinah.llm.retrieval import RetrievalModels
 from dinah.memory.archive.dates import Dates
 from dinah.memory.archive.indexing import NEWEST, Indexer
+from dinah.memory.archive.line_lookup import LineLookup, lookup_of
 from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.archive.probe import RECIPE
 from dinah.memory.archive.quantized_vectors import quantize
 from dinah.memory.archive.question import Question
-from dinah.memory.archive.records import LINE, Records, indexed_line_of
+from dinah.memory.archive.records import LINE, IndexedLine, Records, indexed_line_of
 from dinah.memory.archive.remove import Remover
 from dinah.memory.archive.search import Searcher
 from dinah.memory.archive.vector_index import GuardedVectorIndex
@@ -128,21 +129,35 @@ class Archive:
         if not records.head().is_dropping:
             yield from (indexed_line_of(record).line for record in records.every(LINE))
 
-    def remove(self, partition: ArchivePartition, should_remove: Callable[[Line], bool]) -> int:
+    def lookup(self, partition: ArchivePartition) -> LineLookup:
+        return lookup_of(self._records(partition))
+
+    def remove(
+        self,
+        partition: ArchivePartition,
+        should_remove: Callable[[Line], bool],
+        among: Iterable[IndexedLine] | None = None,
+    ) -> int:
         """Like `expire` and `drop`, it raises StoreError if the index can't be reached. Calling again finishes it."""
+        records = self._records(partition)
+        suspects = map(indexed_line_of, records.every(LINE)) if among is None else among
         try:
-            return self._remover.remove(self._records(partition), should_remove)
-        finally:
-            self._views.forget(self._records(partition))
+            removed = self._remover.remove(records, suspects, should_remove)
+            self._views.refresh(records)
+        except BaseException:
+            self._views.forget(records)
+            raise
+        return removed
 
     def expire(self, partition: ArchivePartition, before: datetime) -> int:
         if removed := self._remover.expire(self._records(partition), before):
             self._views.forget(self._records(partition))
         return removed
 
-    def drop(self, partition: ArchivePartition) -> None:
+    def drop(self, partition: ArchivePartition, deadline: Deadline | None = None) -> None:
+        """Raises OutOfTime."""
         try:
-            self._remover.drop(self._records(partition))
+            self._remover.drop(self._records(partition), deadline)
         finally:
             self._views.forget(self._records(partition))
 

@@ -12,12 +12,14 @@ from dinah.core.store import MAX_CHANGES, Change, Check
 from dinah.llm.retrieval import Embedding, RetrievalModels
 from dinah.memory.archive import pages, postings
 from dinah.memory.archive.examples import english_examples
+from dinah.memory.archive.line_lookup import lookup_of
 from dinah.memory.archive.lines import Line
 from dinah.memory.archive.quantized_vectors import model_mark, quantize
 from dinah.memory.archive.records import WORDS, IndexedLine, PartitionHead, PermanentConflict, Records, id_key
 from dinah.memory.archive.remove import Remover
 from dinah.memory.archive.vector_index import GuardedVectorIndex
 from dinah.memory.archive.words import Words
+from dinah.memory.lookup import CATCH_UP_SECONDS
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ class Indexer:
     def add(
         self, partitions: Sequence[Records], lines: Sequence[Line], deadline: Deadline, guards: Sequence[Check]
     ) -> int:
-        lives = [self._open(records).life for records in partitions]
+        heads = [self._open(records) for records in partitions]
         added = 0
         for batch in batches(lines, _LINES_AT_ONCE):
             missing = [_missing(records, batch) for records in partitions]
@@ -48,12 +50,12 @@ class Indexer:
             found = self._embed([line.text for line in wanted.values()], deadline)
             embeddings = dict(zip(wanted, found, strict=True)) if found else {}
             new: set[str] = set()
-            for records, life, some in zip(partitions, lives, missing, strict=True):
-                new |= self._file(records, life, some, embeddings, guards, deadline)
+            for records, head, some in zip(partitions, heads, missing, strict=True):
+                new |= self._file(records, head.life, some, embeddings, guards, deadline)
             added += len(new)
-        for records in partitions:
+        for records, head in zip(partitions, heads, strict=True):
             try:
-                self._keep_up(records, deadline)
+                self._keep_up(records, head.sealed, deadline)
             except StoreError as error:  # the lines are safe, and the next add tries again
                 log.warning("archive maintenance put off", extra=loggable(error))
         return added
@@ -151,12 +153,14 @@ class Indexer:
             return head
         return replace(head, model=model).with_gap(max(0, head.next - NEWEST), head.next)
 
-    def _keep_up(self, records: Records, deadline: Deadline) -> None:
+    def _keep_up(self, records: Records, was_sealed: int, deadline: Deadline) -> None:
         head = records.head()
         if head.next - head.sealed >= pages.LINES:
             self._seal(records)
             head = records.head()
         self._post(records, head)
+        if new_pages := (head.sealed - was_sealed) // pages.LINES:
+            lookup_of(records).catch_up(deadline.within(CATCH_UP_SECONDS * new_pages))
         index_is_up = not self._index or self._index.takes_writes(records.partition)
         if head.gaps and index_is_up and self._models.can_embed(deadline):
             start, stop = head.gaps[-1]
@@ -209,7 +213,7 @@ class Indexer:
         if now.edition != head.edition or (head.sealed <= start < now.sealed):
             raise Conflict("The partition changed after it was read.")
         if start < now.sealed and (changes or words_too):
-            changes += pages.writing_page(records, page, list(lines.values()), self._words)
+            changes += pages.writing_page(records, page, list(lines.values()), self._words, words_too=words_too)
         after = self._now_by(now, found[0]) if found else now
         after = after.without_gap(start, stop) if is_whole else after.with_gap(start, stop)
         records.store.write(records.put_head(after.revised() if changes else after), *changes)

@@ -120,8 +120,13 @@ def page_data(start: int, lines: Sequence[IndexedLine], analyse: Analyser) -> di
     return {"first": first, "speakers": speakers, "lines": rows, "words": listing, "mark": mark, "signs": signs}
 
 
-def writing_page(records: Records, page: int, lines: Sequence[IndexedLine], words: Words) -> list[Change]:
-    """The changes that make the page, and its entry in the calendar, stand for just these lines."""
+def writing_page(
+    records: Records, page: int, lines: Sequence[IndexedLine], words: Words, *, words_too: bool = False
+) -> list[Change]:
+    """The changes that make the page, and its entry in the calendar, stand for just these lines.
+
+    They keep the terms that they had, even if stemming has changed: by those a removal finds their postings.
+    """
     key, calendar_key = numbered(PAGE, page), numbered(CALENDAR, page // _PAGES_A_CALENDAR)
     stored = records.get([key, calendar_key])
     versions = {name: record.version for name, record in stored.items()}
@@ -129,11 +134,28 @@ def writing_page(records: Records, page: int, lines: Sequence[IndexedLine], word
     spans.pop(str(page), None)
     if hours := [int(each.line.at.timestamp()) // 3600 for each in lines]:
         spans[str(page)] = [min(hours), max(hours) - min(hours) + 1]
-    contents = {key: page_data(page * LINES, lines, words.of_line) if lines else {}, calendar_key: spans}
+    known = {} if words_too or key not in stored else _analysed_in(stored[key].data, page * LINES, lines)
+
+    def analyse(text: str) -> tuple[list[str], int]:
+        return known.get(text) or words.of_line(text)
+
+    contents = {key: page_data(page * LINES, lines, analyse) if lines else {}, calendar_key: spans}
     return [
         records.put(name, data, versions.get(name, 0)) if data else records.delete(name)
         for name, data in contents.items()
     ]
+
+
+def _analysed_in(data: dict[str, Any], start: int, lines: Sequence[IndexedLine]) -> dict[str, tuple[list[str], int]]:
+    if not data:
+        return {}
+    page, terms = Page.of(start, data), defaultdict(list)
+    for term, numbers in page.postings().items():
+        for number in numbers:
+            terms[number].append(term)
+    return {
+        it.line.text: (terms[it.number], page.entries[it.number].length) for it in lines if it.number in page.entries
+    }
 
 
 def pages_between(records: Records, spans: Collection[tuple[float, float]]) -> list[int]:

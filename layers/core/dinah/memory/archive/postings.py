@@ -45,13 +45,23 @@ def post(records: Records, head: PartitionHead, stop: int) -> None:
     records.write_in_edition(head, [], lambda now: replace(now, posted=max(stop, now.posted)))
 
 
-def unpost(records: Records, head: PartitionHead, gone: Collection[int]) -> None:
+def unpost(records: Records, head: PartitionHead, gone: Collection[int], terms: Collection[str] | None) -> None:
+    """`terms` are those of the lines that are gone. Without them every bucket is read."""
+    by_bucket = defaultdict(list)
+    for term in terms or ():
+        by_bucket[bucket_of(term)].append(term)
     changes = []
-    for record in records.every(WORDS):
-        before = _postings(record)
-        after = {term: [number for number in numbers if number not in gone] for term, numbers in before.items()}
-        if after != before:
-            changes.append(_writing(records, record.key, after, record.version))
+    for record in records.every(WORDS) if terms is None else records.get(by_bucket).values():
+        listing = before = record.data.get("words", "")
+        for term in _postings(record) if terms is None else by_bucket[record.key]:
+            steps = listed(listing, term)
+            if (kept := [number for number in _numbers(steps) if number not in gone]) != _numbers(steps):
+                listing = listing.replace(f" {term}!{steps} ", f" {term}!{_steps(kept)} " if kept else " ")
+        if listing != before:
+            is_left = listing.strip()
+            changes.append(
+                records.put(record.key, {"words": listing}, record.version) if is_left else records.delete(record.key)
+            )
     for some in batches(changes, _BUCKETS_A_WRITE):
         records.write_in_edition(head, some)
 

@@ -25,6 +25,7 @@ HEAD, LINE, ID, PAGE, CALENDAR, WORDS, GONE = "head", "line#", "id#", "page#", "
 PAGE_LINES = 64
 _ATTEMPTS = 40
 _MOST_GAPS = 8
+_MOST_REMOVALS = 16
 
 
 class PermanentConflict(Conflict):
@@ -50,9 +51,20 @@ class PartitionHead:
     """Ranges of lines that wait for their vectors."""
     is_unswept: bool = False
     is_dropping: bool = False
+    removals: list[tuple[str, int]] = field(default_factory=list)
+    """The last editions that ended only by lines going from one page, each with that page."""
 
     def revised(self) -> "PartitionHead":
-        return replace(self, edition=token())
+        return replace(self, edition=token(), removals=[])
+
+    def after_removal(self, page: int, count: int) -> "PartitionHead":
+        removals = [*self.removals, (self.edition, page)][-_MOST_REMOVALS:]
+        return replace(self, edition=token(), removals=removals, count=self.count - count, is_unswept=True)
+
+    def pages_changed_since(self, edition: str) -> set[int] | None:
+        """None if there is no telling."""
+        editions = [*(each for each, _ in self.removals), self.edition]
+        return {page for _, page in self.removals[editions.index(edition) :]} if edition in editions else None
 
     def with_gap(self, start: int, stop: int) -> "PartitionHead":
         gaps: list[list[int]] = []

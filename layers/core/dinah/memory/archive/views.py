@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from dinah.core.store import Record
@@ -43,8 +43,11 @@ class Views:
             old = self._kept.get(records.store_partition, View())
         if old.head == head:
             return old
-        if (old.head.life, old.head.edition) != (head.life, head.edition) or old.head.next > head.next:
+        changed = head.pages_changed_since(old.head.edition)
+        if changed is None or old.head.life != head.life or old.head.next > head.next:
             old = View()
+        elif changed:
+            old = _without_the_removed(old, records, changed)
         view = self._caught_up(old, records, head)
         with self._lock:
             self._kept.pop(records.store_partition, None)
@@ -53,6 +56,15 @@ class Views:
             while held > self._most_pages and len(self._kept) > 1:
                 held -= _size(self._kept.popitem(last=False)[1])
         return view
+
+    def refresh(self, records: Records) -> None:
+        """So that removed lines leave this process's memory now. A view that can't be mended is let go."""
+        with self._lock:
+            old = self._kept.get(records.store_partition)
+        if old and (head := records.head()).pages_changed_since(old.head.edition) is not None:
+            self.of(records, head)
+        else:
+            self.forget(records)
 
     def forget(self, records: Records) -> None:
         with self._lock:
@@ -67,6 +79,18 @@ class Views:
         tail += records.indexed(max(head.sealed, old.head.next), head.next)
         analyse = old.analyse if old.analyse and old.head.sealed == head.sealed else cache(self._words.of_line)
         return View(head, start, sealed, tail, pages_of(tail, analyse), analyse)
+
+
+def _without_the_removed(view: View, records: Records, changed: set[int]) -> View:
+    """A long partition's pages take seconds to read, so only those that changed are read again."""
+    stale = {page for page in changed if view.start <= page * pages.LINES < view.head.sealed}
+    fresh = records.get(numbered(PAGE, page) for page in stale).values()
+    sealed = [page for page in view.sealed if page.start // pages.LINES not in stale]
+    sealed += [Page.of(number_of(record) * pages.LINES, record.data) for record in fresh if record.data]
+    view = replace(view, sealed=sorted(sealed, key=lambda page: page.start))
+    if max(changed) * pages.LINES < view.head.sealed:
+        return view
+    return replace(view, tail=records.indexed(view.head.sealed, view.head.next), analyse=None)
 
 
 def _pages(records: Records, start: int, stop: int) -> list[Record]:

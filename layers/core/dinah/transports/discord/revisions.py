@@ -45,7 +45,7 @@ class Revisions:
         if any(set(each.posted) & set(revised.deleted) for each in self.outbox.waiting(job.lane)):
             self.sender.flush(job.lane)  # the ids of a reply are stored when all of it has gone
         user = "" if revised.server else revised.user or self._other_end(revised.channel)
-        cuts = [] if user is None else self.reviser.apply(_revision(revised, user))
+        cuts = [] if user is None else self.reviser.apply(_revision(revised, user)) or []
         for audience, author in {cut.audience: cut.before.author for cut in cuts if cut.after}.items():
             self.reflection.queue(short_id(job.id + audience.key), audience, author, revised.server)  # for new facts
         if job.receipt > 1:  # the first try may have erased it, and stopped there

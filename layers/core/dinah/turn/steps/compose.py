@@ -89,7 +89,7 @@ def _plan(state: AfterRecall, context: Context) -> Plan:
 
 def _recollection(state: AfterRecall, context: Context) -> Recollection:
     incoming, situation = context.incoming, state.situation
-    if situation.account.is_off:
+    if situation.recalls_nothing:
         return Recollection()
     query = RecallQuery(
         audience=situation.audience,

@@ -11,7 +11,7 @@ def recall(state: AfterPerceive, context: Context) -> State:
     """Raises Refused while the person's memory is being erased."""
     services = context.services
     situation = read_situation(services.store, context.incoming, context.persona, services.settings.timezone)
-    if situation.account.is_forgetting(services.clock.now()):
+    if situation.account.is_being_erased(services.clock.now()):
         raise Refused("memory.forgetting_now")
     # "ok" and "😀" are in no language: stay in the one that the person last wrote in.
     recent = reversed(situation.recent[-_EXCHANGES_THAT_SET_THE_LANGUAGE:])

@@ -36,7 +36,7 @@ _SEARCH_SECONDS = 60
 
 
 def run_command(name: str, user: str, **options: str | bool) -> None:
-    with _opened(user) as engine:
+    with _opened(user, ends_sweeps=name != "forget") as engine:
         call = Incoming(
             event_id=uuid.uuid4().hex,
             at=engine.clock.now(),
@@ -44,6 +44,7 @@ def run_command(name: str, user: str, **options: str | bool) -> None:
             persona=engine.settings.persona,
             command=f"memory {name}",
             options=options | {"unattended": not sys.stdin.isatty()},
+            is_local=True,
         )
         with _told_if_halfway(engine) if name == "forget" else nullcontext():
             run_with_buttons(
@@ -60,7 +61,7 @@ def _show(outgoing: Outgoing) -> None:
 
 
 def forget_everything(user: str) -> None:
-    with _opened(user) as engine:
+    with _opened(user, ends_sweeps=False) as engine:
         had_any = bool(engine.memory.personas_of(user))
         with _told_if_halfway(engine):
             engine.memory.forgetter.forget_everything(user)
@@ -136,13 +137,16 @@ def rebuild(user: str | None) -> None:
 
 
 @contextmanager
-def _opened(user: str | None) -> Iterator[LocalEngine]:
+def _opened(user: str | None, *, ends_sweeps: bool = True) -> Iterator[LocalEngine]:
+    """What an interrupted forget left is finished first."""
     if user is not None and (not user.strip() or len(user) > MAX_NAME_CHARACTERS or UNSTORABLE.search(user)):
         raise SettingsError(f"--user must be text of 1 to {MAX_NAME_CHARACTERS} characters.")
     engine = start()
     try:
         if user and not (user.isdecimal() or user == USER or engine.store.query(own_partition(user), limit=1)):
             typer.echo(f"dinah: warning: {engine.messages.text('operator.unknown_user', user=user)}", err=True)
+        if user and ends_sweeps:
+            engine.memory.forgetter.run(user)
         yield engine
     except Refused as refused:
         raise SettingsError(engine.messages.refusal(refused)) from None

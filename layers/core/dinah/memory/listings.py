@@ -1,0 +1,116 @@
+"""What a node of the lookup index holds: the words of some records, or hashes of their tags, as one text."""
+
+import base64
+import hashlib
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from dinah.memory.matching import SearchPhrase, fragments_of
+
+WORDS, TAGS = FIELDS = ("words", "tags")
+ANYTHING = "*"
+"""Stands for a listing that is too long or can't be read."""
+NEVER = 2**40
+_HASH = 5  # characters
+_LOOKUPS_A_PASS = 40  # looking one tag up takes as long as passing over this many
+_FEW_WORDS = 200
+
+Hashes = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One record."""
+
+    number: int
+    text: str = ""
+    tags: Iterable[str] = ()
+    unlisted_until: float = 0
+    """Its words must not be kept, or can't be read. Until then every search reads it."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Of a node or a text. Each answer may be a false yes, and is never a false no."""
+
+    listing: Callable[[str], str]
+
+    @classmethod
+    def of(cls, text: str) -> "Contents":
+        words = _joined(WORDS, fragments_of(text))
+        return cls(lambda field: words if field == WORDS else ANYTHING)
+
+    def has_any(self, choices: Iterable[Collection[str]]) -> bool:
+        """Whether it has all the fragments of one of them."""
+        words = self.listing(WORDS)
+        return any(words == ANYTHING or all(map(words.__contains__, fragments)) for fragments in choices)
+
+    def has_phrase(self, phrase: SearchPhrase) -> bool:
+        """Exactly, or nearly."""
+        return self.has_any(phrase.as_number) or all(map(self.has_any, phrase.as_words))
+
+    def has_tag(self, hashes: Hashes) -> bool:
+        """Any of them."""
+        if not hashes or (tags := self.listing(TAGS)) == ANYTHING:
+            return bool(hashes)
+        if len(hashes) * _LOOKUPS_A_PASS > len(tags) // _HASH:
+            return not hashes.isdisjoint(_split(TAGS, tags))
+        return any(_place_of(each, tags) >= 0 for each in hashes)
+
+
+def hashed(tags: Iterable[str]) -> Hashes:
+    digests = (hashlib.blake2s(each.encode(errors="surrogatepass"), digest_size=6).digest() for each in tags)
+    return frozenset(base64.b64encode(each)[:_HASH].decode() for each in digests)
+
+
+def listing_of(field: str, entries: Sequence[Entry]) -> str:
+    if field == WORDS:  # the separator keeps two numbers from being read as one
+        return _joined(field, fragments_of("\n\n\n".join(each.text for each in entries)))
+    return _joined(field, hashed(set(chain.from_iterable(each.tags for each in entries))))
+
+
+def merged(field: str, listings: Sequence[str]) -> str:
+    return ANYTHING if ANYTHING in listings else _joined(field, {it for each in listings for it in _split(field, each)})
+
+
+def revised(field: str, parent: str, before: str, after: str, siblings: Callable[[], list[str]]) -> str:
+    """A parent's listing, once that of one child has changed. It is quick when little has."""
+    if ANYTHING in (parent, after):
+        return ANYTHING
+    if (lost := _lost(field, before, after)) is None:
+        return merged(field, [after, *siblings()])
+    for sibling in siblings() if lost else ():
+        if sibling == ANYTHING:
+            return ANYTHING
+        lost = [each for each in lost if _find(field, each, sibling) < 0]
+    for each in lost:
+        if (at := _find(field, each, parent)) >= 0:
+            parent = parent[:at] + parent[at + len(each) + (field == WORDS) :]
+    return parent if parent.strip() else ""
+
+
+def _lost(field: str, before: str, after: str) -> list[str] | None:
+    """None if much has gone, or something has come."""
+    if before == ANYTHING:
+        return None
+    had, has = set(_split(field, before)), set(_split(field, after))
+    return sorted(had - has) if has <= had and len(had) - len(has) <= _FEW_WORDS else None
+
+
+def _find(field: str, item: str, listing: str) -> int:
+    return listing.find(f" {item} ") if field == WORDS else _place_of(item, listing)
+
+
+def _place_of(tag: str, tags: str) -> int:
+    at = _HASH * bisect_left(range(0, len(tags), _HASH), tag, key=lambda start: tags[start : start + _HASH])
+    return at if tags.startswith(tag, at) else -1
+
+
+def _joined(field: str, items: Collection[str]) -> str:
+    return f" {' '.join(sorted(items))} " if items and field == WORDS else "".join(sorted(items))
+
+
+def _split(field: str, listing: str) -> list[str]:
+    return listing.split() if field == WORDS else [listing[at : at + _HASH] for at in range(0, len(listing), _HASH)]
