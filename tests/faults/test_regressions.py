@@ -1,10 +1,13 @@
 """What the fault run found, one case each."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from dinah.core.clock import Deadline
 from dinah.core.errors import StoreError
 from dinah.core.jobs import MAX_RECEIPTS
-from tests.fakes.discord import CHANNEL, DM_CHANNEL, OWNER, error
+from tests.fakes.discord import CHANNEL, DM_CHANNEL, OWNER, SERVER, error, rate_limited
 from tests.faults.chaos import Crash
 
 PARTS = ["Hello there.", "The kettle is on.", "It has been a slow day."]
@@ -142,3 +145,137 @@ def test_a_reply_on_time_reads_no_channel(bot, discord):
     bot.mention("hi")
     assert _spoken(discord) == PARTS
     assert discord.calls("GET", "/messages") == []
+
+
+def store_outage(bot, clock, monkeypatch, seconds):
+    store, over_at = bot.engine.store, clock.monotonic() + seconds
+
+    def failing(read):
+        def attempt(*arguments, **options):
+            if clock.monotonic() < over_at:
+                raise StoreError("down")
+            return read(*arguments, **options)
+
+        return attempt
+
+    for name in ("get", "query"):
+        monkeypatch.setattr(store, name, failing(getattr(store, name)))
+
+
+def crash_once(bot, monkeypatch, owner, name):
+    """The next job dies as it comes to that method."""
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, name, Mock(side_effect=Crash))
+        with pytest.raises(Crash):
+            bot.step()
+
+
+def stored(bot):
+    return str([each.data for each in bot.engine.store.scan()])
+
+
+def revise(bot, **change):
+    bot.relay({"type": "revised", "server": SERVER, "channel": CHANNEL, "is_hers": True} | change)
+
+
+def test_a_deletion_outlasts_an_outage_that_is_longer_than_its_tries(bot, clock, monkeypatch):
+    said = bot.hear("My cat is called Quillon")
+    bot.settle()
+    revise(bot, deleted=[said["id"]])
+    store_outage(bot, clock, monkeypatch, 400)
+    bot.settle()
+    assert "Quillon" not in stored(bot)
+
+
+def test_an_edit_that_took_its_last_try_is_kept(bot, clock, monkeypatch):
+    said = bot.hear("My cat is called Quillon")
+    bot.settle()
+    revise(bot, edited=[{"id": said["id"], "text": "My cat is called Zorblat"}])
+    store_outage(bot, clock, monkeypatch, 200)
+    bot.settle()
+    assert ("Quillon" in stored(bot), "Zorblat" in stored(bot)) == (False, True)
+
+
+def test_an_edit_that_an_outage_has_put_behind_a_later_one_brings_no_words_back(bot, clock, monkeypatch):
+    said = bot.hear("My cat is called Quillon")
+    bot.settle()
+    for at, text in enumerate(["My cat is called Zorblat", "Never mind"]):
+        revise(bot, edited=[{"id": said["id"], "text": text}], at=at)
+    store_outage(bot, clock, monkeypatch, 330)
+    bot.settle()
+    assert "Quillon" not in stored(bot)
+    assert "Zorblat" not in stored(bot)
+
+
+@pytest.mark.needs("reminders")
+def test_a_reminder_comes_soon_after_an_outage_that_is_longer_than_its_tries(bot, discord, clock, monkeypatch):
+    bot.accept(discord.command("remind set", when="in 1 minute", what="tea"))
+    bot.step()
+    store_outage(bot, clock, monkeypatch, 500)
+    bot.settle()
+    assert sum("Reminder: `tea`" in each.text for each in discord.messages) == 1
+
+
+@pytest.mark.needs("reminders")
+def test_a_command_that_is_tried_again_after_its_reminder_has_come_brings_no_second(bot, discord, clock, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(bot.queue, "put", put := Mock())
+        command = bot.accept(discord.command("remind set", when="in 1 minute", what="tea"))
+    (job,) = put.call_args.args
+    with monkeypatch.context() as patch:
+        patch.setattr(bot.engine.outbox, "commit", Mock(side_effect=Crash))
+        with pytest.raises(Crash):
+            bot.worker.handle(job, 1, Deadline.after(60, clock))
+    bot.settle()
+    assert len(discord.messages) == 1
+    clock.skip(220)
+    bot.worker.handle(job, 2, Deadline.after(60, clock))
+    bot.settle()
+    assert "Reminder set" in command.texts[0]
+    assert sum("Reminder: `tea`" in each.text for each in discord.messages) == 1
+
+
+@pytest.mark.needs("redo")
+@pytest.mark.parametrize("may_delete", [True, False])
+def test_a_redo_whose_tries_run_out_after_its_commit_is_finished(bot, discord, models, clock, monkeypatch, may_delete):
+    models.say("The first answer.", "The second answer.")
+    bot.chat()
+    bot.accept(discord.command("redo"))
+    crash_once(bot, monkeypatch, bot.engine.transport, "delete")
+    discord.fail("DELETE", "/messages/", *([] if may_delete else [error(403, 50013)]))
+    clock.skip(601)
+    bot.settle()
+    clock.skip(3600)
+    bot.hourly()
+    shown = " ".join(each.text for each in discord.messages)
+    assert "The second answer." in shown
+    assert ("The first answer." in shown, "off the screen" in shown) == (not may_delete, not may_delete)
+    assert "The first answer." not in stored(bot)
+
+
+@pytest.mark.needs("redo")
+def test_a_crash_as_a_reply_ends_leaves_no_part_that_an_undo_cannot_find(bot, discord, monkeypatch):
+    write = bot.engine.store.write
+
+    def crash_at_the_end(*changes):
+        write(*changes)
+        if "'address': None" in str(changes):
+            monkeypatch.setattr(bot.engine.store, "write", write)
+            raise Crash
+
+    monkeypatch.setattr(bot.engine.store, "write", crash_at_the_end)
+    with pytest.raises(Crash):
+        bot.chat()
+    bot.settle()
+    undo = bot.run("undo")
+    assert discord.messages == undo.messages
+
+
+def test_a_rate_limit_is_no_reason_to_give_an_earlier_reply_up(bot, discord, clock):
+    bot.hear("hi")
+    bot.step()
+    late = bot.accept(discord.command("chat", message="and this"))
+    discord.fail("POST", f"/channels/{CHANNEL}/messages", rate_limited(30))
+    clock.skip(601)
+    bot.settle()
+    assert [each for each in _spoken(discord) if each not in late.spoken] == PARTS

@@ -20,7 +20,7 @@ from dinah.core.prompt_folders import PromptFolders
 from dinah.core.record_kinds import RecordKind
 from dinah.core.settings import Settings
 from dinah.core.settings.values import Section
-from dinah.core.store import Change, Record, Store
+from dinah.core.store import Change, Check, Record, Store
 from dinah.core.tools import Toolset
 from dinah.core.turns import DM
 
@@ -49,6 +49,11 @@ class Scheduling(Protocol):
     def soon(self, job: Job) -> None: ...
 
     def at(self, moment: datetime, kind: str, name: str, user: str | None, body: Mapping[str, Any]) -> None: ...
+
+    def within_an_hour_of(
+        self, moment: datetime, kind: str, name: str, user: str, body: Mapping[str, Any], now: datetime, guard: Check
+    ) -> None:
+        """For a job that need not be on time. It takes no timer, and is not stored unless `guard` holds."""
 
     def cancel(self, kind: str, name: str, user: str | None) -> None: ...
 

@@ -146,7 +146,7 @@ class Job:
         return self.id.endswith(_FAILURE_NOTICE)
 
     def failure_notice(self) -> "Job":
-        """A copy with tries of its own. It asks no model: it only sees that the person is told something."""
+        """A copy with tries of its own. If a person is waiting, it asks no model, and only sees that they are told."""
         return replace(self, id=self.id + _FAILURE_NOTICE)
 
     @classmethod

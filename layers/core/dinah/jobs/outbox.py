@@ -1,13 +1,13 @@
 """What was answered to each event, and how much of it has been sent."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from dinah.core.clock import Clock
-from dinah.core.errors import Conflict, StoreError, Undelivered, loggable
+from dinah.core.conflicts import again_on_conflict
+from dinah.core.errors import Conflict, StoreError, Undelivered
 from dinah.core.outgoing import Address, Outgoing
 from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.store import DEPLOYMENT, Change, Delete, Put, Record, Store
@@ -17,8 +17,6 @@ from dinah.memory import keys
 from dinah.memory.audience import Audience
 from dinah.memory.history import REPLY_KEPT, History
 from dinah.storage.retry import retry
-
-log = logging.getLogger(__name__)
 
 LANE_MARK = RecordKind(
     Owner.CONVERSATION,
@@ -155,14 +153,9 @@ class Outbox:
         if entry.address is None:
             return entry
         mark = Delete(LANE_MARK.partition_of(lane=entry.address.lane), entry.event_id)
-        closed = self._change(entry, {"address": None, "outgoing": _NOTHING}, mark)
-        if posted and entry.audience and (number := entry.record.data.get("exchange")) is not None:
-            history = History(self._store, entry.audience.persona, entry.audience.scope)
-            try:  # so that deleting her reply finds it
-                retry(self._clock, lambda: history.note_sent(number, entry.event_id, posted))
-            except StoreError as error:
-                log.warning("ids of a reply not kept", extra=loggable(error))
-        return closed
+        fields = {"address": None, "outgoing": _NOTHING}
+        # Again if an erasure has changed the exchange meanwhile.
+        return again_on_conflict(lambda: self._change(entry, fields, mark, *self._noting_sent(entry, posted)), 3)
 
     def give_up(self, entry: OutboxEntry, posted: Sequence[str]) -> OutboxEntry:
         """The transport has refused it for good. Nobody would know to ask for a notification again, so that is kept."""
@@ -170,6 +163,13 @@ class Outbox:
             text = "\n".join(entry.outgoing.reply.messages)
             keep_missed(self._store, user, entry.event_id, text, entry.committed_at)
         return self.close(entry, posted)
+
+    def _noting_sent(self, entry: OutboxEntry, posted: Sequence[str]) -> list[Put]:
+        """So that a deletion, a redo or an undo finds every message of the reply."""
+        if not (posted and entry.audience) or (number := entry.record.data.get("exchange")) is None:
+            return []
+        history = History(self._store, entry.audience.persona, entry.audience.scope)
+        return retry(self._clock, lambda: history.noting_sent(number, entry.event_id, posted))
 
     def _change(self, entry: OutboxEntry, fields: dict[str, Any], *also: Change) -> OutboxEntry:
         record = replace(entry.record, data=entry.record.data | fields)

@@ -71,10 +71,11 @@ class Sender:
             try:
                 self.send(entry)
             except TransportError as error:
-                if not or_give_up:
+                if not or_give_up or error.retry_after:  # a rate limit will pass
                     raise
                 log.warning("earlier reply given up", extra=loggable(error))
-                self._outbox.close(self._outbox.find(entry.event_id) or entry)
+                newest = self._outbox.find(entry.event_id) or entry
+                self._outbox.give_up(newest, newest.posted)
 
     def send(self, entry: OutboxEntry, through_part: int | None = None) -> OutboxEntry:
         """Sends what is unsent, recording each post before the next. Raises TransportError if a retry could help."""

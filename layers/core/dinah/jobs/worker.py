@@ -6,7 +6,7 @@ from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import replace
 
 from dinah.core.clock import Deadline
-from dinah.core.errors import DinahError, QueueError, loggable
+from dinah.core.errors import DinahError, QueueError, StoreError, TransportError, loggable
 from dinah.core.jobs import MAX_RECEIPTS, Job, JobHandler, JobKind
 from dinah.jobs.scheduler import Scheduler
 
@@ -33,12 +33,16 @@ class Worker:
 
     def handle(self, job: Job, receipt: int, deadline: Deadline) -> None:
         """Raises if the job should be tried again. `receipt` counts the tries from 1."""
-        if receipt >= MAX_RECEIPTS - 1 and job.is_awaited and not job.is_failure_notice:
+        must_be_done = job.is_awaited or job.kind == JobKind.REVISE  # nothing else would bring a deletion again
+        if receipt >= MAX_RECEIPTS - 1 and must_be_done and not job.is_failure_notice:
             self._queue_failure_notice(job)
         try:
             self._run(replace(job, receipt=receipt), deadline)
             self._after_job(job)
         except DinahError as error:
+            is_outage = isinstance(error, StoreError | TransportError)
+            if is_outage and receipt >= MAX_RECEIPTS and not (must_be_done or job.is_failure_notice):
+                self._queue_failure_notice(job)  # or a reminder would wait for the next hourly job
             if not (job.is_failure_notice and receipt >= MAX_RECEIPTS):
                 raise
             log.error("failure notice not sent", extra=loggable(error))  # its original is the dead letter
@@ -69,7 +73,7 @@ class Worker:
         self._scheduler.run_due(due, lambda job: self._run(job, deadline))
 
     def _queue_failure_notice(self, job: Job) -> None:
-        """Before each of the last two tries, since any step may crash. If one succeeds, it finds nothing to send."""
+        """Before each of the last two tries, since any step may crash. If one succeeds, it finds nothing to do."""
         try:
             self._scheduler.soon(job.failure_notice())
         except QueueError as error:

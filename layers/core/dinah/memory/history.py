@@ -193,9 +193,10 @@ class History:
         )
         return [Put(replace(record, data=record.data | {"reply": []})), Put(apart)]
 
-    def note_sent(self, number: int, event_id: str, ids: Sequence[str]) -> None:
-        if change := self._amending(number, event_id, {"sent_ids": list(ids)}):
-            self._store.write(change)
+    def noting_sent(self, number: int, event_id: str, ids: Sequence[str]) -> list[Put]:
+        """The write that keeps the ids of a reply's messages. There is none if the exchange has been erased."""
+        change = self._amending(number, event_id, {"sent_ids": list(ids)})
+        return [change] if change else []
 
     def drop_passing_replies(self) -> None:
         delete_all(self._store, ((each.partition, each.key) for each in every_record(self._store, self._passing)))

@@ -1,14 +1,18 @@
 """/redo, /undo and /new. Each can be tried again after stopping at any step."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 
+from dinah.core.clock import Deadline
 from dinah.core.commands import Handler, TurnHandler
 from dinah.core.conflicts import again_on_conflict
-from dinah.core.errors import Refused, SettingsError
+from dinah.core.errors import Refused, SettingsError, StoreError
 from dinah.core.feature import Feature, FeatureContext
 from dinah.core.incoming import Incoming, Replacing
-from dinah.core.outgoing import Outgoing
+from dinah.core.jobs import Job, JobHandler, short_id
+from dinah.core.outgoing import Address, Outgoing
 from dinah.core.record_kinds import OWN_PARTITION, Owner, RecordKind
 from dinah.core.store import Delete, Put, Record
 from dinah.core.text import storable
@@ -21,6 +25,7 @@ from dinah.jobs.cancelled import cancelled_by, restoring
 from dinah.jobs.outbox import Outbox, OutboxEntry
 from dinah.jobs.reflection import Reflection
 from dinah.jobs.scheduler import PERSONAL_JOB
+from dinah.memory.account import Account
 from dinah.memory.audience import Audience
 from dinah.memory.current import may_start_anew, start_conversation
 from dinah.memory.history import REPLY_KEPT, Exchange, History
@@ -31,6 +36,8 @@ from dinah.turn.counters import read_counters
 
 # Which exchange one /undo chose, so that a second try removes no other. It holds no words, and lasts a day.
 UNDO = RecordKind(Owner.PERSON, OWN_PARTITION, "undo#{event}")
+_FINISH = "finish_redo"
+_FINISH_AFTER = timedelta(minutes=20)  # the command can start no turn after 10
 
 
 class Redo(Feature):
@@ -61,6 +68,9 @@ class Redo(Feature):
     def turn_handlers(self) -> Mapping[str, TurnHandler]:
         return {"redo": self._redo}
 
+    def jobs(self) -> Mapping[str, JobHandler]:
+        return {_FINISH: self._finish}
+
     def _redo(self, call: Incoming, take: Handler) -> Outgoing:
         """The old reply is touched only once the new one has been committed."""
         here = self._conversations(call)
@@ -69,10 +79,31 @@ class Redo(Feature):
         else:
             hint = _hint(call)
             self._erase_replaced(call, here)
-            outgoing = take(_said_again(call, *here.last_exchange(), hint))
+            message = _said_again(call, *here.last_exchange(), hint)
+            self._finish_later(call, message.persona)
+            outgoing = take(message)
         if outgoing.reply.error is None:
             self._erase_replaced(call, here)
+        if call.address:
+            with suppress(StoreError):  # it would then find nothing to do
+                self.context.cancel(_FINISH, name=call.event_id, user=call.user)
         return outgoing
+
+    def _finish_later(self, call: Incoming, persona: str) -> None:
+        """In case the command's tries run out between its commit and the erasing."""
+        if call.address:
+            where = {name: getattr(call, name) for name in ("place", "server", "channel", "locale")}
+            body = {"call": where | {"persona": persona}, "lane": call.address.lane}
+            now, guard = self.context.clock.now(), Account.read(self._store, call.user).unchanged
+            at, name = now + _FINISH_AFTER, call.event_id
+            self.context.scheduler.within_an_hour_of(at, _FINISH, name, call.user, body, now, guard)
+
+    def _finish(self, job: Job, _deadline: Deadline) -> None:
+        given = {"user": job.body["user"], "address": Address(job.body["lane"], {}), **job.body["call"]}
+        call = Incoming(event_id=job.event_id, at=self.context.clock.now(), **given)
+        with suppress(SettingsError):  # the persona has been removed since
+            kind = self._library.persona(call.persona).file.kind
+            self._erase_replaced_in(Audience.of(call.persona, kind, call.scope), call)
 
     def _conversations(self, call: Incoming) -> Conversations:
         """On this machine the caller has said who answers."""
@@ -89,10 +120,17 @@ class Redo(Feature):
         window = {each.number: each for each in self._history(audience).window()}
         for new in window.values():
             if new.replaces is not None and (old := window.get(new.replaces) or self._stored(audience, new.replaces)):
-                is_removed = self._screen.remove(call, old)
-                if not is_removed and (entry := self._outbox.find(new.event_id)) and entry.address and not entry.sent:
-                    self._outbox.add_notice(entry, self.context.text(call, "redo.stays"))
+                if not self._screen.remove(call, old):
+                    self._say_that_it_stays(call, old, new)
                 self._reviser.supersede(audience, old, new)
+
+    def _say_that_it_stays(self, call: Incoming, old: Exchange, new: Exchange) -> None:
+        """With the new reply, or else after it."""
+        text = self.context.text(call, "redo.stays")
+        if (entry := self._outbox.find(new.event_id)) and entry.address and not entry.sent:
+            self._outbox.add_notice(entry, text)
+        elif not old.ephemeral:
+            self.context.notify(new.author, Outgoing.saying(text), short_id(f"{new.event_id} stays"), call.place)
 
     def _undo(self, call: Incoming) -> Outgoing:
         if entry := self._answered(call):

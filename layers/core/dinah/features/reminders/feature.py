@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from dinah.core.clock import Deadline
@@ -44,6 +44,8 @@ class Reminders(Feature):
         return {JOB: self._bring}
 
     def _set(self, call: Incoming) -> Outgoing:
+        if not call.is_local:  # so that every try of the command means the same time
+            call = replace(call, at=datetime.fromtimestamp(call.received_at, UTC))
         planner, name = self._planner(call), short_id(call.event_id)
         reminder = next((each for each in planner.waiting if each.id == name), None)  # from an earlier try
         if reminder is None:
@@ -84,7 +86,9 @@ class Reminders(Feature):
         now, place = job.turn_time or self.context.clock.now(), self._place(reminder, user)
         wording = Wording(self.context.messages.under("reminders", reminder.locale), place)
         text = wording.arrival(reminder, is_late=now - reminder.at > _LATE)
-        self.context.notify(user, Outgoing.saying(text), job.event_id, place)
+        # Not the job's id: a command that is tried again after its reminder has come sets that one anew.
+        event_id = short_id(f"{user} {reminder.id} {reminder.at.timestamp()}")
+        self.context.notify(user, Outgoing.saying(text), event_id, place)
         if reminder.pattern:
             at = reminder.pattern.following(reminder.at, now, reminder.zone)
             self.context.scheduler.again(job, at, reminder.id, replace(reminder, at=at, has_come=True).to_data())

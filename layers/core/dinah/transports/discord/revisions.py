@@ -45,8 +45,12 @@ class Revisions:
         if any(set(each.posted) & set(revised.deleted) for each in self.outbox.waiting(job.lane)):
             self.sender.flush(job.lane)  # the ids of a reply are stored when all of it has gone
         user = "" if revised.server else revised.user or self._other_end(revised.channel)
-        cuts = [] if user is None else self.reviser.apply(_revision(revised, user)) or []
-        for audience, author in {cut.audience: cut.before.author for cut in cuts if cut.after}.items():
+        cuts = [] if user is None else self.reviser.apply(_revision(revised, user))
+        # A later edit may have overtaken a job's copy, so if the copy still finds work to do, no words stay.
+        if user is not None and job.is_failure_notice and revised.edited and cuts != []:
+            gone = revised.model_copy(update={"deleted": [each.id for each in revised.edited], "edited": []})
+            self.reviser.apply(_revision(gone, user))
+        for audience, author in {cut.audience: cut.before.author for cut in cuts or [] if cut.after}.items():
             self.reflection.queue(short_id(job.id + audience.key), audience, author, revised.server)  # for new facts
         if job.receipt > 1:  # the first try may have erased it, and stopped there
             self.store.scrub()
