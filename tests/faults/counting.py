@@ -1,141 +1,147 @@
-"""What people saw on the fake Discord, what the fake model billed, and what the store holds at the end."""
+"""Counts what people saw of each turn on the fake Discord, and what the fake model billed."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import pairwise
 
+from dinah.transports.discord.intake import PROGRESS_MARK
+from tests.faults import report as names
 from tests.faults.chaos import Crash
-from tests.faults.outside import MARK, SENTENCES, TOKENS_A_CALL
+from tests.faults.erasures import Erasures
+from tests.faults.model import MARK, SEEN, SENTENCES, TOKENS_A_CALL
+from tests.faults.plan import REVISIONS, TURNS
+from tests.faults.report import Report, marks_in
+from tests.faults.unprompted import count_check_ins, count_contests, count_reminders
+from tests.faults.world import START
 
-SILENT = "Accepted, with neither the whole answer nor an error"
-DISORDERED = "Parts out of order"
-STORED_TWICE = "Turns stored twice"
-UNSTORED = "Answers shown that are not the stored one"
-CHARGED_TWICE = "Model calls charged twice"
-ASKED_TWICE = "Model asked again with no cause"
-DOUBLED = "Parts doubled with no cause below"
-BUGS = "Unexpected exceptions, and requests that Discord would refuse"
-BROKEN = (SILENT, DISORDERED, STORED_TWICE, UNSTORED, CHARGED_TWICE, ASKED_TWICE, DOUBLED, BUGS)
-
-NO_NONCE = "Part doubled: a follow-up, which has no nonce"
-ASKED_AFTER_CRASH = "Model asked again: a crash between its answer and the commit"
-ASKED_AFTER_STORE = "Model asked again: the store failed between its answer and the commit"
-UNCOUNTED = "Model calls missing from the day's total"
-ERROR_TWICE = "An error shown twice"
-LEFT_THINKING = "A placeholder left behind"
-NOT_ACCEPTED = "Never accepted: the webhook died, or the relay gave up"
-LIMITS = (
-    *(NO_NONCE, ASKED_AFTER_CRASH, ASKED_AFTER_STORE),
-    *(UNCOUNTED, ERROR_TWICE, LEFT_THINKING, NOT_ACCEPTED),
-)
+_NOT_READ = ("media.unreachable", "media.not_seen", "media.not_heard")
 
 
-@dataclass
-class Report:
-    totals: Counter
-    struck: Counter
-    crashes: Counter
-    found: dict = field(default_factory=lambda: defaultdict(list))
-
-    @property
-    def broken(self):
-        return {name: self.found[name] for name in BROKEN if self.found[name]}
-
-    @property
-    def missed_points(self):
-        actions = {point[:2] for point in self.crashes}
-        return sorted(
-            point for each in actions for side in ("before", "after") if not self.crashes[point := (*each, side)]
-        )
-
-
-def count(events, world, chaos, discord, models, engine):
-    report = Report(Counter(), chaos.struck, chaos.crashes)
-    thinking, by_id = engine.messages.text("status.thinking"), {event.id: event for event in events}
-    shown, stored = defaultdict(list), defaultdict(list)
-    for message in sorted(discord.messages, key=lambda each: each.shown):
-        mark = MARK.search(message.text)
-        event = events[int(mark[1])] if mark else by_id.get(message.event_id)
-        if message.text == thinking:
-            report.found[LEFT_THINKING].append(event.number)
-        elif event:
-            shown[event.id].append(message)
-    for record in engine.store.scan("history#"):
-        stored[record.data["event_id"]].append(" ".join(record.data["reply"]))
-    for event in events:
-        _count_outcome(report, event, shown[event.id])
-        _count_doubles(report, event, shown[event.id], chaos)
-        _count_turn(report, event, shown[event.id], stored[event.id], models.drafts[event.number], chaos)
-    _count_order(report, events, shown, world)
-    _count_charges(report, chaos, models, engine)
-    report.found[BUGS] = [*discord.violations, *(name for name in chaos.struck if name.startswith("bug"))]
+def count(outcome):
+    chaos, erasures = outcome.chaos, Erasures(outcome)
+    report = Report(chaos.struck, chaos.crashes)
+    for event in outcome.events:
+        _tally(report, event.kind, event.id, chaos)
+        _count_outcome(report, outcome, event, was_taken_back=erasures.may_have_cut(event))
+        _count_doubles(report, outcome, event)
+        _count_turn(report, outcome, event)
+        _count_result(report, outcome, event, was_taken_back=erasures.may_have_cut(event))
+    for kind, event_id in (*count_reminders(report, outcome, erasures), *count_contests(report, outcome)):
+        _tally(report, kind, event_id, chaos)
+    for job in outcome.rounds:
+        _tally(report, "hourly job", job.id, chaos)
+    count_check_ins(report, outcome)
+    erasures.count(report)
+    _count_outside_calls(report, outcome)
+    _count_order(report, outcome)
+    _count_charges(report, outcome)
+    report.found[names.BUGS] = [*outcome.discord.violations, *(each for each in chaos.struck if each.startswith("bug"))]
     report.totals["Crashes, each followed by a fresh worker"] = chaos.crashes.total()
     report.totals["Commits that lost a race"] = chaos.lost_races
-    report.totals["Most jobs at once"] = world.most_at_once
-    report.totals["Dead letters"] = len(world.dead)
+    report.totals["Most jobs at once"] = outcome.world.most_at_once
+    report.totals["Dead letters"] = len(outcome.world.dead)
     return report
 
 
-def _marks(text):
-    return [tuple(map(int, mark)) for mark in MARK.findall(text)]
+def _tally(report, kind, event_id, chaos):
+    report.ran[kind] += 1
+    report.met_a_fault[kind] += event_id in chaos.met
 
 
-def _count_outcome(report, event, messages):
-    report.totals["Other commands" if event.way == "command" else "Turns"] += 1
-    sentences = {mark[2] for message in messages for mark in _marks(message.text)}
-    others = Counter(message.text for message in messages if not MARK.search(message.text))
-    if event.way != "command" and others.total() > 1:
-        report.found[ERROR_TWICE].append(event.number)
-    if not event.is_accepted:
-        report.found[NOT_ACCEPTED].append(event.number)
-    elif len(sentences) == SENTENCES:
+def _count_outcome(report, outcome, event, *, was_taken_back):
+    thinking, is_turn = outcome.engine.messages.text("status.thinking"), event.kind in TURNS
+    views = outcome.shown(event.id)
+    waiting = [each for each in views if each.text == thinking or each.text.startswith(PROGRESS_MARK)]
+    report.found[names.LEFT_THINKING] += [event.number for each in waiting if each.is_on_screen]
+    report.totals["Turns"] += is_turn
+    is_whole = len({mark[2] for each in views for mark in marks_in(each.text)}) == SENTENCES
+    others = [each for each in views if not (MARK.search(each.text) or each in waiting)]
+    if is_turn and not is_whole and len(others) > 1:
+        report.found[names.ERROR_TWICE].append(event.number)
+    if event.kind == "check-in":
+        report.found[names.CHECK_IN_CUT] += [event.number] * bool(outcome.commit_of(event.id) and not is_whole)
+    elif not event.is_accepted:
+        report.found[names.NOT_ACCEPTED].append(event.number)
+    elif is_whole:
         report.totals["Turns answered in full"] += 1
     elif others:
-        report.totals["Turns that ended in a visible error"] += event.way != "command"
-    else:
-        report.found[SILENT].append(event.number)
+        report.totals["Turns that ended in a visible error, or in a skill's bare result"] += is_turn
+    elif was_taken_back:
+        report.totals["Turns taken back before all of the answer had gone"] += 1
+    elif event.kind not in REVISIONS:
+        report.found[names.SILENT].append(event.number)
 
 
-def _count_doubles(report, event, messages, chaos):
-    seen, excuses = set(), Counter(chaos.unrecorded)
-    for message in messages:
-        marks = set(_marks(message.text))
+def _count_doubles(report, outcome, event):
+    seen, excused = set(), Counter()
+    for view in outcome.shown(event.id):
+        marks = set(marks_in(view.text))
         if marks & seen:
-            is_excused = "nonce" not in message.body and excuses[message.text] > 0
-            excuses[message.text] -= 1
-            report.found[NO_NONCE if is_excused else DOUBLED].append(event.number)
+            excused[view.text] += 1
+            is_excused = "nonce" not in view.message.body and excused[view.text] <= outcome.chaos.unrecorded[view.text]
+            report.found[names.NO_NONCE if is_excused else names.DOUBLED].append(event.number)
         seen |= marks
 
 
-def _count_turn(report, event, messages, stored, drafts, chaos):
-    if len(stored) > 1:
-        report.found[STORED_TWICE].append(event.number)
-    if not {mark for message in messages for mark in _marks(message.text)} <= set(_marks(" ".join(stored[:1]))):
-        report.found[UNSTORED].append(event.number)
-    causes = [ASKED_AFTER_CRASH if each is Crash else ASKED_AFTER_STORE for each in chaos.cut_off[event.id]]
-    for cause in [*causes, *[ASKED_TWICE] * drafts][: max(drafts - 1, 0)]:
+def _count_turn(report, outcome, event):
+    commits, drafts = outcome.ledger.commits[event.id], outcome.models.drafts[event.id]
+    if len(commits) > 1:
+        report.found[names.STORED_TWICE].append(event.number)
+    shown = {mark for view in outcome.shown(event.id) for mark in marks_in(view.text)}
+    # The words of a reply are not kept if something was erased in its place while it was being written.
+    is_kept_without_words = commits and not commits[0].reply and len({mark[:2] for mark in shown}) == 1
+    if not (shown <= set(marks_in(commits[0].reply if commits else "")) or is_kept_without_words):
+        report.found[names.UNSTORED].append(event.number)
+    cut_off = outcome.chaos.cut_off[event.id]
+    causes = [names.ASKED_AFTER_CRASH if each is Crash else names.ASKED_AFTER_STORE for each in cut_off]
+    for cause in [*causes, *[names.ASKED_TWICE] * drafts][: max(drafts - 1, 0)]:
         report.found[cause].append(event.number)
 
 
-def _count_order(report, events, shown, world):
-    """In a channel, replies come in the order in which their messages were queued, each from its start with no gap."""
+def _count_result(report, outcome, event, *, was_taken_back):
+    expected = SEEN if event.kind in ("picture", "voice", "file") else event.result
+    text = "\n".join(each.text for each in outcome.shown(event.id))
+    if expected is None or was_taken_back or not text:
+        return
+    failures = ("failure.gave_up", "failure.not_queued", "maths.busy", *_NOT_READ)
+    if expected in text:
+        report.totals["Skills' results and files that reached their answer"] += 1
+    elif outcome.told_at(event, *failures) is None and "Discord closed your command" not in text:
+        report.found[names.NO_RESULT] += [event.number] * (event.kind not in TURNS or bool(MARK.search(text)))
+
+
+def _count_outside_calls(report, outcome):
+    """A redo asks again with a new button, which nobody presses."""
+    pressed = {str(each.first.number) for each in outcome.of_kind("Run button")}
+    calls = Counter(outcome.booked)
+    report.found[names.RAN_TWICE] += [room for room, times in calls.items() if times > (room in pressed)]
+    report.totals["Outside calls"] = calls.total()
+
+
+def _count_order(report, outcome):
+    """In a channel, replies come in the order in which their messages were queued, each from its start with no gap.
+
+    A deep turn and a check-in wait for no other, so only their own parts have an order.
+    """
     channels = defaultdict(list)
-    for event in events:
-        for message in shown[event.id]:
-            channels[message.channel] += [(message.shown, event.id, mark[2]) for mark in _marks(message.text)]
+    for event in outcome.events:
+        for view in outcome.shown(event.id):
+            place = event.id if event.kind in ("deep turn", "check-in") else view.message.channel
+            channels[place] += [(view.order, event.id, mark[2]) for mark in marks_in(view.text)]
     for sentences in channels.values():
-        in_time = dict.fromkeys((world.taken[each[1]], each[2], each[1]) for each in sorted(sentences))
+        in_time = dict.fromkeys((outcome.world.taken.get(each[1], 0), each[2], each[1]) for each in sorted(sentences))
         for before, (turn, sentence, event_id) in pairwise([(-1, 0), *in_time]):
             if (turn, sentence) != (before[0], before[1] + 1) and not (turn > before[0] and sentence == 0):
-                report.found[DISORDERED].append(event_id)
+                report.found[names.DISORDERED].append(outcome.by_id[event_id].number)
 
 
-def _count_charges(report, chaos, models, engine):
+def _count_charges(report, outcome):
     """Each counter is held against the calls that reached it, so that a call it missed can't hide one counted twice."""
-    store, day = engine.store, engine.clock.now().date()
-    for counter, calls in chaos.entered.items():
-        totals = store.get(counter, str(day)).data if counter.startswith("budget#") else store.counters(counter)
-        report.found[CHARGED_TWICE] += [counter] * (totals["tokens"] // TOKENS_A_CALL - len(calls))
-    unmetered = models.billed - engine.spending.of_day(day).tokens // TOKENS_A_CALL
-    report.found[UNCOUNTED if unmetered > 0 else CHARGED_TWICE] += ["the day"] * abs(unmetered)
-    report.totals["Model calls for reflection"] = models.billed - models.drafts.total()
+    store, billed = outcome.engine.store, outcome.models.billed
+    for (counter, key), calls in outcome.chaos.entered.items():
+        totals = store.get(counter, key).data if key else store.counters(counter)
+        report.found[names.CHARGED_TWICE] += [counter] * (totals["tokens"] // TOKENS_A_CALL - len(calls))
+    days = (START.date() + timedelta(days=each) for each in range(3))
+    unmetered = billed - sum(outcome.engine.spending.of_day(day).tokens for day in days) // TOKENS_A_CALL
+    report.found[names.UNCOUNTED if unmetered > 0 else names.CHARGED_TWICE] += ["the day"] * abs(unmetered)
+    report.totals["Model calls"] = billed

@@ -1,10 +1,11 @@
 """One warm function: the real worker and `/events`, with faults at the edges where they meet the outside."""
 
 import itertools
-import json
 import re
 import sys
 import threading
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -12,38 +13,55 @@ import httpx2
 from botocore.exceptions import ReadTimeoutError
 
 from dinah.core.errors import Conflict, QueueError, StoreError
+from dinah.core.jobs import JobKind
+from dinah.core.settings import Settings
 from dinah.core.store import Put
 from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.dynamodb import DynamoDbStore
-from dinah.storage.factory import open_store
-from dinah.storage.sqlite import SqliteStore
-from tests.faults.chaos import Crash
-from tests.faults.world import ProcessClock
+from dinah.transports.discord.intake import PROGRESS_MARK
+from tests.faults.chaos import Chaos, Crash
+from tests.faults.ledger import Ledger
+from tests.faults.world import ProcessClock, World
 
+RELEASE = "layer:1"
+_losing = threading.local()
 _calls = itertools.count()
 _PLUMBING = ("storage", "faults", "tenacity")
 
 
+@dataclass(frozen=True)
+class Host:
+    """What outlasts the processes of one worker."""
+
+    settings: Settings
+    store: object
+    world: World
+    chaos: Chaos
+    ledger: Ledger
+
+
 class Process:
-    def __init__(self, settings, world, chaos, seed):
-        self.world, self.chaos = world, chaos
-        self.clock = ProcessClock(world)
-        self.thread = threading.current_thread()
+    def __init__(self, host, seed):
+        self.world, self.chaos, self.ledger = host.world, host.chaos, host.ledger
+        self.clock = ProcessClock(host.world)
         self.is_dead = False
+        self._metering = threading.local()  # a deep turn makes several calls at once
         self.begin(None)
-        self._store = open_store(settings, self.clock)
-        if isinstance(self._store, SqliteStore):  # processes die here, and the machine does not
-            self._store._file._connection.execute("PRAGMA synchronous = OFF")
-        queue = FaultyQueue(self)
-        self.engine = DiscordBot(settings, FaultyStore(self._store, self), self.clock, Random(seed), queue, queue)
+        queue, store = FaultyQueue(self), FaultyStore(host.store, self)
+        self.engine = DiscordBot(host.settings, store, self.clock, Random(seed), queue, queue, release=RELEASE)
         self._watch_the_meter(self.engine.caller._meter)
         self._client = self.engine.client
         self._client._http._transport = FaultyNetwork(self._client._http._transport, self)
         self.worker, self.events, self.intake = self.engine.worker, self.engine.events(queue), self.engine.intake(queue)
 
-    def begin(self, event_id, *, delay=1):
-        self.event_id, self.delay = event_id, delay
-        self.call = None  # the model call that is being metered
+    @property
+    def call(self):
+        """The model call that this thread is metering."""
+        return getattr(self._metering, "call", None)
+
+    def begin(self, event_id, *, job=None, delay=1):
+        self.event_id, self.job, self.delay = self.chaos.origins.get(event_id, event_id), job, delay
+        self.is_doomed = bool(job) and self.chaos.origins.get(job.id, job.id) in self.chaos.doomed
         self.holds_answer = False
         self.follow_up = None
 
@@ -71,21 +89,19 @@ class Process:
         fault = self.chaos.fault(area, (self.event_id, action)) or ""
         if not fault or ("took effect" in fault and not has_effect):
             return ""
-        self.chaos.note(fault)
+        self.chaos.note(fault, self.event_id)
         return fault
 
     def close(self):
         self._client.close()
-        self._store.close()
 
     def _watch_the_meter(self, meter):
         record = meter.record
 
         def watched(purpose, model, usage, seconds, failure):
-            self.call = None if failure else next(_calls)
-            self.holds_answer |= purpose == "reply" and not failure
+            self._metering.call = None if failure else next(_calls)
             record(purpose, model, usage, seconds, failure)
-            self.call = None
+            self._metering.call = None
 
         meter.record = watched
 
@@ -96,6 +112,7 @@ class FaultyStore:
 
     def __getattr__(self, name):
         def read(*arguments, **options):
+            self._process.is_dead |= self._process.is_doomed  # as by running out of memory
             if self._process.is_dead:
                 raise Crash(name)
             if self._process.fault("store", name, has_effect=False):
@@ -106,55 +123,61 @@ class FaultyStore:
 
     def add(self, name, amounts):
         kind = "server" if name.count("#") > 1 else "day"
-        self._change(f"{_caller()} ({kind})", lambda: self._store.add(name, amounts), [name])
+        self._change(f"{_caller()} ({kind})", lambda: self._store.add(name, amounts), [(name, None)])
 
     def write(self, *changes):
-        caller, partitions = _caller(), [each.record.partition for each in changes if isinstance(each, Put)]
+        caller, records = _caller(), [each.record for each in changes if isinstance(each, Put)]
+        places = [(each.partition, each.key) for each in records]
         if caller == "spending.change_person":
             caller += " (tokens)" if self._process.call is not None else " (rate)"
         try:
-            self._change(caller, lambda: self._store.write(*changes), partitions)
+            self._change(caller, lambda: self._store.write(*changes), places, changes)
         except Conflict:
             with self._process.chaos.lock:
                 self._process.chaos.lost_races += caller == "commit.commit"
             raise
 
-    def _change(self, caller, change, partitions):
-        process = self._process
+    def _change(self, caller, change, places, changes=()):
+        process, took_effect = self._process, lambda: self._took_effect(places, changes)
         process.passing(("write", caller, "before"))
         fault = process.fault("store", caller)
         if fault and "took effect" not in fault:
             raise StoreError("throttled")
         if fault and isinstance(self._store, DynamoDbStore):
-            self._lose_an_answer(change, lambda: self._took_effect(partitions))
+            _losing.took_effect = took_effect  # under boto3, which may then try again by itself
+            change()
+            took_effect()
         else:
             change()
-            self._took_effect(partitions)
+            took_effect()
             if fault:
                 raise StoreError("no answer")
         process.passing(("write", caller, "after"))
 
-    def _lose_an_answer(self, change, took_effect):
-        """Under boto3, which then tries again by itself."""
-        session = self._store._client._endpoint.http_session
-
-        def send_and_time_out(request):
-            del session.send
-            if session.send(request).status_code == 200:
-                took_effect()
-            raise ReadTimeoutError(endpoint_url=request.url)
-
-        session.send = send_and_time_out
-        change()
-        took_effect()
-
-    def _took_effect(self, partitions):
+    def _took_effect(self, places, changes):
         process = self._process
-        if any(each.startswith("event#") for each in partitions):
+        process.ledger.note(changes)
+        if any(partition.startswith("event#") for partition, _ in places):
             process.follow_up, process.holds_answer = None, False
         if process.call is not None:
             with process.chaos.lock:
-                process.chaos.entered[partitions[0]].add(process.call)
+                process.chaos.entered[places[0]].add(process.call)
+
+
+def let_answers_be_lost(store):
+    """DynamoDB takes a request, and its answer never arrives."""
+    session = store._client._endpoint.http_session
+    send = session.send
+
+    def send_and_time_out(request):
+        response = send(request)
+        if not (took_effect := vars(_losing).pop("took_effect", None)):
+            return response
+        if response.status_code == 200:
+            took_effect()
+        raise ReadTimeoutError(endpoint_url=request.url)
+
+    session.send = send_and_time_out
 
 
 class FaultyQueue:
@@ -162,10 +185,15 @@ class FaultyQueue:
         self._process = process
 
     def put(self, job):
+        if job.kind == JobKind.REVISE and not self._process.job:
+            self._process.chaos.origins[job.id] = self._process.event_id
         self._send(f"{job.kind} job", lambda: self._process.world.put(job, self._process.delay))
 
     def start(self, event_id, lane, delays):
         self._send("timer", lambda: self._process.world.start(event_id, lane, delays))
+
+    def put_later(self, job, seconds):
+        self._send("timer of a timed job", lambda: self._process.world.put_later(job, seconds))
 
     def _send(self, what, send):
         self._process.passing(("queue", what, "before"))
@@ -185,9 +213,13 @@ class FaultyNetwork(httpx2.BaseTransport):
 
     def handle_request(self, request):
         process, route = self._process, _route(request)
-        if threading.current_thread() is not process.thread:  # it only shows "typing"
+        if route.endswith("/typing"):
             return httpx2.Response(204)
+        if PROGRESS_MARK.encode() in request.content:  # from a thread of its own, which dies with the process
+            return httpx2.Response(502) if process.is_dead else self._transport.handle_request(request)
         sends = request.method != "GET"
+        if process.is_dead:
+            raise Crash(route)
         if sends:
             process.passing(("send", route, "before"))
         fault = process.fault("discord", route, has_effect=sends)
@@ -195,7 +227,7 @@ class FaultyNetwork(httpx2.BaseTransport):
             response = self._transport.handle_request(request)
             response.read()
             if route == "POST /webhooks" and response.is_success:
-                process.follow_up = json.loads(request.content)["content"]
+                process.follow_up = response.json()["content"]
         if fault:
             if route == "POST /webhooks" and "took effect" in fault:
                 process.lose_follow_up()  # now, since a job's last try swallows this error and goes on
@@ -225,13 +257,15 @@ def _route(request):
 def _caller():
     """The nearest public function of the product, so that a write added to it becomes a crash point unasked."""
     frame = sys._getframe()
-    while True:
-        path, name = Path(frame.f_code.co_filename), frame.f_code.co_name
-        if (
-            path.parent.name not in _PLUMBING
-            and path.stem not in ("store", "records", "conflicts")
-            and not name.startswith(("_", "<"))
-            and name not in ("retrying", "attempt")
-        ):
-            return f"{path.stem}.{name}"
+    while not (name := _public_name(frame.f_code)):
         frame = frame.f_back
+    return name
+
+
+@cache
+def _public_name(code):
+    path, name = Path(code.co_filename), code.co_name
+    is_plumbing = path.parent.name in _PLUMBING or path.stem in ("store", "records", "conflicts")
+    if is_plumbing or name.startswith(("_", "<")) or name in ("retrying", "attempt"):
+        return None
+    return f"{path.parent.name if path.stem == 'feature' else path.stem}.{name}"

@@ -1,105 +1,135 @@
 """The fault run: several workers on one store, behind one queue."""
 
-import logging
+import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, redirect_stdout, suppress
+from datetime import timedelta
+from io import StringIO
+from pkgutil import resolve_name
 from random import Random
-from unittest.mock import patch
-
-from botocore.retries.standard import ExponentialBackoff
+from types import SimpleNamespace
 
 from dinah.core.clock import Deadline
 from dinah.core.errors import DinahError
-from dinah.core.jobs import retry_delay
-from dinah.core.messages import Messages
+from dinah.core.jobs import Job, JobKind, retry_delay
 from dinah.core.settings import Settings
 from dinah.personas.selector import Place
 from dinah.runtime.discord_bot import DiscordBot
+from dinah.storage.dynamodb import DynamoDbStore
 from dinah.storage.factory import open_store
-from dinah.turn.adaptation.style_chooser import StyleChooser
-from dinah.turn.language.lexicon import Lexicon
-from dinah.turn.safety import Safety
+from dinah.storage.sqlite import SqliteStore
+from tests.fakes.clock import SkippingClock
+from tests.fakes.codeforces import FakeCodeforces
 from tests.faults.chaos import Chaos, Crash
 from tests.faults.counting import count
-from tests.faults.outside import MarkingModels, TimedDiscord
-from tests.faults.process import Process
-from tests.faults.traffic import Arrivals, plan
-from tests.faults.world import ProcessClock, Queued, World
+from tests.faults.ledger import Ledger
+from tests.faults.model import MarkingModels
+from tests.faults.plan import Channel, make_plan
+from tests.faults.process import RELEASE, Host, Process, let_answers_be_lost
+from tests.faults.report import Outcome
+from tests.faults.restarts import cheap_restarts
+from tests.faults.screen import TimedDiscord
+from tests.faults.traffic import Arrivals
+from tests.faults.world import HOURS, START, ProcessClock, Queued, World
+from tests.support.bot import incoming
+from tests.support.mcp_server import McpServer
 
+FEATURES = ("think", "redo", "check_ins", "reminders", "club", "maths", "mcp", "culture")
 WORKERS = 6
 _JOB_SECONDS = 95
-_PERSONAS = {"friend": "companion", "helper": "assistant"}
+_STOCK_HOUR = 23.5  # before anything that is kept for a day has expired
+_PERSONAS = {"friend": 'kind = "companion"', "helper": 'kind = "assistant"\nskills = ["club", "maths"]'}
 
 
-def run(folder, store_address, *, seed, turns, channels, progress=lambda _turns: None):
-    world = World()
-    chaos = Chaos(seed, world)
-    places, people, events = plan(seed, turns, channels)
+def run(folder, store_address, *, seed, turns, channels, is_calm=False, progress=lambda _events: None):
+    """A calm run has no faults but the events' own mishaps."""
+    world, plan = World(), make_plan(seed, turns, channels)
+    chaos, ledger, people = Chaos(seed, world, is_calm=is_calm), Ledger(world), plan.people
     with (
-        TimedDiscord(world) as discord,
-        MarkingModels(chaos) as models,
-        _cheap_restarts(),
+        TimedDiscord(world, chaos) as discord,
+        MarkingModels(world, chaos, plan.events) as models,
+        FakeCodeforces(ProcessClock(world), contests=2, gap=0) as codeforces,
+        McpServer(answers_in_json=True) as outside,
+        cheap_restarts(),
     ):
-        values = {"DINAH_HOME": str(folder), "DINAH_STORE": store_address, "DINAH_OWNERS": ",".join(people)}
+        values = discord.settings | models.settings | codeforces.settings
+        values |= outside.settings(tools=["book_room"], read_only=[], personas=["helper"])
+        values |= {"DINAH_HOME": str(folder), "DINAH_STORE": store_address, "DINAH_OWNERS": ",".join(people)}
         values |= {"DINAH_PROMPTS": str(_tiny_personas(folder)), "DINAH_PERSONA": "friend", "DINAH_RATE_LIMIT": "600"}
-        settings, clock = Settings.parse(discord.settings | models.settings | values), ProcessClock(world)
-        with closing(open_store(settings, clock)) as store:
-            engine = DiscordBot(settings, store, clock, Random(seed), None, None)
-            for place in places:
-                engine.selector.choose(Place("channel", place.id), engine.library.persona(place.persona), people[0])
-            discord.without_the_bot = {place.id for place in places if not place.has_the_bot}
-            arrivals = Arrivals(world, chaos, discord)
-            for event in events:
+        values |= {"DINAH_SPEECH_MODEL": "ears"}
+        discord.dm_channels = {user: Channel.dm(user).id for user in people}
+        discord.without_the_bot = {place.id for place in plan.channels if not place.has_the_bot}
+        settings = Settings.parse(values)
+        with closing(_open_store(settings, world)) as store:
+            contests = _set_up(settings, store, world, plan, codeforces, turns)
+            engine = DiscordBot(settings, store, ProcessClock(world), Random(seed), world, world)
+            arrivals = Arrivals(world, chaos, discord, plan.events)
+            for event in plan.events:
                 arrivals.schedule(event)
-            for event in events[::200]:
+            for event in plan.events[::500]:
                 world.later(event.at, lambda _process, event=event: progress(event.number))
+            rounds = [Job(JobKind.HOURLY, f"round-{hour}", JobKind.HOURLY, {}) for hour in range(HOURS)]
+            for hour, job in enumerate(rounds):
+                world.put_later(job, hour * 3600)
+            world.later(_STOCK_HOUR * 3600, lambda _process: ledger.take_stock(engine, people))
+
+            def work(number):
+                own = Settings.parse(values | {"OPENAI_API_KEY": f"sk-{number}"})
+                with closing(_open_store(own, world)) as own_store:
+                    _work(Host(own, own_store, world, chaos, ledger), models.processes, f"sk-{number}", seed + number)
+
             with ThreadPoolExecutor(WORKERS) as pool:
-                for worker in [pool.submit(_work, settings, world, chaos, seed + n) for n in range(WORKERS)]:
-                    worker.result()
-            return count(events, world, chaos, discord, models, engine)
+                list(pool.map(work, range(WORKERS)))
+            booked = [call[1] for call in outside.calls]
+            return count(Outcome(plan.events, contests, rounds, booked, world, chaos, ledger, discord, models, engine))
 
 
-@contextmanager
-def _cheap_restarts():
-    """Workers share what they would each read from files that never change, which is most of a start's cost."""
-    made = {}
-
-    def once(make):
-        return lambda *arguments: made.get(make) or made.setdefault(make, make(*arguments))
-
-    with (
-        patch("dinah.runtime.engine.Lexicon", once(Lexicon)),
-        patch("dinah.runtime.engine.Messages", once(Messages)),
-        patch("dinah.runtime.engine.Safety", once(Safety)),
-        patch("dinah.runtime.engine.StyleChooser", once(StyleChooser)),
-        patch.object(ExponentialBackoff, "delay_amount", return_value=0),  # boto3 pauses by the real clock
-    ):
-        logging.disable()
-        try:
-            yield
-        finally:
-            logging.disable(logging.NOTSET)
+def _open_store(settings, world):
+    store = open_store(settings, ProcessClock(world))
+    if isinstance(store, SqliteStore):  # processes die here, and the machine does not
+        store._file._connection.execute("PRAGMA synchronous = OFF")
+    if isinstance(store, DynamoDbStore):
+        let_answers_be_lost(store)
+    return store
 
 
-def _work(settings, world, chaos, seed):
+def _set_up(settings, store, world, plan, codeforces, turns):
+    """The personas' channels, and a club whose contests are announced. Returns the contests' names."""
+    clock, admin = SkippingClock(), plan.people[0]
+    clock.set(START - timedelta(minutes=10))
+    unqueued = SimpleNamespace(put=lambda _job: None)
+    engine = DiscordBot(settings, store, clock, Random(0), unqueued, None, release=RELEASE)
+    engine.start_features()
+    for place in plan.channels:
+        engine.selector.choose(Place("channel", place.id), engine.library.persona(place.persona), admin)
+    codeforces.add("Zelda", ["1A", "2A"], ratings=[1500])
+    hours = range(1, 2 + min(turns // 50, HOURS - 6))
+    contests = [codeforces.add_round(f"Round {hour} of ours", hour * 3600 + 2000)["name"] for hour in hours]
+    with redirect_stdout(StringIO()):
+        resolve_name("dinah.features.club.cli.actions:add")(engine.context, ["Zelda"])
+    resolve_name("dinah.features.club.refresh:refresh_all")(engine.context, Deadline.after(300, clock))
+    where = {"server": plan.channels[0].server, "channel": plan.channels[0].id, "manages_server": True}
+    engine.dispatcher.handlers["club remind"](incoming(user=admin, persona="helper", options={"minutes": 30}, **where))
+    return contests
+
+
+def _work(host, processes, key, seed):
     dice = Random(seed)
-    process = Process(settings, world, chaos, dice.random())
-    with closing(world.work()) as items:
+    process = processes[key] = Process(host, dice.random())
+    with closing(host.world.work()) as items:
         for item in items:
             with suppress(Crash):
                 _handle(item, process) if isinstance(item, Queued) else item(process)
             if process.is_dead:
                 process.close()
-                process = Process(settings, world, chaos, dice.random())
+                process = processes[key] = Process(host, dice.random())
     process.close()
 
 
 def _handle(queued, process):
     """As runtime/worker.py does. After a crash the job comes back when its visibility ends."""
     job, world = queued.job, process.world
-    process.begin(job.event_id)
-    if job.id in process.chaos.doomed:
-        process.engine.outbox.find = lambda _event_id: _die(process)
+    process.begin(job.event_id, job=job)
     try:
         process.worker.handle(job, queued.receipt, Deadline.after(_JOB_SECONDS, process.clock))
         process.passing(("queue", "job deleted", "before"))
@@ -108,22 +138,17 @@ def _handle(queued, process):
     except Exception as error:
         process.fail(error)
         if not isinstance(error, DinahError):
-            process.chaos.note(f"bug: {error!r}")
+            process.chaos.note(f"bug: {error!r}", process.event_id)
         world.postpone(queued, retry_delay(queued.receipt, error))
     else:
         world.finish(queued)
         process.passing(("queue", "job deleted", "after"))
 
 
-def _die(process):
-    process.is_dead = True
-    raise Crash("out of memory")
-
-
 def _tiny_personas(folder):
-    for name, kind in _PERSONAS.items():
+    for name, lines in _PERSONAS.items():
         home = folder / "prompts/personas" / name
         (home / "profile").mkdir(parents=True)
-        (home / "persona.toml").write_text(f'name = "{name.title()}"\nkind = "{kind}"\n')
+        (home / "persona.toml").write_text(f"name = {json.dumps(name.title())}\n{lines}\n")
         (home / "profile/who.md").write_text("You are brief.\n")
     return folder / "prompts"

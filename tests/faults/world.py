@@ -12,6 +12,8 @@ from dinah.core.clock import Clock
 from dinah.core.jobs import MAX_RECEIPTS, Job
 
 START = datetime(2030, 1, 7, 6, tzinfo=UTC)  # ahead, or the emulator would expire records by its own clock
+BUSY_SECONDS = 2 * 3600  # people write for so long
+HOURS = 30  # and the hourly job runs for so long, which brings check-ins and the second day's reminders
 VISIBILITY_SECONDS = 280  # the template's
 DEDUPLICATION_SECONDS = 300
 
@@ -41,7 +43,7 @@ class Queued:
 
 
 class World:
-    """SQS FIFO and the pacing state machine, with an agenda for whatever else happens at a set second."""
+    """SQS FIFO and the state machines, with an agenda for whatever else happens at a set second."""
 
     def __init__(self):
         self.now = 0
@@ -76,6 +78,12 @@ class World:
                 for part, wait in enumerate(waits, start=2):
                     self.later(wait, lambda _process, part=part: self.put(Job.send_part(event_id, lane, part), 0))
 
+    def put_later(self, job, seconds):
+        with self._changed:
+            if job.id not in self._executions:
+                self._executions.add(job.id)
+                self.later(seconds, lambda _process: self.put(job, 0))
+
     def finish(self, queued):
         with self._changed:
             self._remove(queued)
@@ -104,7 +112,7 @@ class World:
                 if not due:
                     self._changed.notify_all()
                     return None
-                self.now = min(due)
+                self.now = max(self.now, min(due))
             self._working += 1
             self.most_at_once = max(self.most_at_once, self._working)
             self._changed.notify()
