@@ -29,6 +29,7 @@ def test_an_admin_imports_a_card_and_it_answers(make_bot, models, settings):
     assert "Welcome aboard, [Ana]." in models.last_turn
     assert "Imported by this server: mira-vale" in run(bot, "list")
     assert bot.engine.selector.casts()["server"][SERVER].triggers == ["Mira Vale", "Mira"]
+    assert "Mira Vale" in run(bot, "set", "mira", **ADMIN)
 
 
 def test_only_a_servers_admins_import_and_remove(bot, discord):

@@ -30,7 +30,8 @@ def test_the_terminal_shows_no_raw_mention_and_no_note_to_the_model(models):
     chat_json(b'{"text": "see http://127.0.0.1:9/x", "user": "me"}', models.settings)
     models.default = "Ask <@123>, or type `<@456>`."
     typed = b"/access allow user:7\n/access list\n/sharing on\nhi\n"
-    shown = run_dinah("chat", settings=models.settings, stdin=typed).stdout
+    shown = run_dinah("chat", "--name", "Wren", settings=models.settings, stdin=typed).stdout
+    assert any("Wren" in str(each["messages"]) for each in models.chats)
     assert "You: see http://127.0.0.1:9/x\n" in shown
     assert all(each in shown for each in ("@me", "@7", "#terminal", "Ask @123, or type `<@456>`"))
     assert not any(each in shown.replace("`<@456>`", "") for each in ("<@", "<#"))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from dinah.core.errors import SettingsError
-from dinah.operating.bundle_prompts import MAX_BYTES, ship
+from dinah.operating.bundle_prompts import MAX_BYTES, check_prompts, ship
 from tests.support.emulator import OWN_PROMPTS
 
 
@@ -16,6 +16,13 @@ def mine(tmp_path):
 def save(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
+
+
+def test_ones_own_machine_is_not_held_to_a_stacks_size(mine, make_chat):
+    save(mine / "personas/zoe/portrait.png", bytes(MAX_BYTES))
+    engine = make_chat(DINAH_PROMPTS=str(mine)).engine
+    check_prompts(engine)
+    assert "zoe" in engine.library.persona_ids()
 
 
 def test_only_what_dinah_reads_is_shipped(mine):

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from starlette.responses import Response
 
 from dinah import Companion, Turn
 from dinah.core.errors import StoreError
@@ -157,6 +158,13 @@ def test_a_job_that_is_tried_again_does_not_call_again(bot, server, models, monk
     assert not fails
     assert "4471" in models.last_turn
     assert server.calls == BOOKED
+
+
+def test_a_server_that_was_down_before_the_call_is_said_not_to_have_run_it(bot, server, models):
+    chat = ask(bot, models, BOOK)
+    server.fault = Response(status_code=503)
+    press(bot, chat)
+    assert "was not carried out" in models.last_turn
 
 
 def test_a_job_that_died_during_the_call_says_that_it_may_have_run(bot, server, models, monkeypatch):

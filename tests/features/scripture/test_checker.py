@@ -182,6 +182,11 @@ def test_a_hadith_is_checked_against_a_collection_and_no_running_number_is_shown
     assert judged(text, checker)[:2] == [("hadith", "verified", source), ("hadith", "not_found", "")]
 
 
+def test_the_verse_with_just_those_words_is_the_source():
+    assert judged("﴿إن مع العسر يسرا﴾") == [("verse", "verified", "94:6")]
+    assert judged("﴿إن مع العسر يسرا﴾ (94:5)") == [("verse", "verified", "94:5")]
+
+
 def test_a_negation_may_stand_outside_the_marks_but_may_not_be_dropped(tmp_path):
     assert judged(f"فهو لا ﴿{EASE.removeprefix('لا ')}﴾") == [("verse", "verified", "2:286")]
     saying = "يؤمن أحدكم حتى يحب لأخيه ما يحب لنفسه"

@@ -44,14 +44,14 @@ _HERE = "terminal"  # the server and the channel that the terminal stands for, s
 
 
 class TerminalChat:
-    def __init__(self, settings: Settings, persona: str | None, *, explain: bool) -> None:
+    def __init__(self, settings: Settings, persona: str | None, *, explain: bool, name: str | None = None) -> None:
         self._console = Console(highlight=False)
         self._engine = started(LocalEngine(settings, show=self._show_unasked))
         self._chosen = self._choice()
         self._chat = LocalChat(self._engine, persona or self._chosen)
         self._persona = self._chat.persona
         self._say = self._engine.messages.under("terminal")
-        self._explain = explain
+        self._explain, self._name = explain, name
         self._lines = self._typed_lines()
 
     def run(self) -> None:
@@ -158,6 +158,7 @@ class TerminalChat:
             at=now,
             zone=None if self._engine.context.zone(USER, _HERE) else machine_zone() or now.tzinfo,
             user=USER,
+            name=self._name,
             manages_server=True,
             moderates=True,
             is_admitted=True,

@@ -20,6 +20,7 @@ from dinah.runtime.lazy_types import load_types_on_use
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # at Python's 700, a quarter of the imports' time goes on collecting
 
 _INTERRUPTED = 130  # as a shell reports it
+_LONGEST_NAME = 32  # as on Discord
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 discord_app = typer.Typer(no_args_is_help=True, help="Set the bot up on Discord.")
@@ -65,8 +66,11 @@ def chat(
     persona: PersonaOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line in, one out.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show the prompt, the strategy and why.")] = False,
+    name: Annotated[str | None, typer.Option(help="What you are called, as by a display name on Discord.")] = None,
 ) -> None:
     """Chat in the terminal."""
+    if name is not None and (as_json or not 0 < len(name) <= _LONGEST_NAME):
+        raise typer.BadParameter(f"it takes 1 to {_LONGEST_NAME} characters, and no --json.", param_hint="--name")
     stop_soon_after_interrupt(_INTERRUPTED if as_json else 0)
     from dinah.cli.chat import TerminalChat
     from dinah.cli.json_lines import serve_lines
@@ -75,7 +79,7 @@ def chat(
     if as_json:
         serve_lines(read_settings(), persona, explain=explain)
     else:
-        TerminalChat(read_settings(), persona, explain=explain).run()
+        TerminalChat(read_settings(), persona, explain=explain, name=name).run()
 
 
 @app.command()

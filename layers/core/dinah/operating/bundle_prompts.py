@@ -18,24 +18,31 @@ _LONGEST_DESCRIPTION = 100
 
 
 def shipped_files(folder: Path) -> dict[Path, Path]:
+    """Raises SettingsError past a stack's limit."""
+    files = _readable_files(folder)
+    if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
+        raise SettingsError(f"{folder} is over a stack's limit of {MAX_BYTES:,} bytes.")
+    return files
+
+
+def _readable_files(folder: Path) -> dict[Path, Path]:
     """By their place in the folder. Only the subfolders that Dinah reads go, without hidden files or code."""
     known = PromptFolders().entries()
     waiting = [path for path in sorted(folder.iterdir()) if path.name.lower() in known]
-    files, size = {}, 0
+    files = {}
     for count, path in enumerate(waiting):  # it grows along the way
         if path.is_dir():
             waiting += [each for each in sorted(path.iterdir()) if not each.name.startswith(".")]
         elif path.is_file() and path.suffix != ".py":
             files[path.relative_to(folder)] = path
-            size += path.stat().st_size
-        if size > MAX_BYTES or count >= MAX_FILES:
-            raise SettingsError(f"{folder} is over a stack's limit of {MAX_BYTES:,} bytes or {MAX_FILES:,} files.")
+        if count >= MAX_FILES:
+            raise SettingsError(f"{folder} is over the limit of {MAX_FILES:,} files.")
     return files
 
 
 def check_prompts(engine: LocalEngine) -> None:
     """Reads now all that a turn would read later. Raises SettingsError."""
-    for path in shipped_files(engine.settings.prompts).values() if engine.settings.prompts else ():
+    for path in _readable_files(engine.settings.prompts).values() if engine.settings.prompts else ():
         if path.suffix.lower() in (".md", ".toml"):
             (read_toml if path.suffix.lower() == ".toml" else read_text)(path)
     for name in {engine.settings.persona, *engine.library.persona_ids()}:

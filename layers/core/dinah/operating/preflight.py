@@ -13,7 +13,7 @@ from dinah.core.errors import SettingsError
 from dinah.core.settings import Settings
 from dinah.llm.providers import OPENAI_URL
 from dinah.memory.indexes.factory import open_index
-from dinah.operating.bundle_prompts import check_prompts
+from dinah.operating.bundle_prompts import check_prompts, shipped_files
 from dinah.operating.scratch import scratch_engine
 from dinah.operating.stack_settings import BASE_URL, FIELDS, PROMPTS, SECRETS, STORE, StackSettings
 from dinah.runtime import features
@@ -45,6 +45,8 @@ def read_for_aws(values: Mapping[str, str], prompts: Path, aws_endpoint: str) ->
     check_postgres_address(settings)
     features.checked(settings)
     open_index(settings)
+    if settings.prompts:
+        shipped_files(settings.prompts)  # for its limit
     with scratch_engine(settings) as engine:
         check_prompts(engine)
         engine.models()

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
@@ -88,7 +89,7 @@ class _Counted(httpx2.AsyncByteStream):
 def _ask(server: Server, seconds: float, request: Callable[[Client], Awaitable[_Result]]) -> _Result:
     """In a thread of its own: the caller may be in an event loop, and must not wait for a slow goodbye."""
     answer: Future[_Result] = Future()
-    responses = _Responses()
+    responses, asked = _Responses(), threading.Event()
 
     async def session() -> None:
         headers, hooks = server.headers | {"Accept-Encoding": "identity"}, {"response": [responses.watch]}
@@ -102,6 +103,7 @@ def _ask(server: Server, seconds: float, request: Callable[[Client], Awaitable[_
                     validate_tool_results=False,  # that would cost another request
                 ) as client,
             ):
+                asked.set()
                 answer.set_result(await request(client))
 
     ended = in_background(lambda: asyncio.run(session()))
@@ -110,7 +112,8 @@ def _ask(server: Server, seconds: float, request: Callable[[Client], Awaitable[_
     if answer.done():
         wait([ended], _CLOSING_SECONDS)
         return answer.result()
-    raise ServerFailed(responses.fault or (_cause_of(ended.exception()) if ended.done() else "slow"))
+    cause = responses.fault or (_cause_of(ended.exception()) if ended.done() else "slow")
+    raise ServerFailed(cause, may_have_arrived=not ended.done() or asked.is_set())
 
 
 def _cause_of(error: BaseException | None) -> Cause:

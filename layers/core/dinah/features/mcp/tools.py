@@ -19,7 +19,7 @@ from dinah.core.store import Change, Put, Record
 from dinah.core.tools import InvalidArguments, Tool, Toolset
 from dinah.core.turns import Reply
 from dinah.features.mcp import waiting
-from dinah.features.mcp.failures import Cause, ServerFailed
+from dinah.features.mcp.failures import ServerFailed
 from dinah.features.mcp.offers import Offers, sdk, tool_name
 from dinah.features.mcp.results import MAX_PICTURE_BYTES, ResultReader
 from dinah.features.mcp.settings import Server
@@ -72,8 +72,9 @@ class McpTools(Toolset):
         call = _Call(*self._by_name[name], waiting.spelt(arguments))
         if len(call.arguments) > MAX_ARGUMENT_CHARACTERS:
             raise InvalidArguments(f"they may have {MAX_ARGUMENT_CHARACTERS:,} characters in all. Nothing was run.")
+        # A turn waits for a server only once.
         if failed := [each for each in self._earlier(asker, "failed") if each["server"] == call.server]:
-            return self._failure(asker, call, failed[0]["cause"])  # so that a turn waits for a server only once
+            return self._failure(asker, call, ServerFailed(failed[0]["cause"], may_have_arrived=False))
         if reason := self._why_ask(asker, call):
             return self._question(asker, call, reason)
         return self._run(asker, call)
@@ -138,7 +139,7 @@ class McpTools(Toolset):
         if "result" in record.data:
             return Outgoing.from_dict(record.data["result"])
         if "pressed_by" in record.data:
-            return self._failure(asker, call, "interrupted")
+            return self._failure(asker, call, ServerFailed("interrupted"))
         expires_at = int((self._context.clock.now() + WAITS).timestamp())
         record = replace(record, data=record.data | {"pressed_by": asker.event_id}, expires_at=expires_at)
         try:
@@ -158,7 +159,7 @@ class McpTools(Toolset):
             result = sdk().call_tool(self._servers[call.server], call.tool, json.loads(call.arguments), seconds)
         except ServerFailed as failed:
             log.warning("outside tool failed", extra=loggable(failed) | {"server": call.server})
-            return self._failure(asker, call, failed.cause)
+            return self._failure(asker, call, failed)
         say = self._context.messages.under("mcp.result", asker.locale)
         earlier = (*self._earlier(asker, "done"), *self._earlier(asker, "error"))
         text, files = ResultReader(
@@ -173,9 +174,9 @@ class McpTools(Toolset):
         data = call.data(status, text=text, picture_bytes=size * 3 // 4)
         return Outgoing(Reply(messages=[quoted_file(heading, text)], delays=[0.0], data=data), files=files)
 
-    def _failure(self, asker: Asker, call: _Call, cause: Cause) -> Outgoing:
-        say = self._context.messages.under("mcp", asker.locale)
+    def _failure(self, asker: Asker, call: _Call, failed: ServerFailed) -> Outgoing:
+        say, cause = self._context.messages.under("mcp", asker.locale), failed.cause
         error = say("failed", server=call.server, tool=call.tool, cause=say(f"cause.{cause}"))
-        if asker.approval and cause not in ("denied", "no_sdk"):
-            error += f" {say('may_have_run')}"
+        if asker.approval:
+            error += f" {say('may_have_run' if failed.may_have_arrived else 'not_run')}"
         return Outgoing(Reply(error=error, data=call.data("failed", cause=cause)))

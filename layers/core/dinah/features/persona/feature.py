@@ -74,13 +74,13 @@ class PersonaCommand(Feature):
     def _find(self, call: Incoming, person: str | None = None) -> Persona:
         name, offered = typed_name(call).lower(), self._selector.offered_in(call.server)
         offered |= self._selector.offered_in(person) if person else {}
-        if not (
-            persona_id := offered.get(name)
-            or offered.get(handle_for(name))
-            or offered.get(handle_for(name.removeprefix("the ")))
-        ):
+        for handle in (name, handle_for(name), handle_for(name.removeprefix("the "))):
+            if handle in offered:
+                return self._library.persona(offered[handle])
+        personas = map(self._library.persona, set(offered.values()))
+        if len(called := [each for each in personas if name in map(str.lower, each.file.triggers)]) != 1:
             raise Refused("persona.unknown", choices=", ".join(offered))
-        return self._library.persona(persona_id)
+        return called[0]
 
 
 def _place(call: Incoming) -> Place:

@@ -38,9 +38,10 @@ class Match:
 
 
 def exact_passages(quran: Quran, letters: Sequence[str]) -> list[Passage]:
-    """Every place that has just these words, in either spelling."""
-    found = {each.passage(start, start + len(letters)) for each in quran.spellings for start in _starts(each, letters)}
-    return sorted(found)
+    """Every place that has just these words, in either spelling. Those with an "and" joined on come last."""
+    places = ((each, start) for each in quran.spellings for start in _starts(each, letters))
+    found = {(each.letters[at] != letters[0], each.passage(at, at + len(letters))) for each, at in places}
+    return list(dict.fromkeys(passage for _, passage in sorted(found)))
 
 
 def drops_a_negation(quran: Quran, letters: Sequence[str]) -> bool:
