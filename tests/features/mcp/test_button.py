@@ -160,6 +160,12 @@ def test_a_job_that_is_tried_again_does_not_call_again(bot, server, models, monk
     assert server.calls == BOOKED
 
 
+def test_she_knows_that_a_call_was_cancelled(bot, models):
+    press(bot, ask(bot, models, BOOK), "Cancel")
+    bot.chat("did that get booked?")
+    assert "Cancelled. Nothing was sent." in models.last_prompt
+
+
 def test_a_server_that_was_down_before_the_call_is_said_not_to_have_run_it(bot, server, models):
     chat = ask(bot, models, BOOK)
     server.fault = Response(status_code=503)

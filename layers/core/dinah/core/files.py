@@ -63,9 +63,7 @@ def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> Decoded:
     except OSError as error:
         raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeError as error:
-        raise SettingsError(
-            f"{path} is not a text file. Save it as UTF-8, or unpack it if it is zipped."
-        ) from error
+        raise SettingsError(f"{path} is not a text file. Save it as UTF-8, or unpack it if it is zipped.") from error
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

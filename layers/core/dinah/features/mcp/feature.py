@@ -14,7 +14,7 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.store import Delete, Record
 from dinah.core.text import one_line
 from dinah.core.tools import Toolset
-from dinah.core.turns import DM
+from dinah.core.turns import DM, Scope
 from dinah.features.mcp import waiting
 from dinah.features.mcp.failures import ServerFailed
 from dinah.features.mcp.offers import OFFER, allowed_tools, ask_all
@@ -25,6 +25,9 @@ from dinah.features.mcp.tools import McpTools
 from dinah.llm.chat_models import options_for
 from dinah.llm.model import estimate_tokens
 from dinah.media.reader import MediaReader
+from dinah.memory.audience import Audience
+from dinah.memory.history import WINDOW
+from dinah.memory.indexed_history import IndexedHistory
 from dinah.personas.library import Library
 
 _MOST_NAMED = 100
@@ -74,8 +77,18 @@ class Mcp(Feature):
         record = self._pressed(call)
         if record.data.keys() & {"pressed_by", "answered_by"}:
             raise Refused("mcp.used")
+        self._tell_her(call, record.data)
         self.context.store.write(Delete(record.partition, record.key))
         return self.context.say(call, "mcp.cancelled")
+
+    def _tell_her(self, call: Incoming, data: Mapping[str, Any]) -> None:
+        """The answer to the press joins the reply that asked, or she would go on pointing to its button."""
+        persona, said = self._library.persona(data["persona"]), self.context.text(call, "mcp.cancelled")
+        audience = Audience.of(persona.id, persona.file.kind, Scope.of(data["place"], call.user))
+        history = IndexedHistory(self.context.store, self.context.clock, audience)
+        for each in history.before(None, WINDOW):
+            if each.event_id == data.get("asked_in") and each.reply and said not in each.reply:
+                history.rewrite(each, replace(each, reply=[*each.reply, said]), self.context.clock.now())
 
     def _pressed(self, call: Incoming) -> Record:
         if call.options.get("for", call.user) != call.user:

@@ -95,6 +95,7 @@ class McpTools(Toolset):
         for each in self._earlier(asker, "waiting"):
             data = {"server": each["server"], "tool": each["tool"], "arguments": waiting.spelt(each["arguments"])}
             data |= {"persona": asker.persona, "place": asker.place, "private": asker.has_private_result}
+            data |= {"asked_in": asker.event_id}
             record = WAITING.document(user=asker.user, id=each["id"]).read(self._context.store)
             changes.append(Put(replace(record, data=data, expires_at=expires_at)))
         if asker.approval:
