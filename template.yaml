@@ -89,9 +89,14 @@ Parameters:
     AllowedValues: [512, 3008]
   PacingWorkflow:
     Type: String
-    Description: What times a reply's later parts. EXPRESS costs less, and keeps no history.
-    Default: STANDARD
+    Description: What times a reply's later parts. STANDARD keeps a history of its runs, and costs ten times as much.
+    Default: EXPRESS
     AllowedValues: [STANDARD, EXPRESS]
+  KeepWarm:
+    Type: String
+    Description: Call the worker every five minutes, so that one copy is ready for a turn.
+    Default: "true"
+    AllowedValues: ["false", "true"]
   VjudgeGroup:
     Type: String
     Description: The default club's vjudge group. May be empty, and each server may set its own.
@@ -135,6 +140,7 @@ Parameters:
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasLittleMemory: !Equals [!Ref MaxMemory, 512]
+  KeepsWarm: !Equals [!Ref KeepWarm, "true"]
   UsesPostgres: !Equals [!Ref Postgres, "true"]
   UsesPinecone: !Equals [!Ref Pinecone, "true"]
   UsesMcp: !Equals [!Ref Mcp, "true"]
@@ -487,6 +493,13 @@ Resources:
           Properties:
             Name: !Sub ${AWS::StackName}-round
             ScheduleExpression: rate(60 minutes)
+        Warm:
+          Type: ScheduleV2
+          Properties:
+            Name: !Sub ${AWS::StackName}-warm
+            ScheduleExpression: rate(5 minutes)
+            State: !If [KeepsWarm, ENABLED, DISABLED]
+            Input: '{"warm": true}'
 
   WorkerLogs:
     Type: AWS::Logs::LogGroup
@@ -706,8 +719,12 @@ Resources:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/dinah/${AWS::StackName}/staged/*/DINAH_STORE
 
   # One for each number of parts: a state that chose between them would be billed for every reply.
+  # A change of type replaces them. The old ones are kept, at no cost, since deleting one drops the parts that it holds.
+  # Express may run a reply's parts twice. The queue drops a repeated id, and the outbox a part that has been sent.
   Pacing:
     Type: AWS::Serverless::StateMachine
+    UpdateReplacePolicy: Retain
+    DeletionPolicy: Delete
     Properties:
       Type: !Ref PacingWorkflow
       DefinitionUri: infra/pacing/two_parts.asl.json
@@ -718,6 +735,8 @@ Resources:
 
   PacingOfThree:
     Type: AWS::Serverless::StateMachine
+    UpdateReplacePolicy: Retain
+    DeletionPolicy: Delete
     Properties:
       Type: !Ref PacingWorkflow
       DefinitionUri: infra/pacing/three_parts.asl.json
