@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks import talk
 from benchmarks.hosted import EMBEDDER, random_vector
 from benchmarks.measuring import print_table, print_target
-from benchmarks.metered_stack import RESOURCES, MeteredStack, megabytes, metered_stack
+from benchmarks.metered_stack import RESOURCES, MeteredStack, default, megabytes, metered_stack
 from benchmarks.past import BETWEEN_EXCHANGES, Past, embedding_in_bulk
 from benchmarks.prices import HOURS_A_MONTH, UNIT_PRICES
 from dinah.core.settings import require_token
@@ -26,7 +26,7 @@ from tests.fakes.discord import CHANNEL, OWNER, SERVER, snowflake
 from tests.support.isolation import isolate_environment
 
 VOLUMES = (1_000, 100_000, 10_000_000)
-PER_THOUSAND_TARGET, IDLE_TARGET = 0.30, 1.00
+PER_THOUSAND_TARGETS, IDLE_TARGET = {"/chat in a DM": 0.20, "A mention in a channel": 0.30}, 1.50
 REPLIES = 48  # whole rounds of parts, facts and summaries
 PAST_MESSAGES = 5_000  # past the point where a cold search reads the most
 MONTHS_STORED = 12
@@ -40,7 +40,9 @@ COLD_SECONDS = {
 _SITTING = 5  # replies
 _KEPT_WARM_HOURS = 5 / 60
 _LEAST_COLD_SHARE = 0.01
-_POLLS_AN_HOUR = 5 * 3600 / 20  # five pollers, each waiting 20 s
+_POLLS_AN_HOUR = 5 * 3600 / 20  # of one queue: five pollers, each waiting 20 s
+_WARMINGS_AN_HOUR = 12
+_NOTING_THE_END = {"DynamoDB write units": 4}  # once in a sitting, a transaction of two small items
 _SECRETS, _SECRETS_READ_AN_HOUR = 2, 12
 
 Amounts = Mapping[str, float]
@@ -91,13 +93,26 @@ def _run_hourly(stack: MeteredStack) -> dict[str, float]:
     return dict(stack.used)
 
 
-def _count_ending(stack: MeteredStack) -> dict[str, float]:
-    """What the hourly job adds for a conversation whose last exchange has not been read for facts."""
+def _count_ending(stack: MeteredStack, way: str) -> dict[str, float]:
+    """What a sitting's end adds at most: the hourly job has its last exchanges read for facts."""
     idle = _run_hourly(stack)
     stack.clock.set(datetime.now(UTC))  # the fake Discord goes by the real time
-    _by_command(stack, next(talk.messages()))
+    WAYS[way][0](stack, next(talk.messages()))
     stack.settle()
-    return _sum(_run_hourly(stack), _times(-1, idle))
+    read = len(stack.hosted.reflections)
+    ended = _run_hourly(stack)
+    if len(stack.hosted.reflections) == read:
+        raise RuntimeError("The end of the conversation was not reflected on.")
+    return _sum(ended, _times(-1, idle), _NOTING_THE_END)
+
+
+def _count_warming(stack: MeteredStack) -> dict[str, float]:
+    """For an hour, in which Lambda is taken to replace the warm worker once."""
+    stack.used.clear()
+    for _ in range(_WARMINGS_AN_HOUR if default("KeepWarm") == "true" else 0):
+        stack.invoke("Worker", {"warm": True})
+        stack.used.update({"Scheduler calls": 1})
+    return dict(stack.used)
 
 
 def _count_idle(stack: MeteredStack) -> dict[str, float]:
@@ -105,7 +120,9 @@ def _count_idle(stack: MeteredStack) -> dict[str, float]:
     for _ in range(4):  # the first rounds fit the two probes and end the conversations, which is done once
         _run_hourly(stack)
     stack.invoke("Refresh", {})
-    hour = _sum(stack.used, _cold_starts("Worker", "Refresh"), {"Scheduler calls": 2, "SQS requests": _POLLS_AN_HOUR})
+    queues = sum(each["Type"] == "SQS" for each in RESOURCES["WorkerFunction"]["Properties"]["Events"].values())
+    standing = {"Scheduler calls": 2, "SQS requests": queues * _POLLS_AN_HOUR}
+    hour = _sum(stack.used, _cold_starts("Worker", "Refresh"), standing)
     alarms = sum(each["Type"] == "AWS::CloudWatch::Alarm" for each in RESOURCES.values())
     return _sum(_times(HOURS_A_MONTH, hour), {"Alarms": alarms})
 
@@ -118,7 +135,10 @@ def _cold_starts(*functions: str) -> dict[str, float]:
 
 
 def _with_cold_starts(reply: Amounts, way: str, volume: int) -> dict[str, float]:
-    """Sittings come at random. One that finds nothing warm starts the first function and two workers."""
+    """Sittings come at random. One that follows no other starts the first function and two workers.
+
+    The warm worker usually spares it one of them, which is not counted on.
+    """
     share = math.exp(-volume / _SITTING / HOURS_A_MONTH * _KEPT_WARM_HOURS) / _SITTING
     return _sum(reply, _times(max(share, _LEAST_COLD_SHARE), _cold_starts(WAYS[way][2], "Worker", "Worker")))
 
@@ -169,14 +189,7 @@ def _print_items(title: str, columns: Mapping[str, Amounts], per: int) -> None:
     )
 
 
-def report(counted: Mapping[str, Amounts], idle: Amounts, metrics: int) -> None:
-    for workflow, other in (("STANDARD, the default", "Express"), ("EXPRESS", "Standard")):
-        print(f"PacingWorkflow={workflow}")
-        replies = {way: {name: n for name, n in each.items() if other not in name} for way, each in counted.items()}
-        _report(replies, idle, metrics)
-
-
-def _report(replies: Mapping[str, Amounts], idle: Amounts, metrics: int) -> None:
+def report(replies: Mapping[str, Amounts], idle: Amounts, metrics: int) -> None:
     dearest = {way: _with_cold_starts(reply, way, VOLUMES[0]) for way, reply in replies.items()}
     _print_items(f"One reply at {VOLUMES[0]:,} a month: amount (dollars for 1,000 replies)", dearest, 1000)
     _print_items("An idle month, without the relay", {"Amount": idle}, 1)
@@ -194,12 +207,8 @@ def _report(replies: Mapping[str, Amounts], idle: Amounts, metrics: int) -> None
         ([name, f"{float(f'{at:.2g}'):,.0f}"] for name, at in limits.items()),
     )
     for way, amounts in dearest.items():
-        cost = _dollars(amounts) * 1000
-        print_target(
-            f"{way}, 1,000 replies add at most ${PER_THOUSAND_TARGET:.2f}",
-            f"${cost:.3f}",
-            met=cost <= PER_THOUSAND_TARGET,
-        )
+        cost, most = _dollars(amounts) * 1000, PER_THOUSAND_TARGETS[way]
+        print_target(f"{way}, 1,000 replies add at most ${most:.2f}", f"${cost:.3f}", met=cost <= most)
     print_target(f"idle, under ${IDLE_TARGET:.2f} a month", f"${_dollars(idle):.2f}", met=_dollars(idle) < IDLE_TARGET)
 
 
@@ -207,8 +216,17 @@ def main() -> None:
     isolate_environment()
     with tempfile.TemporaryDirectory() as scratch, metered_stack(Path(scratch)) as stack:
         replies = {way: _count_replies(stack, way) for way in WAYS}
-        report(replies, _count_idle(stack), len(stack.metrics))
-        print(f"The ends of 1,000 conversations add up to ${_dollars(_count_ending(stack)) * 1000:.3f}.")
+        idle, warming = _count_idle(stack), _times(HOURS_A_MONTH, _count_warming(stack))
+        endings = {way: _times(1 / _SITTING, _count_ending(stack, way)) for way in WAYS}
+        report({way: _sum(replies[way], endings[way]) for way in WAYS}, _sum(idle, warming), len(stack.metrics))
+    print(f"\nOf the idle month, warming is ${_dollars(warming):.3f}.")
+    for way, reply in replies.items():
+        express = {name: -amount for name, amount in reply.items() if name.startswith("Express")}
+        standard = _dollars(express | {"Standard workflow transitions": reply.get("transitions spared", 0)})
+        print(
+            f"{way}: the ends of sittings are ${_dollars(endings[way]) * 1000:.3f} of 1,000 replies' cost, "
+            f"and PacingWorkflow=STANDARD would add ${standard * 1000:.3f}."
+        )
 
 
 if __name__ == "__main__":

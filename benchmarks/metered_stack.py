@@ -42,10 +42,14 @@ _TEMPLATE = yaml.load((ROOT / "template.yaml").read_text("utf-8"), yaml.BaseLoad
 RESOURCES = _TEMPLATE["Resources"]
 
 
+def default(parameter: str) -> str:
+    return str(_TEMPLATE["Parameters"][parameter]["Default"])
+
+
 def megabytes(function: str) -> int:
     size = RESOURCES[f"{function}Function"]["Properties"]["MemorySize"]
     size = size[-1] if isinstance(size, list) else size  # on an account with no cap
-    return int(size if size.isdigit() else _TEMPLATE["Parameters"][size]["Default"])
+    return int(size if size.isdigit() else default(size))
 
 
 class MeteredStack:
@@ -110,10 +114,14 @@ class MeteredStack:
     def _charge_timer(self, run: str) -> None:
         history = self._machines.get_execution_history(executionArn=run)["events"]
         transitions = sum(each["type"].endswith("StateEntered") for each in history) + _START_AND_END
-        steps = json.loads(self._machines.describe_execution(executionArn=run)["input"]).values()
-        seconds = sum(step["wait"] + _SECONDS_A_STEP for step in steps if isinstance(step, dict))
-        express: dict[str, Any] = {"Express workflow runs": 1, "Express workflow GB-seconds": seconds * _EXPRESS_GB}
-        self.used.update(express | {"Standard workflow transitions": transitions})
+        given = json.loads(self._machines.describe_execution(executionArn=run)["input"])
+        parts = [step for step in given.values() if isinstance(step, dict)]
+        if parts and default("PacingWorkflow") == "EXPRESS":
+            seconds = sum(part["wait"] + _SECONDS_A_STEP for part in parts)
+            express: dict[str, Any] = {"Express workflow runs": 1, "Express workflow GB-seconds": seconds * _EXPRESS_GB}
+            self.used.update(express | {"transitions spared": transitions})
+        else:  # a timed job's is always Standard
+            self.used.update({"Standard workflow transitions": transitions})
 
     def _calls(self) -> Counter[str]:
         hosted, requests = self.hosted, self.discord.requests
