@@ -56,7 +56,7 @@ class MeteredStack:
     def __init__(self, table: CountedStore, hosted: Hosted, discord: FakeDiscord, output: io.StringIO) -> None:
         self.table, self.hosted, self.discord, self._output = table, hosted, discord, output
         self.used: Counter[str] = Counter()
-        """By the names in `prices`, and also each function's seconds and Discord's requests."""
+        """By the names in `prices`, and also the functions' seconds and Discord's requests."""
         self.metrics: set[str] = set()
         self.clock = SkippingClock()
         self._sqs, self._machines = boto3.client("sqs"), boto3.client("stepfunctions")
@@ -95,8 +95,11 @@ class MeteredStack:
     def _run_a_job(self, queue: str) -> bool:
         for message in self._sqs.receive_message(QueueUrl=queue).get("Messages", []):
             self.engine.memory.archive._views._kept.clear()  # any copy of the function may get the job
+            before = self.used["seconds"]
             if self.invoke("Worker", sqs_event(message["Body"]))["batchItemFailures"]:
                 raise RuntimeError("A job failed.")
+            if queue == os.environ["DINAH_QUEUE_URL"]:  # the one whose trigger MaxConcurrency caps
+                self.used.update({"awaited seconds": self.used["seconds"] - before})
             self._sqs.delete_message(QueueUrl=queue, ReceiptHandle=message["ReceiptHandle"])
             self.used.update({"SQS requests": 3})  # sent, received, deleted
             return True
@@ -154,7 +157,6 @@ class MeteredStack:
             "Bytes sent out of AWS": calls["sent"] + requests * _HEADER_BYTES,
             "stored": table["bytes"],
             "seconds": seconds,
-            f"{function} seconds": seconds,
             "limited Discord requests": calls["limited"],
         }
         self.used.update(amounts)

@@ -9,6 +9,7 @@ from operator import getitem
 import pytest
 import yaml
 
+from benchmarks.cold_start import WARM
 from dinah.core.jobs import MAX_RECEIPTS, Job
 from dinah.core.metrics import Metric
 from dinah.features import NAMES
@@ -16,6 +17,7 @@ from dinah.jobs.responder import TOO_OLD_SECONDS
 from dinah.operating.bundle_prompts import MAX_BYTES as MAX_PROMPT_BYTES
 from dinah.runtime.cloud_bot import CloudMetrics
 from dinah.runtime.step_functions import execution_input
+from dinah.turn.pacing.parts import delays
 from tests.support.imports import feature_modules, unmet_imports
 from tests.support.processes import ROOT
 
@@ -164,6 +166,23 @@ def test_nothing_bills_by_the_hour_but_the_alarms():
     assert not any("ProvisionedConcurrencyConfig" in properties(function) for function in FUNCTIONS)
 
 
+def test_by_default_a_worker_is_warmed_before_lambda_lets_it_go():
+    warm = properties("WorkerFunction")["Events"]["Warm"]["Properties"]
+    assert (json.loads(warm["Input"]), warm["ScheduleExpression"]) == (WARM, "rate(5 minutes)")
+    assert re.findall(r"value='(\w+)'", warm["State"]) == ["KeepsWarm", "ENABLED", "DISABLED"]
+    assert TEMPLATE["Parameters"]["KeepWarm"]["Default"] == "true"
+
+
+def test_express_times_the_parts_which_fit_its_five_minutes_and_never_a_timed_job():
+    assert TEMPLATE["Parameters"]["PacingWorkflow"]["Default"] == "EXPRESS"
+    machines = [name for name, each in RESOURCES.items() if each["Type"] == "AWS::Serverless::StateMachine"]
+    assert [name for name in machines if "Type" in properties(name)] == ["Pacing", "PacingOfThree"]
+    states = json.loads((ROOT / properties("PacingOfThree")["DefinitionUri"]).read_text())["States"].values()
+    retries = [each for state in states for each in state.get("Retry", [])]
+    backing_off = sum(each["IntervalSeconds"] * (2 ** each["MaxAttempts"] - 1) for each in retries)
+    assert sum(delays(["word " * 400] * 3, characters_per_second=1)) + backing_off < 300
+
+
 def test_every_alarm_writes_to_the_operators_address():
     alarms = [name for name, resource in RESOURCES.items() if resource["Type"] == "AWS::CloudWatch::Alarm"]
     assert {tuple(properties(alarm)["AlarmActions"]) for alarm in alarms} == {("Ref Alarms",)}
@@ -219,10 +238,10 @@ def test_the_last_receipt_comes_while_discords_token_lives():
 
 
 @pytest.mark.parametrize(
-    ("machine", "delays", "waits"), [("Pacing", [2.9], [2]), ("PacingOfThree", [0.4, 2.9], [1, 2])]
+    ("machine", "pauses", "waits"), [("Pacing", [2.9], [2]), ("PacingOfThree", [0.4, 2.9], [1, 2])]
 )
-def test_a_state_machine_waits_whole_seconds_and_queues_each_part_in_turn(machine, delays, waits):
-    given = execution_input("42", "channel-7", delays)
+def test_a_state_machine_waits_whole_seconds_and_queues_each_part_in_turn(machine, pauses, waits):
+    given = execution_input("42", "channel-7", pauses)
     definition = json.loads((ROOT / properties(machine)["DefinitionUri"]).read_text())
 
     def read(path):
@@ -241,4 +260,4 @@ def test_a_state_machine_waits_whole_seconds_and_queues_each_part_in_turn(machin
         name = state.get("Next")
 
     assert done[::2] == waits
-    assert done[1::2] == [Job.send_part("42", "channel-7", part) for part in range(2, len(delays) + 2)]
+    assert done[1::2] == [Job.send_part("42", "channel-7", part) for part in range(2, len(pauses) + 2)]
