@@ -39,6 +39,14 @@ def test_no_two_features_take_the_same_name(bot):
         assert len(names) == len(set(names))
 
 
+def test_a_skill_that_is_loaded_only_if_named_has_no_other_part_in_a_turn(bot):
+    for feature in (
+        bot.engine.features[name] for name, spec in bot.engine.catalogue.specs.items() if spec.only_if_named
+    ):
+        toolset = feature.toolset()
+        assert not (feature.hooks() or toolset.for_every_persona or toolset.reaches_outside("alisa"))
+
+
 def test_every_declared_job_has_a_handler(bot):
     declared = {each.kind for spec in bot.engine.catalogue.specs.values() for each in spec.jobs}
     assert declared <= bot.engine.job_handlers().keys()

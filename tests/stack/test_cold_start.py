@@ -44,6 +44,7 @@ def test_a_warmed_worker_is_ready_for_a_turn_and_a_command_or_a_part_loads_no_li
     (answered,) = loaded_after_each(turn)
     assert warmed >= LIBRARIES
     assert len(answered - warmed) < 30, answered - warmed
+    assert not {f"dinah.features.{skill}.feature" for skill in ("club", "maths", "campus")} & answered
 
     for name in ("ping", "help", "timezone", "style", "memory show", "memory export", "persona list", "access list"):
         asked[name] = workers.ask(name)

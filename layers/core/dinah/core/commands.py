@@ -95,6 +95,10 @@ class Spec:
 
     commands: Sequence[Command] = ()
     jobs: Sequence[JobType] = ()
+    only_if_named: bool = False
+    """Its only part in a turn is a toolset that a persona must name, and that does not reach outside.
+
+    A function then does not load it for any other persona's turn."""
 
 
 class Catalogue:

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 
-import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
 from dinah.core.clock import Clock
@@ -17,7 +16,7 @@ from dinah.jobs.scheduler import Scheduler
 from dinah.runtime import features
 from dinah.runtime.parameters import Parameters
 from dinah.runtime.sqs_queue import SqsQueue
-from dinah.storage.aws import CLIENT_CONFIG, error_code
+from dinah.storage.aws import aws_client, error_code
 from dinah.storage.factory import open_store
 
 log = logging.getLogger(__name__)
@@ -43,7 +42,7 @@ class CloudQueue:
 def _start_refresh(kind: str) -> None:
     function = os.environ.get("DINAH_REFRESH_FUNCTION") or os.environ["AWS_LAMBDA_FUNCTION_NAME"]
     try:
-        client = boto3.client("lambda", config=CLIENT_CONFIG)
+        client = aws_client("lambda")
         client.invoke(FunctionName=function, InvocationType="Event", Payload=json.dumps({"task": kind}))
     except (BotoCoreError, ClientError) as error:  # the schedule will get to it
         log.warning("long job not started", extra={"kind": kind, "error": error_code(error)})

@@ -5,8 +5,9 @@ import threading
 from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from random import Random
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.commands import Handler, TurnHandler
@@ -59,13 +60,12 @@ from dinah.turn.adaptation.style_chooser import StyleChooser
 from dinah.turn.conversation import Conversation
 from dinah.turn.crisis.detector import Detector
 from dinah.turn.crisis.embedding_scorer import PROBE, EmbeddingScorer
-from dinah.turn.hooks import Deliberator, Reference, ReplyRules
 from dinah.turn.language.lexicon import Lexicon
 from dinah.turn.model_trial import SELF_TEST
-from dinah.turn.prompt.composer import PromptComposer
 from dinah.turn.safety import Safety
-from dinah.turn.services import Services
-from dinah.turn.toolkit import Skills
+
+if TYPE_CHECKING:
+    from dinah.turn.services import Services
 
 AnyTransport = TypeVar("AnyTransport", bound=Transport)
 AnyFeature = TypeVar("AnyFeature", bound=Feature)
@@ -119,12 +119,12 @@ class Engine(ABC, Generic[AnyTransport]):
         self.messages = Messages(self.folders)
         self._models: ChatModels | None = None
         self._loading = threading.Lock()
+        self._random = random
         self.transport = self._open_transport()
         self._wire_models()
         self._wire_memory()
         self._wire_jobs(queue, timer)
         self._wire_features(release)
-        self._wire_turn(random)
         self.dispatcher = Dispatcher(
             catalogue=self.catalogue,
             handlers=self._handlers(),
@@ -146,7 +146,18 @@ class Engine(ABC, Generic[AnyTransport]):
     def load(self) -> None:
         """Builds every feature and reads the safety lists. Raises SettingsError for any fault in them."""
         list(self.features.values())
+        list(self.load_for_a_turn().skills.toolsets.values())
+
+    def load_for_a_turn(self) -> "Services":
+        """As `load`, less the skills that a persona must name."""
         self.safety.load()
+        return self.services
+
+    @cached_property
+    def services(self) -> "Services":
+        from dinah.runtime.turn_services import wire_turn
+
+        return wire_turn(self, self._random)
 
     def models(self) -> ChatModels:
         """Loaded on first use, so that commands and the crisis referral work while no model does."""
@@ -234,7 +245,17 @@ class Engine(ABC, Generic[AnyTransport]):
         )
         self.sender = Sender(self.outbox, self.transport, self.scheduler, self.render)
         self.reflection = Reflection(self.memory, self.library, self.budgets, self.scheduler, self.store, self.clock)
-        self.conversation = Conversation(lambda: self.services)
+        self.conversation = Conversation(
+            services=lambda: self.services,
+            store=self.store,
+            clock=self.clock,
+            messages=self.messages,
+            measure=self.measure,
+            access=self.access,
+            library=self.library,
+            lexicon=self.lexicon,
+            safety=self.safety,
+        )
 
     def _wire_features(self, release: str | None) -> None:
         self.context = FeatureContext(
@@ -267,37 +288,6 @@ class Engine(ABC, Generic[AnyTransport]):
             return _built(kind, parts)
 
         self.features: Mapping[str, Feature] = OneByOne(features.names_with("feature"), build)
-
-    def _wire_turn(self, random: Random) -> None:
-        toolsets = LateDict(lambda: {name: found for name, each in self.features.items() if (found := each.toolset())})
-        hooks = LateList(lambda: (hook for feature in self.features.values() for hook in feature.hooks()))
-        self.services: Services = Services(
-            settings=self.settings,
-            store=self.store,
-            clock=self.clock,
-            random=random,
-            folders=self.folders,
-            messages=self.messages,
-            measure=self.measure,
-            tracer=self.tracer,
-            access=self.access,
-            budgets=self.budgets,
-            caller=self.caller,
-            models=self.models,
-            media=self.media,
-            transport=self.transport,
-            library=self.library,
-            memory=self.memory,
-            outbox=self.outbox,
-            composer=PromptComposer(self.folders, self.library),
-            lexicon=self.lexicon,
-            styles=self.styles,
-            safety=self.safety,
-            skills=Skills(toolsets, self.folders, self.messages),
-            rules=LateList(lambda: (hook for hook in hooks if isinstance(hook, ReplyRules))),
-            references=LateList(lambda: (hook for hook in hooks if isinstance(hook, Reference))),
-            deliberators=LateList(lambda: (hook for hook in hooks if isinstance(hook, Deliberator))),
-        )
 
     def _handlers(self) -> Mapping[str, Handler]:
         def find(command: str) -> Handler:

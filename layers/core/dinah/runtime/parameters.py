@@ -4,12 +4,11 @@ import math
 import os
 import time
 
-import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
 from dinah.core.errors import SettingsError, StoreError
 from dinah.core.settings import Settings
-from dinah.storage.aws import CLIENT_CONFIG, error_code
+from dinah.storage.aws import aws_client, error_code
 from dinah.storage.secrets import IN_SSM, staged_path, with_staged
 
 _STORE = "DINAH_STORE"
@@ -23,7 +22,7 @@ class Parameters:
         self._path = os.environ["DINAH_SECRETS_PATH"]
         version = os.environ.get("DINAH_SETTINGS_VERSION")
         self._staged_path = staged_path(self._path, version) if version else None
-        self._client = boto3.client("ssm", config=CLIENT_CONFIG)
+        self._client = aws_client("ssm")
         self._kept: dict[str, str] = {}
         self._read_at = -math.inf
 

@@ -4,13 +4,11 @@ import json
 import os
 from collections.abc import Callable
 
-import boto3
-
 from dinah.core.errors import DinahError, loggable
 from dinah.core.jobs import Job
 from dinah.runtime.cloud_bot import CloudBot
 from dinah.runtime.discord_bot import DiscordBot
-from dinah.storage.aws import CLIENT_CONFIG
+from dinah.storage.aws import aws_client
 from dinah.turn.model_trial import SELF_TEST, try_models
 
 _KEPT_SECONDS = 3600
@@ -36,7 +34,7 @@ def answer_self_test(job: Job, cloud: CloudBot) -> None:
         if "store" not in faults:  # a prompt is made from it
             reply = trying("model", lambda: try_models(bot.services)[0].reply)
     answer = json.dumps({"id": job.id, "faults": faults, "reply": reply})
-    boto3.client("sqs", config=CLIENT_CONFIG).send_message(QueueUrl=os.environ["DINAH_ANSWERS_URL"], MessageBody=answer)
+    aws_client("sqs").send_message(QueueUrl=os.environ["DINAH_ANSWERS_URL"], MessageBody=answer)
 
 
 def _loaded(bot: DiscordBot) -> DiscordBot:

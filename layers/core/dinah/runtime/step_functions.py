@@ -3,20 +3,23 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
 from dinah.core.errors import QueueError
 from dinah.core.jobs import Job
-from dinah.storage.aws import CLIENT_CONFIG, error_code
+from dinah.storage.aws import aws_client, error_code
+
+if TYPE_CHECKING:
+    from mypy_boto3_stepfunctions import SFNClient
 
 
 class StepFunctionsTimer:
     def __init__(self, of_two_parts: str, of_three_parts: str, of_a_timed_job: str, of_a_background_job: str) -> None:
         self._pacing = {1: of_two_parts, 2: of_three_parts}  # by the number of delays
         self._of_a_timed_job, self._of_a_background_job = of_a_timed_job, of_a_background_job
-        self._client = boto3.client("stepfunctions", config=CLIENT_CONFIG)
 
     def start(self, event_id: str, lane: str, delays: Sequence[float]) -> None:
         self._run(self._pacing[len(delays)], event_id, execution_input(event_id, lane, delays))
@@ -24,6 +27,11 @@ class StepFunctionsTimer:
     def put_later(self, job: Job, seconds: float) -> None:
         given = {"wait": math.ceil(seconds), "lane": job.lane, "id": job.id, "job": job.to_json()}
         self._run(self._of_a_background_job if job.is_for_background_queue else self._of_a_timed_job, job.id, given)
+
+    @cached_property
+    def _client(self) -> "SFNClient":
+        client: SFNClient = aws_client("stepfunctions")
+        return client
 
     def _run(self, machine: str, name: str, given: Mapping[str, object]) -> None:
         try:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-import boto3
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.utilities.batch import SqsFifoPartialProcessor, process_partial_response
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
@@ -29,7 +28,7 @@ from dinah.runtime.lazy_types import load_types_on_use
 from dinah.runtime.loading import loading_for_good
 from dinah.runtime.self_test import answer_self_test
 from dinah.runtime.step_functions import StepFunctionsTimer
-from dinah.storage.aws import CLIENT_CONFIG
+from dinah.storage.aws import aws_client
 from dinah.transports.discord.delivery import send_unrecorded
 from dinah.transports.discord.queued import read_job
 from dinah.transports.discord.rest import DiscordClient
@@ -42,6 +41,7 @@ _SECONDS_FOR_SENDING = 25
 _ORDINARY_JOB_SECONDS = 95  # a deep turn sets its own deadline
 _MACHINES = ("DINAH_STATE_MACHINE", "DINAH_STATE_MACHINE_OF_THREE", "DINAH_TIMER", "DINAH_BACKGROUND_TIMER")
 _LIGHT_KINDS = (JobKind.COMMAND, JobKind.SEND, JobKind.HOURLY)  # these load only the feature that they use
+_TURN_KINDS = (JobKind.TURN, JobKind.MESSAGE)
 _FOR_A_MODEL = (
     "dinah.llm.endpoint_chat",
     "dinah.llm.endpoint_embedder",
@@ -49,13 +49,6 @@ _FOR_A_MODEL = (
     "openai.resources.embeddings",
     "openai.resources.models",
 )
-_FOR_A_TURN = ("dinah.turn.graph", *_FOR_A_MODEL)
-# Each would be imported where it is used, but more slowly.
-_LIBRARIES: dict[str, tuple[str, ...]] = {
-    JobKind.TURN: _FOR_A_TURN,
-    JobKind.MESSAGE: _FOR_A_TURN,
-    JobKind.REFLECT: _FOR_A_MODEL,
-}
 
 
 class WorkerFunction:
@@ -93,18 +86,24 @@ class WorkerFunction:
             return
         try:
             with loading_for_good():
-                rehearse(self._ready_for(JobKind.TURN).services)
+                bot = self._ready_for(JobKind.TURN)
+                bot.load()
+                rehearse(bot.services)
             self._is_warm = True
         except DinahError as error:  # nobody is waiting, and the next job will raise the alarm
             self._log.warning("not warmed", extra=loggable(error))
 
     def _ready_for(self, kind: str) -> DiscordBot:
+        """What is imported here would also be where it is used, but more slowly."""
         bot = self._cloud.wire()
-        if kind not in _LIGHT_KINDS:
-            with loading_for_good():
+        with loading_for_good():
+            if kind in _TURN_KINDS:
+                bot.load_for_a_turn()
+                _import("dinah.turn.graph", *_FOR_A_MODEL)
+            elif kind == JobKind.REFLECT:
+                _import(*_FOR_A_MODEL)
+            elif kind not in _LIGHT_KINDS:
                 bot.load()
-                for module in _LIBRARIES.get(kind, ()):
-                    import_module(module)
         return bot
 
     def _handle(self, record: SQSRecord, seconds_left: float) -> None:
@@ -143,6 +142,11 @@ class WorkerFunction:
             return None
 
 
+def _import(*modules: str) -> None:
+    for module in modules:
+        import_module(module)
+
+
 def _say_not_set_up(incoming: Incoming, address: Address, error: DinahError, client: DiscordClient) -> None:
     folders = PromptFolders()
     messages, risk = Messages(folders), Detector(Lexicon(folders)).assess(incoming.text)
@@ -161,6 +165,6 @@ def _hurry_retry(record: SQSRecord, seconds: int) -> None:
     """Left alone, the job would return only after the function's whole timeout."""
     queue = "DINAH_QUEUE_URL" if _is_from_main_queue(record) else "DINAH_BACKGROUND_QUEUE_URL"
     with suppress(BotoCoreError, ClientError):
-        boto3.client("sqs", config=CLIENT_CONFIG).change_message_visibility(
+        aws_client("sqs").change_message_visibility(
             QueueUrl=os.environ[queue], ReceiptHandle=record.receipt_handle, VisibilityTimeout=seconds
         )

@@ -1,10 +1,12 @@
-"""What every boto3 client of ours shares."""
+"""What every AWS client of ours shares."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from botocore.config import Config
 from botocore.exceptions import ClientError
+from botocore.session import get_session
 from tenacity import Retrying, retry_if_exception, wait_exponential
 
 from dinah.core.clock import Deadline
@@ -18,6 +20,13 @@ NOT_STARTED = {
     "CodeArtifactUserPendingException",
 }
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 2.0
+
+_session = cache(get_session)
+
+
+def aws_client(service: str, region: str | None = None) -> Any:
+    """The client that boto3 would give. Importing that would add a twentieth to a command's cold start."""
+    return _session().create_client(service, region, config=CLIENT_CONFIG)
 
 
 def error_code(error: Exception) -> str:

@@ -4,17 +4,19 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import boto3
 from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
 
 from dinah.core.clock import Clock
 from dinah.core.errors import Conflict, StoreError
 from dinah.core.store import DEPLOYMENT, FORMAT, SCAN_PAGE, Change, Delete, Put, Record
-from dinah.storage.aws import CLIENT_CONFIG, error_code
+from dinah.storage.aws import aws_client, error_code
 from dinah.storage.encoding import check_changes, encode_data
 from dinah.storage.migrations import with_data
+
+if TYPE_CHECKING:
+    from mypy_boto3_dynamodb import DynamoDBClient
 
 _COUNTERS = "counters"  # their partition; each counter is an attribute with this prefix:
 _COUNTER = "count_"
@@ -35,7 +37,7 @@ class DynamoDbStore:
         self._clock = clock
         with self._translating_errors():
             # The AWS CLI reads AWS_REGION, and boto3 does not.
-            self._client = boto3.client("dynamodb", os.environ.get("AWS_REGION") or None, config=CLIENT_CONFIG)
+            self._client: DynamoDBClient = aws_client("dynamodb", os.environ.get("AWS_REGION") or None)
         for operation in ("PutItem", "UpdateItem"):  # a transaction carries a token, which makes a repeat harmless
             self._client.meta.events.register_first(f"needs-retry.dynamodb.{operation}", _stop_if_in_doubt)
 

@@ -4,24 +4,31 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from dinah.core.clock import Deadline
+from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import ModelError, ModelFailure, Refused, SettingsError, StoreError, loggable
 from dinah.core.incoming import Incoming
 from dinah.core.limits import MAX_MESSAGE_CHARACTERS
-from dinah.core.messages import WITHOUT_A_LOCALE
-from dinah.core.metrics import Metric
+from dinah.core.messages import WITHOUT_A_LOCALE, Messages
+from dinah.core.metrics import Measure, Metric
 from dinah.core.outgoing import Outgoing
-from dinah.core.store import joined
+from dinah.core.store import Store, joined
 from dinah.core.transport import ShowProgress, no_progress
 from dinah.llm.spending import Payer, charging
 from dinah.memory import keys
 from dinah.memory.audience import Audience
+from dinah.personas.library import Library
+from dinah.policy.access import Access
 from dinah.turn.crisis.detector import Risk
-from dinah.turn.hooks import Deliberation
-from dinah.turn.services import Services
-from dinah.turn.state import AfterShape, Context, RiskNote
+from dinah.turn.language.lexicon import Lexicon
+from dinah.turn.safety import Safety
 from dinah.turn.unanswered import mark_unanswered
+
+if TYPE_CHECKING:
+    from dinah.turn.hooks import Deliberation
+    from dinah.turn.services import Services
+    from dinah.turn.state import AfterShape, Context
 
 log = logging.getLogger(__name__)
 
@@ -33,15 +40,23 @@ class Explained:
     """An answer with how it came about, for `--explain` and the evaluations."""
 
     outgoing: Outgoing
-    state: AfterShape | None = None
+    state: "AfterShape | None" = None
     """None unless a reply was written in this turn."""
-    deliberation: Deliberation | None = None
+    deliberation: "Deliberation | None" = None
 
 
+@dataclass(kw_only=True, eq=False)
 class Conversation:
-    def __init__(self, services: Callable[[], Services]) -> None:
-        """The services come late, because they hold the features, and a feature may take turns."""
-        self._services = services
+    services: "Callable[[], Services]"
+    """They come late: they hold the features, a feature may take turns, and a command needs only the rest."""
+    store: Store
+    clock: Clock
+    messages: Messages
+    measure: Measure
+    access: Access
+    library: Library
+    lexicon: Lexicon
+    safety: Safety
 
     def take(self, incoming: Incoming, deadline: Deadline, progress: ShowProgress = no_progress) -> Outgoing:
         """Only a successful turn is stored. Raises StoreError, which is worth a retry."""
@@ -49,8 +64,9 @@ class Conversation:
 
     def explain(self, incoming: Incoming, deadline: Deadline, progress: ShowProgress = no_progress) -> Explained:
         from dinah.turn.graph import run_graph  # LangGraph is slow to import, and a command needs none of it
+        from dinah.turn.state import AfterShape
 
-        services, context = self._services(), None
+        services, context = self.services(), None
         try:
             context = open_context(services, incoming, deadline, progress)
             with services.tracer.tracing(), charging(Payer.of(incoming)):
@@ -73,10 +89,9 @@ class Conversation:
 
     def failure(self, error: str, said: object, referral: str | None = None) -> Outgoing:
         """An error to show. Whoever spoke of harming themselves gets the referral with it."""
-        services = self._services()
         if referral is None and isinstance(said, str):
-            risk = services.safety.detector.assess(said[: 2 * MAX_MESSAGE_CHARACTERS])
-            referral = services.messages.referral(risk.language if risk else None)
+            risk = self.safety.detector.assess(said[: 2 * MAX_MESSAGE_CHARACTERS])
+            referral = self.messages.referral(risk.language if risk else None)
         if referral:
             self._count_referral()
         return Outgoing.failing(error, referral)
@@ -84,7 +99,7 @@ class Conversation:
     def language_of(self, said: object) -> str | None:
         if not isinstance(said, str):
             return None
-        return self._services().lexicon.language_of_message(said[:MAX_MESSAGE_CHARACTERS])
+        return self.lexicon.language_of_message(said[:MAX_MESSAGE_CHARACTERS])
 
     def localised(self, incoming: Incoming) -> Incoming:
         """With the person's language as the locale, if it is one that their app could not have named."""
@@ -95,44 +110,42 @@ class Conversation:
 
     def _last_language(self, call: Incoming) -> str | None:
         """Of their messages here. A command that needs neither the store nor the persona still works without them."""
-        services = self._services()
         with suppress(SettingsError, StoreError):
-            audience = Audience.of(call.persona, services.library.persona(call.persona).file.kind, call.scope)
-            return keys.habits(call.user, audience.persona, call.scope).read(services.store).data.get("language")
+            audience = Audience.of(call.persona, self.library.persona(call.persona).file.kind, call.scope)
+            return keys.habits(call.user, audience.persona, call.scope).read(self.store).data.get("language")
         return None
 
     def _mark_unanswered(self, incoming: Incoming) -> None:
-        services = self._services()
         with suppress(SettingsError):  # there is no such persona
-            kind = services.library.persona(incoming.persona).file.kind
-            mark_unanswered(services.store, incoming.user, Audience.of(incoming.persona, kind, incoming.scope))
+            kind = self.library.persona(incoming.persona).file.kind
+            mark_unanswered(self.store, incoming.user, Audience.of(incoming.persona, kind, incoming.scope))
 
     def _in_words(self, error: Refused | ModelError | SettingsError, incoming: Incoming, language: str | None) -> str:
         """In the language that they wrote in, or else that of their app."""
-        services = self._services()
         if not incoming.is_admitted:
             error = Refused("access.refusal")
         elif isinstance(error, ModelError):
             error = Refused(f"model.{error.failure}")
         elif isinstance(error, SettingsError):
             error = Refused("failure.not_set_up", cause=error)
-        locale = language if language and services.messages.has(error.message_key, language) else incoming.locale
-        return services.messages.refusal(error, locale) if incoming.is_admitted else services.access.refusal(locale)
+        locale = language if language and self.messages.has(error.message_key, language) else incoming.locale
+        return self.messages.refusal(error, locale) if incoming.is_admitted else self.access.refusal(locale)
 
     def _count_referral(self) -> None:
         """A bare count a year, with no identity and no text, for operators who must report one."""
-        services = self._services()
-        services.measure(Metric.REFERRALS, 1)
+        self.measure(Metric.REFERRALS, 1)
         try:
-            services.store.add(joined("referrals", str(services.clock.now().year)), {"count": 1})
+            self.store.add(joined("referrals", str(self.clock.now().year)), {"count": 1})
         except StoreError as error:
             log.warning("referral not counted", extra=loggable(error))
 
 
 def open_context(
-    services: Services, incoming: Incoming, deadline: Deadline, progress: ShowProgress = no_progress
-) -> Context:
+    services: "Services", incoming: Incoming, deadline: Deadline, progress: ShowProgress = no_progress
+) -> "Context":
     """`deadline` is an ordinary turn's. A deep one has its own. Raises Refused and SettingsError."""
+    from dinah.turn.state import Context, RiskNote
+
     incoming, deliberation = incoming.checked(), None
     if incoming.deep and (services.deliberator or not incoming.replacing):
         if services.deliberator is None:
@@ -155,7 +168,7 @@ def _is_busy_for_now(error: Exception) -> bool:
     return is_busy and getattr(error, "retry_after", 0) <= _LONGEST_BUSY_SECONDS
 
 
-def _first_risk(services: Services, incoming: Incoming) -> Risk | None:
+def _first_risk(services: "Services", incoming: Incoming) -> Risk | None:
     """A message that was given the referral gets it again, whatever the model makes of it this time."""
     if (replacing := incoming.replacing) is None:
         return services.safety.detector.assess(incoming.text)

@@ -1,6 +1,7 @@
 """Tries the chat models on the default persona's real prompt, with its tools. No turn is stored, and no tool is run."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from dinah.core.clock import Deadline
 from dinah.core.errors import ModelError, ModelFailure, SettingsError
@@ -10,7 +11,9 @@ from dinah.core.turns import Turn
 from dinah.llm.model import ChatModel, Message
 from dinah.llm.prompt import Prompt
 from dinah.turn.conversation import open_context
-from dinah.turn.services import Services
+
+if TYPE_CHECKING:
+    from dinah.turn.services import Services
 
 # Written and deleted, to try the store beside the models.
 SELF_TEST = RecordKind(Owner.DEPLOYMENT, "self_test", "{job}")
@@ -34,7 +37,7 @@ class Tried:
     reply: str
 
 
-def try_models(services: Services) -> list[Tried]:
+def try_models(services: "Services") -> list[Tried]:
     """The main model comes first. Raises SettingsError, which names the remedy."""
     settings, models = services.settings, services.models()
     prompts, tried = _prompts(services, _deadline(services)), []
@@ -50,7 +53,7 @@ def try_models(services: Services) -> list[Tried]:
     return tried
 
 
-def rehearse(services: Services) -> None:
+def rehearse(services: "Services") -> None:
     """Loads what a first turn would. With no time to spend, it asks no model. Raises SettingsError and StoreError."""
     from dinah.turn.graph import compiled_graph
 
@@ -59,7 +62,7 @@ def rehearse(services: Services) -> None:
     _prompts(services, Deadline.after(0, services.clock))
 
 
-def _prompts(services: Services, deadline: Deadline) -> list[Prompt]:
+def _prompts(services: "Services", deadline: Deadline) -> list[Prompt]:
     persona, words = services.library.persona(services.settings.persona), _words(services)
     turn = Turn(text=words["with_tools" if persona.file.skills else "text"], user="dinah-trial")
     from dinah.turn.graph import run_until_composed  # LangGraph is slow to import
@@ -68,7 +71,7 @@ def _prompts(services: Services, deadline: Deadline) -> list[Prompt]:
     return list(run_until_composed(open_context(services, incoming, deadline)).prompts)
 
 
-def _reply(services: Services, model: ChatModel, prompts: list[Prompt]) -> str:
+def _reply(services: "Services", model: ChatModel, prompts: list[Prompt]) -> str:
     """If it calls a tool, it is also given a result: some providers refuse only that second request."""
     answer = services.caller.chat("trial", [model], prompts, _deadline(services))
     if not answer.tool_calls:
@@ -83,9 +86,9 @@ def _reply(services: Services, model: ChatModel, prompts: list[Prompt]) -> str:
     ).text
 
 
-def _deadline(services: Services) -> Deadline:
+def _deadline(services: "Services") -> Deadline:
     return Deadline.after(2 * services.settings.model_timeout, services.clock)  # a server may have to load the model
 
 
-def _words(services: Services) -> dict[str, str]:
+def _words(services: "Services") -> dict[str, str]:
     return services.folders.table("tasks", "trial.toml")

@@ -59,13 +59,5 @@ class Services:
 
     skills: Skills
     rules: "Sequence[ReplyRules]"
-    references: "Sequence[Reference]"
-    deliberators: "Sequence[Deliberator]"
-
-    @property
-    def reference(self) -> "Reference | None":
-        return next(iter(self.references), None)
-
-    @property
-    def deliberator(self) -> "Deliberator | None":
-        return next(iter(self.deliberators), None)
+    reference: "Reference | None"
+    deliberator: "Deliberator | None"

@@ -1,7 +1,7 @@
 """The skills of a persona, and the one way in which a tool is run."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -55,8 +55,16 @@ class ToolResult:
 class Skills:
     """Every feature's toolset, by the feature's name."""
 
-    def __init__(self, toolsets: Mapping[str, Toolset], folders: PromptFolders, messages: Messages) -> None:
+    def __init__(
+        self,
+        toolsets: Mapping[str, Toolset],
+        folders: PromptFolders,
+        messages: Messages,
+        only_if_named: Collection[str] = (),
+    ) -> None:
+        """Those that are `only_if_named` are not read until a persona names them, since reading one loads it."""
         self.toolsets = toolsets
+        self._loaded = {name: toolsets[name] for name in toolsets if name not in only_if_named}
         self.messages = messages
         self._folders = folders
 
@@ -66,11 +74,11 @@ class Skills:
             raise SettingsError(f"persona.toml: there is no skill {unknown[0]!r}. Choose from: {known}.")
 
     def reach_outside(self, persona: str) -> bool:
-        return any(each.reaches_outside(persona) for each in self.toolsets.values())
+        return any(each.reaches_outside(persona) for each in self._loaded.values())
 
     def toolkit(self, names: Sequence[str], asker: Asker) -> "Toolkit":
         self.check(names)
-        common = (name for name, each in self.toolsets.items() if each.for_every_persona)
+        common = (name for name, each in self._loaded.items() if each.for_every_persona)
         return Toolkit(self, [self.toolsets[name] for name in sorted({*names, *common})], asker)
 
     @cached_property

@@ -22,4 +22,4 @@ _COMMANDS = (
         ],
     ),
 )
-SPEC = Spec(_COMMANDS)
+SPEC = Spec(_COMMANDS, only_if_named=True)

@@ -78,5 +78,7 @@ _COMMANDS = (
     ),
 )
 SPEC = Spec(
-    _COMMANDS, [JobType(REFRESH, is_long=True), JobType(REFRESH_CODEFORCES, is_long=True), JobType(WATCH, hourly=True)]
+    _COMMANDS,
+    [JobType(REFRESH, is_long=True), JobType(REFRESH_CODEFORCES, is_long=True), JobType(WATCH, hourly=True)],
+    only_if_named=True,
 )

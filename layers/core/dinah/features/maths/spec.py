@@ -24,4 +24,4 @@ _COMMANDS = (
     Command("plot", [_FORMULA, _FROM, _TO, _PRIVATE], private=False, rate_limited=True),
     Command("latex", [_FORMULA, _PRIVATE], private=False, rate_limited=True),
 )
-SPEC = Spec(_COMMANDS)
+SPEC = Spec(_COMMANDS, only_if_named=True)
