@@ -44,7 +44,7 @@ def test_a_skill_that_is_loaded_only_if_named_has_no_other_part_in_a_turn(bot):
         bot.engine.features[name] for name, spec in bot.engine.catalogue.specs.items() if spec.only_if_named
     ):
         toolset = feature.toolset()
-        assert not (feature.hooks() or toolset.for_every_persona or toolset.reaches_outside("alisa"))
+        assert not any([feature.hooks(), toolset.for_every_persona, toolset.reaches_outside("alisa")])
 
 
 def test_every_declared_job_has_a_handler(bot):

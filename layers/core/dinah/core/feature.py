@@ -155,7 +155,7 @@ class Feature:
     """Override what the feature has. Its feature.py names the class `FEATURE`.
 
     A feature that needs a part of the engine, such as `Memory`, takes it in its constructor, and the wiring supplies
-    it by its type. A constructor does no slow work, since every process builds every feature.
+    it by its type. A constructor does no slow work, since nearly every process builds every feature.
     """
 
     settings: ClassVar[type[Section] | None] = None

@@ -17,6 +17,9 @@ class LateList(UserList[Item]):
     def data(self) -> list[Item]:  # type: ignore[override]
         return list(self._load())
 
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.data)
+
 
 class LateDict(UserDict[str, Item]):
     def __init__(self, load: Callable[[], dict[str, Item]]) -> None:
