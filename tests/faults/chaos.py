@@ -43,6 +43,7 @@ class Chaos:
         self.origins = {}  # the id that a deletion's job has: that of its event
         self.crashes = Counter()  # by point, with 0 for one that was only passed
         self.doomed = set()  # events whose job dies at each of its five receipts
+        self.slow_erasures = set()  # events whose own job runs out of time to erase
         self.unrecorded = Counter()  # follow-ups that Discord took in a try which ended before that was stored
         self.cut_off = defaultdict(list)  # event: what ended each try between the model's answer and the commit
         self.entered = defaultdict(set)  # counter: the model calls for which a write to it took effect

@@ -8,10 +8,10 @@ from tests.faults.plan import MESSAGES, REVISIONS
 from tests.faults.report import marks_in
 
 _CONFIRMATIONS = {
-    "/memory forget confirm": "memory.forgot",
-    "Forget button": "memory.forgot",
-    "Erase button": "memory.erased",
-    "/undo": "redo.undone",
+    "/memory forget confirm": ("memory.forgot", "memory.going_on"),
+    "Forget button": ("memory.forgot", "memory.going_on"),
+    "Erase button": ("memory.erased", "memory.erasing"),
+    "/undo": ("redo.undone",),
 }
 
 
@@ -23,7 +23,7 @@ class Erasures:
         self.asked = set()  # each an event whose words someone tried to take back
         self.confirmed = {}  # such an event: when they were told that it was done
         for event in outcome.of_kind(*_CONFIRMATIONS):
-            told_at = outcome.told_at(event, _CONFIRMATIONS[event.kind])
+            told_at = outcome.told_at(event, *_CONFIRMATIONS[event.kind])
             for taken in self._taken_by(event):
                 self.asked.add(taken)
                 if told_at is not None and (event.kind == "/undo" or self._stored_at(taken) < event.at):

@@ -58,6 +58,8 @@ MISHAPS = {
     "placeholder deleted": 0.04,
     "dies at all five receipts": 0.004,
 }
+LEFT_TO_A_SWEEP = "too much to erase at once"
+_ERASURES = (*REVISIONS, "/memory forget confirm", "Forget button", "Erase button")
 _FOR_SLASH_ONLY = ("token dead from the start", "token dead after part 1", "sixteen minutes late")
 _NEED_SKILLS = {"maths", "club", "outside tool"}
 _PAUSES = (1, 3, 8, 40, 300, 1500)
@@ -175,6 +177,8 @@ def _told(story, number, at, user, channel, dice):
 
 def _add_mishaps(events, turns, dice):
     """Each at least once, however short the run, and then to plain chat, so that every other story can go on."""
+    for event in [each for each in events if each.kind in _ERASURES][::3]:
+        event.mishap = LEFT_TO_A_SWEEP
     continued = {each.first for each in events}
     plain = [each for each in events if each.kind == "chat" and not (each.first or each in continued)]
     for mishap, event in zip(MISHAPS, dice.sample(plain, len(MISHAPS)), strict=True):

@@ -12,7 +12,7 @@ from random import Random
 import httpx2
 from botocore.exceptions import ReadTimeoutError
 
-from dinah.core.errors import Conflict, QueueError, StoreError
+from dinah.core.errors import Conflict, OutOfTime, QueueError, StoreError
 from dinah.core.jobs import JobKind
 from dinah.core.settings import Settings
 from dinah.core.store import Put
@@ -50,6 +50,8 @@ class Process:
         queue, store = FaultyQueue(self), FaultyStore(host.store, self)
         self.engine = DiscordBot(host.settings, store, self.clock, Random(seed), queue, queue, release=RELEASE)
         self._watch_the_meter(self.engine.caller._meter)
+        for owner in (self.engine.memory.forgetter, self.engine.memory.reviser):
+            self._slow_down(owner._eraser)
         self._client = self.engine.client
         self._client._http._transport = FaultyNetwork(self._client._http._transport, self)
         self.worker, self.events, self.intake = self.engine.worker, self.engine.events(queue), self.engine.intake(queue)
@@ -94,6 +96,17 @@ class Process:
 
     def close(self):
         self._client.close()
+
+    def _slow_down(self, eraser):
+        """As a long history would, which no run has the time to write."""
+        carry_out = eraser.carry_out
+
+        def slowed(*arguments):
+            if self.event_id in self.chaos.slow_erasures:
+                raise OutOfTime("More is left.")
+            carry_out(*arguments)
+
+        eraser.carry_out = slowed
 
     def _watch_the_meter(self, meter):
         record = meter.record

@@ -8,7 +8,7 @@ from dinah.transports.discord import relayed
 from dinah.transports.discord.asgi import HttpError, HttpRequest
 from tests.faults.chaos import Crash
 from tests.faults.model import MARK
-from tests.faults.plan import MESSAGES, REVISIONS
+from tests.faults.plan import LEFT_TO_A_SWEEP, MESSAGES, REVISIONS
 from tests.faults.world import START
 from tests.media.making import VOICE, halves, saved
 
@@ -36,6 +36,8 @@ class Arrivals:
             self._world.later(event.at + 1, partial(self._delete_placeholder, event))
         if event.mishap == "dies at all five receipts":
             self._chaos.doomed.add(event.id)
+        if event.mishap == LEFT_TO_A_SWEEP:
+            self._chaos.slow_erasures.add(event.id)
 
     def _send(self, event, arrive, process):
         event.is_sent = True
