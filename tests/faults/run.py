@@ -109,7 +109,7 @@ def _set_up(settings, store, world, plan, codeforces, turns):
         resolve_name("dinah.features.club.cli.actions:add")(engine.context, ["Zelda"])
     resolve_name("dinah.features.club.refresh:refresh_all")(engine.context, Deadline.after(300, clock))
     where = {"server": plan.channels[0].server, "channel": plan.channels[0].id, "manages_server": True}
-    engine.dispatcher.handlers["club remind"](incoming(user=admin, persona="helper", options={"minutes": 30}, **where))
+    engine.dispatcher.handlers["club remind"](incoming(user=admin, persona="helper", **where))
     return contests
 
 

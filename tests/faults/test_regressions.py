@@ -1,12 +1,13 @@
 """What the fault run found, one case each."""
 
-from unittest.mock import Mock
+from datetime import timedelta
+from unittest.mock import DEFAULT, Mock
 
 import pytest
 
 from dinah.core.clock import Deadline
-from dinah.core.errors import StoreError
-from dinah.core.jobs import MAX_RECEIPTS
+from dinah.core.errors import OutOfTime, QueueError, StoreError
+from dinah.core.jobs import MAX_RECEIPTS, Job
 from tests.fakes.discord import CHANNEL, DM_CHANNEL, OWNER, SERVER, error, rate_limited
 from tests.faults.chaos import Crash
 
@@ -279,3 +280,36 @@ def test_a_rate_limit_is_no_reason_to_give_an_earlier_reply_up(bot, discord, clo
     clock.skip(601)
     bot.settle()
     assert [each for each in _spoken(discord) if each not in late.spoken] == PARTS
+
+
+def test_a_timer_that_is_refused_once_is_started_all_the_same(bot, clock, monkeypatch):
+    put_later = Mock(wraps=bot.queue.put_later, side_effect=[QueueError("busy"), DEFAULT])
+    monkeypatch.setattr(bot.queue, "put_later", put_later)
+    bot.engine.scheduler.after(60, "kettle", "", OWNER, {})
+    assert 0 < bot.queue.seconds_to_next() <= 60
+
+
+def test_a_job_that_is_set_again_for_the_same_time_keeps_its_timer(bot, clock, monkeypatch):
+    scheduler, moment, run = bot.engine.scheduler, clock.now() + timedelta(minutes=1), Mock()
+    scheduler.at(moment, "kettle", "", OWNER, {})
+    monkeypatch.setattr(bot.queue, "put_later", Mock(side_effect=QueueError("down")))
+    scheduler.at(moment, "kettle", "", OWNER, {})
+    clock.skip(61)
+    scheduler.run_due(bot.queue.claim(), run)
+    assert run.call_args.args[0].kind == "kettle"
+
+
+def test_a_round_gets_past_failures_that_would_each_have_it_start_over(bot, clock):
+    visit = Mock(side_effect=[StoreError("throttled"), False, QueueError("busy"), False])
+    bot.engine.scheduler.go_through(Job.new("rounds"), Deadline.after(60, clock), lambda _after: "ab", visit)
+    assert [each.args[0] for each in visit.call_args_list] == [*"aabb"]
+
+
+@pytest.mark.needs("reminders")
+@pytest.mark.parametrize("everything", [True, False])
+def test_no_reminder_waits_while_its_words_are_erased_in_the_background(bot, monkeypatch, everything):
+    bot.run("remind set", when="in 3 hours", what="feed Quillon")
+    forgetter = bot.engine.memory.forgetter
+    monkeypatch.setattr(forgetter._eraser, "carry_out", Mock(side_effect=OutOfTime("More is left.")))
+    forgetter.forget_everything(OWNER, waits=False) if everything else forgetter.forget(OWNER, "Quillon", waits=False)
+    assert bot.engine.scheduler.waiting("reminder", OWNER) == []

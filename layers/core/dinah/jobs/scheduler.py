@@ -23,6 +23,7 @@ from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.records import Document
 from dinah.core.store import Change, Check, Delete, Put, Record, Store
 from dinah.core.turns import DM
+from dinah.storage.retry import retry
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,11 @@ class Scheduler:
 
     def at(self, moment: datetime, kind: str, name: str, user: str | None, body: Mapping[str, Any]) -> None:
         document, data = _document(kind, name, user), self._data(moment, kind, name, user, body)
-        document.update(self._store, lambda _: data, expires_at=None)
+        waiting = document.read(self._store).data
+        if moment > self._clock.now() and waiting | {"id": data["id"]} == data:
+            data = waiting  # its timer may be running, and a new one might not start
+        else:
+            document.update(self._store, lambda _: data, expires_at=None)
         self._try_timer(replace(document.empty, data=data))
 
     def after(self, seconds: float, kind: str, name: str, user: str, body: Mapping[str, Any]) -> None:
@@ -127,7 +132,7 @@ class Scheduler:
             if last and (queued >= _JOBS_A_SLICE or not slice_.remaining):
                 self.go_on(job, after=last.key)
                 return
-            queued += visit(record)
+            queued += retry(self._clock, partial(visit, record), QueueError)  # or the round would start over
             last = record
 
     def go_on(self, job: Job, **body: object) -> None:
@@ -226,7 +231,7 @@ class Scheduler:
 
     def _try_timer(self, record: Record, least_seconds: int = 0) -> None:
         try:
-            self._start_timer(record, least_seconds)
+            retry(self._clock, partial(self._start_timer, record, least_seconds), QueueError)
         except QueueError as error:  # once it is stored, the next hourly job starts it
             log.error("timer not started", extra=loggable(error))
 

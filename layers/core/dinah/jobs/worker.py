@@ -40,8 +40,7 @@ class Worker:
             self._run(replace(job, receipt=receipt), deadline)
             self._after_job(job)
         except DinahError as error:
-            is_outage = isinstance(error, StoreError | TransportError)
-            if is_outage and receipt >= MAX_RECEIPTS and not (must_be_done or job.is_failure_notice):
+            if _may_be_an_outage(error) and receipt >= MAX_RECEIPTS and not (must_be_done or job.is_failure_notice):
                 self._queue_failure_notice(job)  # or a reminder would wait for the next hourly job
             if not (job.is_failure_notice and receipt >= MAX_RECEIPTS):
                 raise
@@ -78,3 +77,7 @@ class Worker:
             self._scheduler.soon(job.failure_notice())
         except QueueError as error:
             log.warning("no failure notice queued", extra=loggable(error))
+
+
+def _may_be_an_outage(error: DinahError) -> bool:
+    return isinstance(error, StoreError) or (isinstance(error, TransportError) and error.retry_after is not None)

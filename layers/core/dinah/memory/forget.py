@@ -139,9 +139,9 @@ class Forgetter:
             found.count_repetitions(repetitions.find())
             counts = self._count(sweep, found)
             self._drop_consequences(user, found)  # first, since they are found through their messages
+            delete_all(self._store, ((record.partition, record.key) for record, _ in found.others))
             self._eraser.carry_out(repetitions)
             self._drop_consequences(user, found)  # again, for a reflection that was in flight
-            delete_all(self._store, ((record.partition, record.key) for record, _ in found.others))
             if not found.rest:
                 break
             sweep.save(cursor=found.rest, before=counts)
@@ -174,6 +174,7 @@ class Forgetter:
         until = self._clock.now().timestamp() + _TURNS_WAIT_SECONDS
         if keys.account(user).read(self._store).data.get("forgetting_until", 0) < until - _TURNS_WAIT_SECONDS / 2:
             keys.account(user).merge(self._store, forgetting_until=until)
+        self._delete_personal(user, lambda kind: bool(kind and kind.words))  # or a reminder could come meanwhile
         audiences, is_theirs = audiences_of(self._store, user), hashed([owner_tag(user)])
         while True:
             found = self._search(sweep, lookups, deadline).for_all_in_channels(audiences)

@@ -12,15 +12,15 @@ from tenacity import (
 )
 
 from dinah.core.clock import Clock
-from dinah.core.errors import Conflict, StoreError
+from dinah.core.errors import Conflict, DinahError, StoreError
 
 Result = TypeVar("Result")
 
 
-def retry(clock: Clock, action: Callable[[], Result]) -> Result:
+def retry(clock: Clock, action: Callable[[], Result], *also: type[DinahError]) -> Result:
     """For a read or a conditional write. A Conflict may be with an earlier try, which took effect after all."""
     return Retrying(
-        retry=retry_if_exception_type(StoreError) & retry_if_not_exception_type(Conflict),
+        retry=retry_if_exception_type((StoreError, *also)) & retry_if_not_exception_type(Conflict),
         stop=stop_after_attempt(3),
         wait=wait_incrementing(start=0.1, increment=0.4),
         sleep=clock.sleep,
