@@ -41,6 +41,8 @@ bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
 	$(BIN)/python -m benchmarks.forgetting
 	$(BIN)/python -m benchmarks.prompts
 	$(BIN)/python -m benchmarks.acknowledging
+	$(BIN)/python -m benchmarks.crowds
+	$(BIN)/python -m benchmarks.people_first
 	$(BIN)/python -m benchmarks.costs
 	$(BIN)/python -m benchmarks.club_refresh
 	$(BIN)/python -m benchmarks.deep_turn

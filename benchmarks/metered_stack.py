@@ -89,10 +89,10 @@ class MeteredStack:
 
     def settle(self) -> None:
         """Does what the queue's trigger does, until no job or timer is left."""
-        while any(self._run_a_job(os.environ[name]) for name in QUEUES) or self._wait_for_timers():
+        while any(self.run_a_job(os.environ[name]) for name in QUEUES) or self._wait_for_timers():
             pass
 
-    def _run_a_job(self, queue: str) -> bool:
+    def run_a_job(self, queue: str) -> bool:
         for message in self._sqs.receive_message(QueueUrl=queue).get("Messages", []):
             self.engine.memory.archive._views._kept.clear()  # any copy of the function may get the job
             before = self.used["seconds"]

@@ -12,11 +12,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.hosted import EMBEDDER, Vector, vector_of
-from benchmarks.talk import Talk
+from benchmarks.hosted import EMBEDDER, Vector, random_vector, vector_of
+from benchmarks.talk import Talk, vocabulary
 from dinah.core.batches import batches
 from dinah.core.clock import Clock, Deadline
+from dinah.core.settings import Settings
 from dinah.core.store import MAX_CHANGES, Put
+from dinah.llm.embedded.embedder import EmbeddedEmbedder
 from dinah.llm.retrieval import Embedding, RetrievalModels
 from dinah.memory import keys
 from dinah.memory.archive import quantized_vectors
@@ -90,6 +92,14 @@ class Past:
             own_words=text,
             reply=self._talk.reply(),
         )
+
+
+def embedded_word_vectors(settings: Settings) -> Callable[[str], Vector]:
+    words = vocabulary()
+    model = EmbeddedEmbedder(settings.local_embedding_model, settings.model_cache)
+    vectors = np.array(model.embed(words, Deadline.after(600, Clock()))[0], np.float32)
+    known = dict(zip(words, vectors - vectors.mean(axis=0), strict=True))
+    return lambda word: known[word] if word in known else random_vector(word)[: vectors.shape[1]] * vectors.std()
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,19 +17,37 @@ from urllib.parse import urlsplit
 from benchmarks import talk
 from benchmarks.hosted import Hosted
 from tests.fakes.discord import FakeDiscord
+from tests.fakes.models import failure
 from tests.support.processes import DINAH, eventually
 
 MODEL_SECONDS = 3
 
 
 class SlowHosted(Hosted):
-    seconds: float = MODEL_SECONDS
-    """What each call of the chat model takes."""
+    def __init__(self) -> None:
+        super().__init__()
+        self.seconds: float = MODEL_SECONDS
+        """What each call of the chat model takes."""
+        self.taken_at_once: int | None = None
+        """Any more get a 429."""
+        self.running = self.refused = 0
+        self._counting, self._closed = threading.Lock(), threading.Event()
 
     def handle(self, request: Any) -> Any:
         if request.path.endswith("/chat/completions"):
-            time.sleep(self.seconds)
+            with self._counting:
+                if self.running == self.taken_at_once:
+                    self.refused += 1
+                    return failure(429, "rate_limit_exceeded")
+                self.running += 1
+            self._closed.wait(self.seconds)
+            with self._counting:
+                self.running -= 1
         return super().handle(request)
+
+    def __exit__(self, *error: object) -> None:
+        self._closed.set()
+        super().__exit__(*error)
 
 
 @dataclass(frozen=True)
@@ -38,6 +57,8 @@ class Waits:
     acknowledged: list[float]
     answered: list[float]
     """To the first part of the reply."""
+    failed: int
+    """How many got something other than the model's words."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +93,11 @@ class Served:
             acknowledged = list(pool.map(self.send, chats))
         eventually(lambda: all(each.messages for each in chats), 300)
         written = " ".join(" ".join(hosted.written).split())
-        if failed := [each.texts[0] for each in chats if " ".join(each.spoken[0].split()[:4]) not in written]:
-            raise RuntimeError(f"{len(failed)} did not get the model's words, such as: {failed[0]}")
-        return Waits([each - started for each in acknowledged], [each.messages[0].at - started for each in chats])
+        return Waits(
+            [each - started for each in acknowledged],
+            [each.messages[0].at - started for each in chats],
+            sum(" ".join(each.spoken[0].split()[:4]) not in written for each in chats),
+        )
 
 
 def people(count: int) -> list[str]:

@@ -20,12 +20,18 @@ from random import Random
 from typing import Any, cast
 from unittest.mock import patch
 
-import numpy as np
-
 from benchmarks import talk
-from benchmarks.hosted import EMBEDDER, Hosted, Vector, random_vector
+from benchmarks.hosted import EMBEDDER, Hosted, random_vector
 from benchmarks.measuring import Span, print_table, print_target, timed
-from benchmarks.past import BETWEEN_EXCHANGES, LAMBDA, Past, embedding_in_bulk, kept_settings, scratch_store
+from benchmarks.past import (
+    BETWEEN_EXCHANGES,
+    LAMBDA,
+    Past,
+    embedded_word_vectors,
+    embedding_in_bulk,
+    kept_settings,
+    scratch_store,
+)
 from benchmarks.stock_agent import StockAgent, at_endpoint, with_no_client
 from benchmarks.units import CountedStore
 from dinah.core.clock import Clock, Deadline
@@ -109,21 +115,13 @@ def _engine(where: str, store: Store, endpoint: dict[str, str]) -> DiscordBot:
     return engine
 
 
-def _embedded_word_vectors(settings: Settings) -> Callable[[str], Vector]:
-    words = talk.vocabulary()
-    model = EmbeddedEmbedder(settings.local_embedding_model, settings.model_cache)
-    vectors = np.array(model.embed(words, Deadline.after(600, Clock()))[0], np.float32)
-    known = dict(zip(words, vectors - vectors.mean(axis=0), strict=True))
-    return lambda word: known[word] if word in known else random_vector(word)[: vectors.shape[1]] * vectors.std()
-
-
 def _build_pasts(where: str, folder: Path) -> None:
     growing = folder / f"{where}.db"
     with Hosted() as hosted, closing(scratch_store(growing)) as store:
         engine = _engine(where, store, hosted.settings)
         model = EMBEDDER if where == ON_LAMBDA else engine.settings.local_embedding_model
         past = Past(engine, _AUDIENCE, _USER, _START)
-        with embedding_in_bulk(model, random_vector if where == ON_LAMBDA else _embedded_word_vectors(engine.settings)):
+        with embedding_in_bulk(model, random_vector if where == ON_LAMBDA else embedded_word_vectors(engine.settings)):
             engine.memory.archive.fit_probe(_deadline())
             for size in SIZES:
                 past.lengthen(size)

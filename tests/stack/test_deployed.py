@@ -384,20 +384,18 @@ def test_a_background_job_in_the_main_queue_moves_to_its_own_where_it_holds_up_n
     name = ids["BackgroundQueue"].rpartition("/")[2]
     (trigger,) = (each["UUID"] for each in triggers if each["EventSourceArn"].endswith(name))
 
-    def waiting():
-        counts = ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"]
-        found = sqs.get_queue_attributes(QueueUrl=ids["BackgroundQueue"], AttributeNames=counts)["Attributes"]
-        return sum(int(found[each]) for each in counts)
+    job = Job.new(JobKind.RETENTION)
 
-    eventually(lambda: not waiting(), 60)
+    def has_moved():
+        found = sqs.receive_message(QueueUrl=ids["BackgroundQueue"], MaxNumberOfMessages=10, VisibilityTimeout=5)
+        return any(each["Body"] == job.to_json() for each in found.get("Messages", []))
+
     functions.update_event_source_mapping(UUID=trigger, Enabled=False)
     try:
-        job = Job.new(JobKind.RETENTION)
         sqs.send_message(
             QueueUrl=ids["Queue"], MessageBody=job.to_json(), MessageGroupId=job.lane, MessageDeduplicationId=job.id
         )
-        eventually(waiting)
+        eventually(has_moved, 60)
         assert world.run("ping").texts
     finally:
         functions.update_event_source_mapping(UUID=trigger, Enabled=True)
-    eventually(lambda: not waiting(), 60)

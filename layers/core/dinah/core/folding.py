@@ -22,6 +22,8 @@ _UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 
 def fold(text: str) -> str:
     """The text in lower case, without accents, in Persian letter forms and in hiragana."""
+    if text.isascii():  # the same, several times sooner
+        return text.lower().replace("`", "'")
     plain = folded(text.replace("´", "'"), lambda each: _MARKS.sub("", each)).translate(_VARIANTS)
     return _DETACHED_PREFIX.sub(r"\1", unicodedata.normalize("NFC", plain))
 

@@ -116,6 +116,14 @@ class RetrievalModels:
             self._embedder.get(deadline)
         self._reranker.get(deadline)
 
+    def prepare_languages(self) -> None:
+        """For a server: loading what other languages need stops every thread for seconds."""
+        if self._multilingual:
+            try:
+                self._multilingual.load_all()
+            except Exception as error:  # as in _Lazy
+                self._languages.failed(error)
+
     def prepare_for(self, texts: Sequence[str], in_english: Callable[[], Sequence[str]], deadline: Deadline) -> None:
         """Downloads the model for other languages when the first text in one is to be indexed. No turn waits for it."""
         if self.can_embed(deadline) and self._multilingual and self._languages.is_closed:

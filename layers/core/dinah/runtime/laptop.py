@@ -1,6 +1,7 @@
 """Wires `dinah serve`: the same app, worker, relay and schedule as on AWS, in one process."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -8,7 +9,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
-from importlib import import_module
 from random import Random
 
 import uvicorn
@@ -23,15 +23,19 @@ from dinah.jobs.runner import JobRunner
 from dinah.jobs.scheduler import HOUR_SECONDS
 from dinah.runtime import features
 from dinah.runtime.discord_bot import DiscordBot
+from dinah.runtime.loading import loading_for_good
 from dinah.runtime.local import turn_seconds
 from dinah.storage.factory import open_store
 from dinah.transports.discord.asgi import JsonApp
 from dinah.transports.discord.webhook import create_app
+from dinah.turn.model_trial import rehearse
 
 log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 _REQUESTS_AT_ONCE = 128
+_OPEN_FILES = 4096
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # at Python's 700, each turn of a crowd walks through what the others hold
 
 
 class Laptop:
@@ -56,7 +60,11 @@ class Laptop:
                 log.warning(warning)
             calls_at_once = partial(bot.caller.calls_at_once, bot.models().reply[0])
             bot.memory.archive.prepare()
-            import_module("dinah.turn.graph")  # now, and not while the first message waits
+            with loading_for_good():  # now, and not while the first messages wait
+                bot.memory.archive.models.prepare_languages()
+                rehearse(bot.services)
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            _allow_connections()
             runner = JobRunner(
                 queue, bot.worker, bot.catalogue, bot.clock, turn_seconds(settings), calls_at_once=calls_at_once
             )
@@ -98,6 +106,16 @@ class _Server(uvicorn.Server):
             self.relay.cancel()
             await asyncio.wait([self.relay])
         await super().shutdown(sockets)
+
+
+def _allow_connections() -> None:
+    """A crowd holds several for each person, and macOS starts a program with room for 256."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < soft < _OPEN_FILES:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard))
 
 
 def _sole_sender(settings: Settings) -> FileLock:

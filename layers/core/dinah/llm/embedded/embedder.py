@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from dinah.core.clock import Deadline
 from dinah.llm.embedded.bert import Bert
-from dinah.llm.embedded.english import is_foreign
+from dinah.llm.embedded.english import is_foreign, load_word_lists
 from dinah.llm.embedded.weights import Tensor
 from dinah.llm.model import Usage
 
@@ -65,8 +65,17 @@ class MultilingualEmbedder(EmbeddedEmbedder):
     def load_for(self, texts: Sequence[str]) -> None:
         """Apart from `embed`, because it takes a second or two of which no deadline has heard."""
         if self._other is None and self.is_fetched and any(map(is_foreign, texts)):
-            with self._lock:
-                self._other = self._other or (self._load(), np.load(self._map_file))
+            self._load_other()
+
+    def load_all(self) -> None:
+        """Whatever some text might need, but for a download."""
+        load_word_lists()
+        if self.is_fetched:
+            self._load_other()
+
+    def _load_other(self) -> None:
+        with self._lock:
+            self._other = self._other or (self._load(), np.load(self._map_file))
 
     def embed(self, texts: Sequence[str], deadline: Deadline) -> tuple[list[list[float]], Usage]:
         if self._other is None:

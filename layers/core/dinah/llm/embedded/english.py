@@ -29,6 +29,11 @@ def is_foreign(text: str, *, clearly: bool = False) -> bool:
     return lead >= _CLEAR_LEAD and len(set(words)) >= _CLEAR_WORDS if clearly else lead >= _LEAD
 
 
+def load_word_lists() -> None:
+    for language in _lists():
+        _rarities(language)
+
+
 def _rarity(words: list[str], language: str) -> int:
     rarities = _rarities(language)
     return sum(rarities.get(word, _UNLISTED) for word in words)

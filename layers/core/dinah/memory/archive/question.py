@@ -59,14 +59,18 @@ class Question:
         self._analyser = words
         self._models = models
         self._probes = probes
+        self._vectors: list[QueryVector | None] = []
 
     @property
     def is_small_talk(self) -> bool:
         return not (self.all_words or self.spans)
 
-    @cached_property
+    @property
     def vector(self) -> QueryVector | None:
-        return self._embed(self.text) if self.all_words else None
+        """No cached_property: until Python 3.12 they share a lock, so every turn would wait for this one's request."""
+        if not self._vectors:
+            self._vectors.append(self._embed(self.text) if self.all_words else None)
+        return self._vectors[0]
 
     @cached_property
     def probe(self) -> RecallProbe | None:

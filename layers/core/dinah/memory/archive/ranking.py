@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from operator import mul
 
 from dinah.memory.archive import pages
 from dinah.memory.archive.candidates import PartitionCandidates
@@ -106,7 +107,7 @@ class Scorer:
                 "after_date": self.question.after_date(entry.at),
                 "asks": entry.asks,
             }
-        candidate.score = sum(WEIGHTS[name] * value for name, value in candidate.signs.items())
+        candidate.score = sum(map(mul, map(WEIGHTS.__getitem__, candidate.signs), candidate.signs.values()))
         if candidate.exact_cosine is None and source.cosine(number) is None:
             candidate.score += _WORDS_WITHOUT_MEANING * (candidate.signs["words"] + candidate.signs["words_near"] / 2)
 
@@ -114,12 +115,14 @@ class Scorer:
         source, number, usual = candidate.source, candidate.number, self.usual_cosine
 
         def cosines(numbers: range) -> list[float]:
-            found = (source.cosine(other) if other in sitting else None for other in numbers)
-            return [usual if cosine is None else cosine for cosine in found]
+            return [
+                usual if other not in sitting or (cosine := source.cosine(other)) is None else cosine
+                for other in numbers
+            ]
 
-        *before, own = cosines(range(number - _NEAR_IN_MEANING, number + 1))
-        after = cosines(range(number + 1, number + _NEAR_IN_MEANING + 1))
-        own = own if candidate.exact_cosine is None else candidate.exact_cosine
+        near = cosines(range(number - _NEAR_IN_MEANING, number + _NEAR_IN_MEANING + 1))
+        before, after = near[:_NEAR_IN_MEANING], near[_NEAR_IN_MEANING + 1 :]
+        own = near[_NEAR_IN_MEANING] if candidate.exact_cosine is None else candidate.exact_cosine
         return {
             "meaning": own,
             "meaning_near": (before[-2] + before[-1] + after[0]) / 3,
@@ -133,6 +136,8 @@ def _by_words(source: PartitionCandidates, number: int, sitting: range, replied_
     own = words.get(number, {})
     signs, held = {"words": sum(own.values())}, dict(own)
     around = words.keys() & sitting
+    if not around:
+        return signs | dict.fromkeys(("words_near", "words_in_talk", "words_in_sitting", "words_asked"), 0)
     for name, reach in (("words_near", _NEAR), ("words_in_talk", _TALK), ("words_in_sitting", _SITTING)):
         for other in sorted(around.intersection(range(number - reach, number + reach + 1))):
             held = words[other] | held

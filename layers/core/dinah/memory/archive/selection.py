@@ -86,7 +86,7 @@ def merged(answers: Sequence[Candidate], preferences: Sequence[Candidate], need:
 def _says_something(candidate: Candidate, words: Words) -> bool:
     """A bare "yes" does, if it answers a question about the matter."""
     text = candidate.indexed.line.text if candidate.indexed else ""
-    return bool(candidate.signs["words"] or candidate.signs["words_asked"] or words.of_question(text))
+    return bool(candidate.signs["words"] or candidate.signs["words_asked"] or words.says_something(text))
 
 
 def _is_close(candidate: Candidate, question: Question) -> bool:

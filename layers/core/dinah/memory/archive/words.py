@@ -97,6 +97,11 @@ class Words:
         terms = [term for word in words for term in self._stems(word, likely)]
         return list(dict.fromkeys(terms)), len(words)
 
+    def says_something(self, text: str) -> bool:
+        """More than small talk."""
+        tokens = _tokens(text)
+        return not all(map(self.is_small_talk, self._content(tokens, self._likely(tokens))))
+
     def of_question(self, text: str) -> list[QueryWord]:
         """Empty for small talk."""
         tokens = _tokens(text)
@@ -153,10 +158,11 @@ class Words:
 
     def _content(self, tokens: Sequence[str], likely: Sequence[_Language]) -> list[str]:
         words = []
+        stopped = {word for language in likely for word in language.stop.intersection(tokens)}
         for token in tokens:
             if not token.isascii() and is_unspaced(token[0]):
                 words += self._pairs(token)
-            elif (len(token) > 1 or token.isdigit()) and not any(token in language.stop for language in likely):
+            elif (len(token) > 1 or token.isdigit()) and token not in stopped:
                 words.append(token)
         return words
 

@@ -1,6 +1,7 @@
 """What the `[crisis]` tables of the lexicons find in a text."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dinah.turn.crisis.excerpts import unacted, unquoted, windows
 from dinah.turn.crisis.spacing import Spacing
@@ -61,8 +62,9 @@ class Lists:
         ]
         harmless = [phrase for table in self._tables for phrase in table.plain.harmless]
         self._spacing = Spacing(PhraseRule(tuple(phrases), tuple(harmless)).vocabulary())
+        self.find = lru_cache(4)(self._find)  # a turn asks before and after it has read the files
 
-    def find(self, text: str) -> ListMatch | None:
+    def _find(self, text: str) -> ListMatch | None:
         """The first plain statement, or else the first doubtful one."""
         doubtful = None
         for window in windows(text):

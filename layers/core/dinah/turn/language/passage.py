@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby, product
 
 import regex
@@ -46,6 +46,11 @@ class Passage:
     clause_edges: int
     sentence_edges: int
     question_ends: int
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        """Its spellings, and the empty one."""
+        return frozenset(["", *self.spellings])
 
     def without(self, positions: int) -> "Passage":
         return replace(self, words=self.words & ~positions)

@@ -6,7 +6,8 @@ Not regular expressions: those take long to compile on a cold start, and an oper
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import not_
 
 from dinah.core.folding import fold
 from dinah.turn.language.passage import LONGEST_ENDING, LONGEST_STEM, Passage, split_words
@@ -24,6 +25,7 @@ _GAP: Slot = tuple((_ANY_WORD,) * length for length in range(4))
 # A wide gap is a row of these, so that a comma may fall anywhere in it.
 _WIDE_STEP: Slot = ((_ANY_WORD,), ())
 _WIDE_WORDS = 12
+_ALWAYS_HELD = frozenset([""])
 
 
 class Notation:
@@ -82,9 +84,10 @@ class PhraseRule:
     harmless: tuple[Phrase, ...] = ()
 
     def matches(self, passage: Passage) -> bool:
-        held = passage.spellings.keys()
-        possible = [phrase for phrase, needs in self._needs if not any(map(held.isdisjoint, needs))]
-        if not _contains(passage, possible):
+        lacks = passage.held.isdisjoint
+        likely = compress(self._needs, map(not_, map(lacks, self._rarest_needs)))
+        possible = [phrase for phrase, needs in likely if not any(map(lacks, needs))]
+        if not (possible and _contains(passage, possible)):
             return False
         covered = 0
         for phrase in self.harmless:
@@ -101,6 +104,16 @@ class PhraseRule:
     def _needs(self) -> list[tuple[Phrase, list[frozenset[str]]]]:
         """A phrase is only walked if the text has a word for each slot that needs one, which is seldom."""
         return [(phrase, [words for slot in phrase if (words := _last_words(slot))]) for phrase in self.phrases]
+
+    @cached_property
+    def _rarest_needs(self) -> list[frozenset[str]]:
+        """One for each phrase, which rules most of them out in a single pass."""
+        return [max(needs, key=_shortest_length, default=_ALWAYS_HELD) for _, needs in self._needs]
+
+
+@lru_cache(maxsize=256)
+def _shortest_length(words: frozenset[str]) -> int:
+    return min(map(len, words))
 
 
 @lru_cache(maxsize=256)  # a file's sets come up again and again
