@@ -25,6 +25,7 @@ from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.audience import Audience
 from dinah.memory.facts.extract import sentences_of
 from dinah.memory.facts.fact import SINGLE_KINDS, Fact, facts_document, facts_in, holding
+from dinah.memory.giving_way import give_way
 from dinah.memory.indexing import index_again
 from dinah.memory.listings import Contents, hashed
 from dinah.memory.lookups import Lookups
@@ -131,6 +132,7 @@ class Eraser:
             history, now = lookups.history(audience), self._clock.now()
             history.drop_passing_replies()
             for redaction in own:
+                give_way()
                 if redaction.after:
                     history.rewrite(redaction.before, redaction.after, now)
             history.delete([redaction.before for redaction in own if redaction.after is None], now)

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from dinah.core.clock import Deadline
+from dinah.memory.giving_way import give_way
 from dinah.memory.history import Exchange
 from dinah.memory.indexed_history import ANY_PROMPT, WIDE_WINDOW, IndexedHistory, key_tag, searched_in
 from dinah.memory.listings import Contents, hashed
@@ -74,6 +75,7 @@ class Followers:
     def _of_interest(self, stored: Iterable[Exchange], numbers: Iterable[int]) -> Iterator[Exchange]:
         known = {number: self._known[number] for number in numbers if number in self._known}
         for number, exchange in sorted(({each.number: each for each in stored} | known).items()):
+            give_way()
             if number in known or quotes_in(exchange) or Contents.of(searched_in(exchange)).has_any(self._words):
                 yield exchange
 

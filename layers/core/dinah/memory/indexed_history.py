@@ -13,6 +13,7 @@ from dinah.core.errors import OutOfTime
 from dinah.core.store import Change, Check, Store
 from dinah.memory import keys
 from dinah.memory.audience import Audience
+from dinah.memory.giving_way import give_way
 from dinah.memory.history import FLEETING, WINDOW, Exchange, History
 from dinah.memory.listings import NEVER, Entry
 from dinah.memory.lookup import BLOCK, LEAST_WORK, Lookup
@@ -86,6 +87,7 @@ class IndexedHistory(History):
         deleted = 0
         while exchanges := self.since(0, BLOCK):
             self._empty_outboxes(exchanges, deadline.clock.now())
+            give_way()
             self._store.write(*(self._deleting(each.number) for each in exchanges))
             if (deleted := deleted + len(exchanges)) >= LEAST_WORK and not deadline.remaining:
                 raise OutOfTime("More exchanges are left.")

@@ -8,6 +8,7 @@ never lacks a word, nor keeps one that was erased. The newest records are not in
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Generic, Protocol, TypeVar
 
 from dinah.core.clock import Clock, Deadline
@@ -15,6 +16,7 @@ from dinah.core.conflicts import again_on_conflict
 from dinah.core.errors import OutOfTime
 from dinah.core.records import Document, read_all
 from dinah.core.store import MAX_CHANGES, Change, Check, Delete, Put, Record, Store, every_record
+from dinah.memory.giving_way import give_way
 from dinah.memory.listings import ANYTHING, FIELDS, TAGS, Contents, Entry, listing_of, merged, revised
 
 BLOCK = 64
@@ -68,9 +70,10 @@ class Lookup(Generic[Item]):
     def find(self, test: Test, start: int, deadline: Deadline) -> Iterator[Item]:
         """All that pass the test from that number on, in order, and others near them. Raises OutOfTime."""
         unindexed = self.prepare(start, deadline)
-        for block in self.blocks(test, start):
-            yield from self.source.between(max(start, block * BLOCK), (block + 1) * BLOCK)
-        yield from self.source.everything(unindexed)
+        hits = (self.source.between(max(start, each * BLOCK), (each + 1) * BLOCK) for each in self.blocks(test, start))
+        for item in chain(chain.from_iterable(hits), self.source.everything(unindexed)):
+            give_way()
+            yield item
 
     def prepare(self, start: int, deadline: Deadline) -> int:
         """The number from which records have to be read. If those are many, it indexes them. Raises OutOfTime."""
@@ -105,6 +108,7 @@ class Lookup(Generic[Item]):
         while not again_on_conflict(self._add_blocks, _ATTEMPTS, clock=self._clock, jitter=0.005):
             if not deadline.remaining:
                 return False
+            give_way()
         return True
 
     def changes(self, block: int, items: Callable[[], Sequence[Item]]) -> list[Change]:
@@ -180,6 +184,7 @@ class Lookup(Generic[Item]):
 
     def _listing(self, level: int, siblings: range, field: str) -> str:
         """That of the first. The others will be wanted next, so they come in the same round trip."""
+        give_way()
         if (field, level, siblings.start) not in self._listings:
             for node, listing in zip(siblings, self._read(field, level, siblings), strict=True):
                 self._listings[field, level, node] = listing

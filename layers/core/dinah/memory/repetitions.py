@@ -195,14 +195,15 @@ class Repetitions:
     ) -> Redaction:
         """A repetition passes on only those keys of the erased words that it has."""
         exchange, quoted = redaction.before, (text for each in (*earlier, *beside) for text in each.gone)
-        in_text = keys_in(said_in(exchange)) & all_keys
+        needs_text = exchange.unprompted or exchange.text != after.text or quotes_in(exchange)
+        in_text = keys_in(said_in(exchange)) & all_keys if needs_text else frozenset()
         if exchange.unprompted and in_text:  # she wrote first, about this
             return replace(redaction, after=None, keys=redaction.keys | in_text)
         if quotes_in(after):
             after = without_quotes(after, partial(is_quote_of, texts=list(quoted)))
         requoted = in_text - keys_in(after.text) if after.text != exchange.text else frozenset()
-        in_reply = keys_in("\n".join(exchange.reply))
         in_prompt = (redaction.keys, requoted, *self._in_prompt(exchange, all_keys, earlier, said_since))
+        in_reply = keys_in("\n".join(exchange.reply)) if any(in_prompt) else frozenset()
         repeated = frozenset().union(*(in_reply & keys for keys in in_prompt))
         after = replace(after, reply=[]) if repeated else after
         if after == redaction.after:

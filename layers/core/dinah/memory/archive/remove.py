@@ -27,6 +27,7 @@ from dinah.memory.archive.records import (
 )
 from dinah.memory.archive.vector_index import GuardedVectorIndex
 from dinah.memory.archive.words import Words
+from dinah.memory.giving_way import give_way
 from dinah.memory.lookup import LEAST_WORK, MOST_CHANGES
 
 _LINES_A_WRITE = (MAX_CHANGES - MOST_CHANGES - 4) // 2  # beside the head, the note, the page and the calendar
@@ -79,6 +80,7 @@ class Remover:
     def _take_out(
         self, records: Records, page: int, should_remove: Collection[tuple[int, str]], head: PartitionHead
     ) -> int:
+        give_way()
         start = page * pages.LINES
         lines = [] if head.is_dropping else records.indexed(start, start + pages.LINES)
         gone = [each for each in lines if (each.number, each.line.id) in should_remove]
@@ -118,6 +120,7 @@ class Remover:
             if record.key != HEAD
         ]:
             records.store.write(records.check(head), *map(records.delete, keys))
+            give_way()
             if (deleted := deleted + len(keys)) >= LEAST_WORK and deadline and not deadline.remaining:
                 raise OutOfTime("More of the partition is left.")
         if self._index:
