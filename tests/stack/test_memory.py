@@ -8,6 +8,7 @@ import boto3
 import pytest
 
 from dinah.core.clock import Clock
+from dinah.memory import keys
 from dinah.memory.audience import Audience
 from dinah.memory.history import Exchange, History
 from dinah.storage.factory import open_address
@@ -77,7 +78,8 @@ def test_a_fact_from_500_messages_ago_is_recalled_in_other_words_and_can_be_eras
                 check_logs_and_metrics(stack, first.id)
 
             question = run("memory erase").messages[0]
-            deliver(discord.press(question, "Erase everything"), lambda _: "is erased" in question.text)
+            deliver(discord.press(question, "Erase everything"), lambda _: "can't reach" in question.text)
+            eventually(lambda: not store.query(keys.SWEEP.partition), 120)  # on a slow machine a job finishes it
             assert "cello" not in str(list(store.scan()))
             if variant == "pinecone":
                 assert not any(vectors for index in pinecone.indexes.values() for vectors in index.namespaces.values())

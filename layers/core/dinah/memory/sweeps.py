@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 from dinah.core.clock import Clock, Deadline
@@ -21,7 +22,8 @@ from dinah.core.turns import Scope
 from dinah.memory import keys
 from dinah.memory.audience import Audience
 
-AT_ONCE_SECONDS = 2.0  # before the answer, which is enough for nearly all
+AT_ONCE_SECONDS = 2.0  # which is enough for nearly all; only then are whole places hidden
+_ANSWER_SECONDS = 8.0  # more, before the person is told that it goes on
 _JOB_SECONDS = 15.0
 _STALLED_SECONDS = 120
 _PERSON = "person:"
@@ -116,13 +118,11 @@ class Sweeps:
 
     def run(self, owner: str, advance: Advance, places: Places, *, waits: bool) -> bool:
         """Whether all have ended. Unless it `waits`, it leaves to a job what the first seconds don't finish."""
-        seconds = AT_ONCE_SECONDS
-        while not self._advance(owner, advance, places, Deadline.after(seconds, self.clock)):
-            if not waits:
-                self.queue_job(owner)
-                return False
-            seconds = _JOB_SECONDS
-        return True
+        for seconds in chain([AT_ONCE_SECONDS], repeat(_JOB_SECONDS) if waits else [_ANSWER_SECONDS]):
+            if self._advance(owner, advance, places, Deadline.after(seconds, self.clock)):
+                return True
+        self.queue_job(owner)
+        return False
 
     def carry_on(self, owner: str, advance: Advance, places: Places, deadline: Deadline) -> None:
         if not self._advance(owner, advance, places, deadline.within(min(_JOB_SECONDS, deadline.remaining / 2))):
