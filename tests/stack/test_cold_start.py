@@ -56,6 +56,7 @@ def test_a_warmed_worker_is_ready_for_a_turn_and_a_command_or_a_part_loads_no_li
     assert chat.spoken == PARTS[:2]
     assert [name for name, (interaction, _) in asked.items() if not interaction.messages] == []
     assert [name for name in sent if name.startswith("dinah.features.") and name.endswith(".feature")] == []
+    assert not {"yaml", "boto3", "dinah.turn.services"} & sent
     assert not LIBRARIES & (commanded | with_features)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from dinah.core.errors import SettingsError
 from dinah.core.files import read_text, with_plain_spaces
@@ -26,14 +26,6 @@ _CAUSES = {
 }
 
 Model = TypeVar("Model", bound=BaseModel)
-
-
-def _split(value: object) -> object:
-    return [name for each in re.split("[,،]", value) if (name := each.strip())] if isinstance(value, str) else value
-
-
-CommaSeparated = BeforeValidator(_split)
-"""For a list of names, which people also write without its brackets."""
 
 
 @dataclass(frozen=True)

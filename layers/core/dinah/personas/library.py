@@ -3,27 +3,40 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from dinah.core.errors import SettingsError
 from dinah.core.files import read_text, read_toml
+from dinah.core.on_demand import LateList
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.settings import describe_faults
 from dinah.core.store import Store
 from dinah.personas.cards.repository import CharacterRepository, owner_of
-from dinah.personas.front_matter import parse_markdown
 from dinah.personas.persona import MAX_LORE_ENTRIES, DayFile, Instruction, LoreEntry, Persona, PersonaFile, StoryDay
-from dinah.personas.prepare import prepared
+from dinah.personas.prepare import prepared, prepared_day
+
+if TYPE_CHECKING:
+    from dinah.personas.front_matter import Markdown
 
 _DAY_FILE = re.compile(r"day_(\d+)\.md")
 
 
 class Library:
     def __init__(
-        self, folders: PromptFolders, store: Store | None = None, skills: Collection[str] | None = None
+        self,
+        folders: PromptFolders,
+        store: Store | None = None,
+        skills: Collection[str] | None = None,
+        *,
+        on_demand: bool = False,
     ) -> None:
-        """A built-in persona does without any skill that is not among `skills`, since a feature can be taken out."""
+        """A built-in persona does without any skill that is not among `skills`, since a feature can be taken out.
+
+        With `on_demand`, a story is read when it is first used, so its faults must have been looked for before.
+        """
+        self._on_demand = on_demand
         self._skills = skills
         self._folders = folders
         self.words = folders.table("tasks", "card.toml")
@@ -77,12 +90,14 @@ class Library:
             folder = self._folders.find("personas", persona_id)
             raise SettingsError(f"{folder} needs a persona.toml with a name, and a profile/ folder with a .md file.")
         limits = [path for path in self._markdown(persona_id, "profile") if "limits" in path.stem.lower()]
+        file = self._persona_file(files["persona.toml"])
+        days = LateList(lambda: (prepared_day(day, file.name) for day in _read_story(story)))
         return Persona(
             id=persona_id,
-            file=self._persona_file(files["persona.toml"]),
+            file=file,
             profile=Instruction("\n\n".join(texts), _text_of(files.get("short.md"))),
             limits=("\n\n".join(map(_text_of, limits)),) if limits else (),
-            story=_read_story(story),
+            story=days if self._on_demand else tuple(days),
             after=_text_of(story.get("after.md")),
             greetings=self._texts(persona_id, "greetings"),
             channel_greetings=self._texts(persona_id, "greetings", "channel"),
@@ -120,6 +135,12 @@ def _read_persona_file(path: Path) -> PersonaFile:
         raise SettingsError(f"{path}: {describe_faults(error)}") from None
 
 
+def _parsed(path: Path) -> "Markdown":
+    from dinah.personas.front_matter import parse_markdown  # YAML is slow to import, and most commands need none
+
+    return parse_markdown(path)
+
+
 def _read_story(files: dict[str, Path]) -> tuple[StoryDay, ...]:
     paths = {int(match[1]): path for name, path in files.items() if (match := _DAY_FILE.fullmatch(name))}
     days = []
@@ -128,7 +149,7 @@ def _read_story(files: dict[str, Path]) -> tuple[StoryDay, ...]:
             raise SettingsError(
                 f"{paths[max(paths)].parent} has no day_{number}.md. Number the days from 1, with no gap."
             )
-        day = parse_markdown(paths[number]).read_as(DayFile, body="text")
+        day = _parsed(paths[number]).read_as(DayFile, body="text")
         days.append(StoryDay(Instruction(day.text, day.short), day.recap, day.cues))
     return tuple(days)
 
@@ -140,7 +161,7 @@ def _read_lore(paths: list[Path]) -> tuple[LoreEntry, ...]:
 
 
 def _read_lore_entry(path: Path) -> LoreEntry:
-    entry = parse_markdown(path).read_as(LoreEntry, body="text")
+    entry = _parsed(path).read_as(LoreEntry, body="text")
     if entry.text and not (entry.always or entry.keys):
         raise SettingsError(f"{path} would never be used. Give it front matter with `keys: [a, b]` or `always: true`.")
     return entry

@@ -1,13 +1,13 @@
 """A persona: everything that its folder says."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from dinah.llm.prompt import Pair
-from dinah.personas.front_matter import CommaSeparated
 
 MAX_NAME_LENGTH = 80
 MAX_TRIGGERS = 20
@@ -15,6 +15,14 @@ MAX_SCAN_DEPTH = 20
 MAX_LORE_TOKENS = 4000
 MAX_LORE_ENTRIES = 1000
 MAX_QUESTION_INTERVAL = 100
+
+
+def _split(value: object) -> object:
+    return [name for each in re.split("[,،]", value) if (name := each.strip())] if isinstance(value, str) else value
+
+
+CommaSeparated = BeforeValidator(_split)
+"""For a list of names, which people also write without its brackets."""
 
 Kind = Literal["companion", "assistant", "character"]
 AlsoNeeds = Literal["any", "all", "none", "not_all"]
@@ -110,7 +118,7 @@ class Persona:
     profile: Instruction
     limits: tuple[str, ...] = ()
     """What follows the short profile, for a model that can obey it: the fullest wording that there is room for."""
-    story: tuple[StoryDay, ...] = ()
+    story: Sequence[StoryDay] = ()
     after: str = ""
     greetings: tuple[str, ...] = ()
     channel_greetings: tuple[str, ...] = ()

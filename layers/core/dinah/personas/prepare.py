@@ -26,10 +26,6 @@ def prepared(written: Persona, words: Mapping[str, str]) -> Persona:
         hidden = (*each.hidden_keys, *hidden_keys(each.text))
         return each.model_copy(update={"text": settled(each.text), "keys": keys, "also": also, "hidden_keys": hidden})
 
-    def day(each: StoryDay) -> StoryDay:
-        wording = Instruction(settled(each.wording.full), settled(each.wording.short))
-        return replace(each, wording=wording, recap=settled(each.recap))
-
     full, short = settled(written.profile.full), for_anyone(written.profile.short or written.profile.full)
     if written.file.standard_limits:
         full, short = f"{full}\n\n{settled(words['limits.full'])}", f"{short}\n{settled(words['limits.short'])}"
@@ -43,7 +39,6 @@ def prepared(written: Persona, words: Mapping[str, str]) -> Persona:
         file=written.file.model_copy(update={"examples": examples}),
         profile=Instruction(full, short),
         limits=tuple(map(for_anyone, limits)),
-        story=tuple(map(day, written.story)),
         after=settled(written.after),
         greetings=tuple(filter(None, map(settled, written.greetings))),
         channel_greetings=tuple(filter(None, map(settled, written.channel_greetings))),
@@ -51,6 +46,11 @@ def prepared(written: Persona, words: Mapping[str, str]) -> Persona:
         reminder=settled(written.reminder),
         words=words,
     )
+
+
+def prepared_day(day: StoryDay, name: str) -> StoryDay:
+    wording = Instruction(settle(day.wording.full, name), settle(day.wording.short, name))
+    return replace(day, wording=wording, recap=settle(day.recap, name))
 
 
 def _with_a_characters_defaults(written: Persona, words: Mapping[str, str]) -> Persona:

@@ -17,6 +17,7 @@ from dinah.core.incoming import Asker, Incoming
 from dinah.core.jobs import Job, JobHandler, JobKind, Queue, Timer
 from dinah.core.messages import Messages
 from dinah.core.metrics import Measure, unmeasured
+from dinah.core.on_demand import LateDict, LateList, OneByOne
 from dinah.core.outgoing import FileRecipe, Outgoing
 from dinah.core.preferences import PREFERENCES, SERVER_SETTINGS
 from dinah.core.record_kinds import RecordKinds
@@ -53,7 +54,6 @@ from dinah.policy.access import GRANT, Access
 from dinah.policy.alerts import ALERT, Alerts
 from dinah.policy.budgets import Budgets
 from dinah.runtime import features
-from dinah.runtime.on_demand import LateDict, LateList, OneByOne
 from dinah.transports.discord.events import LAST_REFUSAL
 from dinah.transports.discord.relay_status import RELAY_STATUS
 from dinah.turn.adaptation.style_chooser import StyleChooser
@@ -119,7 +119,7 @@ class Engine(ABC, Generic[AnyTransport]):
         self.messages = Messages(self.folders)
         self._models: ChatModels | None = None
         self._loading = threading.Lock()
-        self._random = random
+        self._random, self._on_demand = random, on_demand
         self.transport = self._open_transport()
         self._wire_models()
         self._wire_memory()
@@ -217,7 +217,7 @@ class Engine(ABC, Generic[AnyTransport]):
         self.media = MediaReader(self.settings, self.caller, self.folders)
 
     def _wire_memory(self) -> None:
-        self.library = Library(self.folders, self.store, skills=self.catalogue.specs)
+        self.library = Library(self.folders, self.store, skills=self.catalogue.specs, on_demand=self._on_demand)
         self.selector = PersonaSelector(self.settings, self.library, self.store)
         self.lexicon = Lexicon(self.folders)
         self.styles = StyleChooser(self.lexicon)

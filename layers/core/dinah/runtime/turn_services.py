@@ -3,8 +3,8 @@
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from dinah.core.on_demand import OneByOne
 from dinah.core.tools import Toolset
-from dinah.runtime.on_demand import OneByOne
 from dinah.turn.hooks import Deliberator, Reference, ReplyRules
 from dinah.turn.prompt.composer import PromptComposer
 from dinah.turn.services import Services

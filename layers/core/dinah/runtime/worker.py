@@ -6,8 +6,6 @@ from importlib import import_module
 from typing import Any
 
 from aws_lambda_powertools import Logger
-from aws_lambda_powertools.utilities.batch import SqsFifoPartialProcessor, process_partial_response
-from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import SecretStr
@@ -50,6 +48,8 @@ _FOR_A_MODEL = (
     "openai.resources.models",
 )
 
+_Record = dict[str, Any]  # one message, as SQS's trigger gives it
+
 
 class WorkerFunction:
     def __init__(self) -> None:
@@ -68,13 +68,12 @@ class WorkerFunction:
         if "Records" not in event:  # the schedule. As a job it gets the same retries and logs as any other
             return self._cloud.queue.put(Job.new(JobKind.HOURLY))
 
-        def handle(record: SQSRecord) -> None:
-            self._handle(record, context.get_remaining_time_in_millis() / 1000)
-
-        processor = SqsFifoPartialProcessor()
-        processor.raise_on_entire_batch_failure = False  # that error would log foreign errors' texts
+        # Powertools' batch utility would add a twentieth to a command's cold start. The triggers give one job a call.
+        records = list(event["Records"])
         try:
-            return process_partial_response(event, handle, processor, context)
+            while records and self._handle(records[0], context.get_remaining_time_in_millis() / 1000):
+                del records[0]
+            return {"batchItemFailures": [{"itemIdentifier": each["messageId"]} for each in records]}
         finally:
             self._cloud.metrics.flush()
             if self._cloud.bot:
@@ -106,13 +105,14 @@ class WorkerFunction:
                 bot.load()
         return bot
 
-    def _handle(self, record: SQSRecord, seconds_left: float) -> None:
-        receipt = int(record.attributes.approximate_receive_count)
+    def _handle(self, record: _Record, seconds_left: float) -> bool:
+        """Whether the job is done with."""
+        receipt = int(record["attributes"]["ApproximateReceiveCount"])
         try:
-            job = Job.from_json(record.body)
+            job = Job.from_json(record["body"])
             self._log.append_keys(event_id=job.event_id)
             if job.is_for_background_queue and _is_from_main_queue(record):
-                self._cloud.queue.put(job, record.message_id)  # a later part, a replay, or an earlier release's
+                self._cloud.queue.put(job, record["messageId"])  # a later part, a replay, or an earlier release's
             elif job.kind == JobKind.SELF_TEST:
                 answer_self_test(job, self._cloud)
             elif worker := self._worker_for(job, receipt):
@@ -122,7 +122,8 @@ class WorkerFunction:
             self._log.error("job failed", extra=loggable(error) | {"receipt": receipt})
             self._cloud.metrics(Metric.ERRORS, 1)
             _hurry_retry(record, retry_delay(receipt, error))
-            raise
+            return False
+        return True
 
     def _worker_for(self, job: Job, receipt: int) -> Worker | None:
         """None if the settings are unusable, in which case the person has been told."""
@@ -156,15 +157,15 @@ def _say_not_set_up(incoming: Incoming, address: Address, error: DinahError, cli
     )
 
 
-def _is_from_main_queue(record: SQSRecord) -> bool:
+def _is_from_main_queue(record: _Record) -> bool:
     """A queue's name ends both its ARN and its address."""
     return str(record.get("eventSourceARN")).rpartition(":")[2] == os.environ["DINAH_QUEUE_URL"].rpartition("/")[2]
 
 
-def _hurry_retry(record: SQSRecord, seconds: int) -> None:
+def _hurry_retry(record: _Record, seconds: int) -> None:
     """Left alone, the job would return only after the function's whole timeout."""
     queue = "DINAH_QUEUE_URL" if _is_from_main_queue(record) else "DINAH_BACKGROUND_QUEUE_URL"
     with suppress(BotoCoreError, ClientError):
         aws_client("sqs").change_message_visibility(
-            QueueUrl=os.environ[queue], ReceiptHandle=record.receipt_handle, VisibilityTimeout=seconds
+            QueueUrl=os.environ[queue], ReceiptHandle=record["receiptHandle"], VisibilityTimeout=seconds
         )

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from dinah.core.folding import fold
 from dinah.features.culture.spec import MAX_NAME_CHARACTERS, MAX_PHRASE_CHARACTERS
 from dinah.features.culture.words import MAX_SPELLINGS, count_spellings, read_words, spoken
-from dinah.personas.front_matter import CommaSeparated
+from dinah.personas.persona import CommaSeparated
 
 ANY_LANGUAGE = "any"
 MAX_CONTENT_CHARACTERS = 8000

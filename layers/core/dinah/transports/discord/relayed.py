@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, SecretStr
 
+from dinah.core.limits import FRESH_SECONDS
 from dinah.core.settings.values import DiscordId
-from dinah.transports.discord.signature import FRESH_SECONDS
 
 SIGNATURE_HEADER, TIMESTAMP_HEADER = "x-dinah-signature", "x-dinah-timestamp"
 HEARTBEAT_SECONDS = 60

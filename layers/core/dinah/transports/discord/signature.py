@@ -3,8 +3,7 @@
 from nacl.exceptions import BadSignatureError
 from nacl.signing import VerifyKey
 
-# Discord documents no window. This one is as long as SQS remembers an id, and the outbox remembers far longer.
-FRESH_SECONDS = 300
+from dinah.core.limits import FRESH_SECONDS
 
 
 def is_authentic(key: VerifyKey, signature: bytes, timestamp: bytes, body: bytes, now: float) -> bool:

@@ -5,9 +5,10 @@ from typing import Any
 from nacl.signing import VerifyKey
 
 from dinah.core.clock import Clock
+from dinah.core.limits import FRESH_SECONDS
 from dinah.transports.discord.asgi import HttpError, HttpRequest, JsonApp, Route
 from dinah.transports.discord.intake import Intake
-from dinah.transports.discord.signature import FRESH_SECONDS, is_authentic
+from dinah.transports.discord.signature import is_authentic
 
 
 def create_app(public_key: str, intake: Intake, clock: Clock, events: Route | None = None) -> JsonApp:

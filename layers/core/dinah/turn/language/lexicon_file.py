@@ -1,5 +1,6 @@
 """One file of prompts/lexicons/, read and checked."""
 
+from functools import cached_property
 from pathlib import Path
 
 from dinah.core.errors import SettingsError
@@ -25,10 +26,6 @@ class LexiconFile:
         self._tables: dict[str, dict[str, str]] = read_toml(path)
         for name, table in self._tables.items():
             self._check(name, table)
-        try:
-            self._notation = Notation(self._tables.get("sets", {}))
-        except ValueError as error:
-            raise SettingsError(f"{path}: in [sets], {error}.") from error
 
     def text(self, table: str, key: str) -> str:
         return self._tables.get(table, {}).get(key, "")
@@ -42,6 +39,13 @@ class LexiconFile:
 
     def listed(self, rule: str, key: str) -> tuple[Phrase, ...]:
         return self._parse(rule, self.text(rule, key))
+
+    @cached_property
+    def _notation(self) -> Notation:
+        try:
+            return Notation(self._tables.get("sets", {}))
+        except ValueError as error:
+            raise SettingsError(f"{self._path}: in [sets], {error}.") from error
 
     def _parse(self, rule: str, lines: str) -> tuple[Phrase, ...]:
         try:

@@ -1,24 +1,26 @@
-"""Collections that are filled when they are first read, so that a job loads only the features that it uses."""
+"""Collections that are filled when they are first read, so that a job loads only what it uses."""
 
 import threading
-from collections import UserDict, UserList
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import Generic, TypeVar
+from collections import UserDict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
 
-class LateList(UserList[Item]):
+class LateList(Sequence[Item]):
     def __init__(self, load: Callable[[], Iterable[Item]]) -> None:
-        self._load = load
+        self._items = cache(lambda: tuple(load()))
 
-    @cached_property
-    def data(self) -> list[Item]:  # type: ignore[override]
-        return list(self._load())
+    def __getitem__(self, index: Any) -> Any:
+        return self._items()[index]
 
     def __iter__(self) -> Iterator[Item]:
-        return iter(self.data)
+        return iter(self._items())
+
+    def __len__(self) -> int:
+        return len(self._items())
 
 
 class LateDict(UserDict[str, Item]):
@@ -30,7 +32,7 @@ class LateDict(UserDict[str, Item]):
         return self._load()
 
 
-class OneByOne(Mapping[str, Item], Generic[Item]):
+class OneByOne(Mapping[str, Item]):
     """Each value is made once, when it is first asked for."""
 
     def __init__(self, names: Collection[str], make: Callable[[str], Item]) -> None:
