@@ -115,7 +115,7 @@ class NewWorkers:
         interaction.acknowledged = True
         return interaction, self._queued.pop()
 
-    def start(self, *given: Job | dict[str, bool], code: str = "from handler import handle") -> list[tuple[Span, Any]]:
+    def start(self, *given: Job | dict[str, Any], code: str = "from handler import handle") -> list[tuple[Span, Any]]:
         return run(
             code, self.environment, [sqs_event(each.to_json()) if isinstance(each, Job) else each for each in given]
         )

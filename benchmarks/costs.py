@@ -153,7 +153,7 @@ def _standing(metrics: int, volume: int) -> dict[str, float]:
 def _limits(reply: Amounts) -> dict[str, float]:
     """The replies a month at which the peak meets each."""
     a_second = {
-        "`MaxConcurrency`, 6 by default": 6 / reply["awaited seconds"],
+        "`MaxConcurrency`, at the template's 6": 6 / reply["awaited seconds"],
         "A new account's 10 concurrent Lambda runs": 10 / reply["seconds"],
         "Discord's 50 requests a second for a bot": 50 / reply["limited Discord requests"],
         "The template's 100 HTTP requests a second": 100 / reply["HTTP API calls"],

@@ -3,7 +3,7 @@
 import subprocess
 
 from benchmarks.cold_start import PARTS, WARM, NewWorkers
-from benchmarks.emulated import create_resources
+from benchmarks.emulated import create_resources, sqs_event
 from dinah.core.jobs import Job
 from tests.support.processes import ROOT
 
@@ -13,7 +13,10 @@ import sys, handler
 from dinah.runtime import features
 
 def handle(event, context):
-    features.feature_classes() if event == {"features": True} else handler.handle(event, context)
+    if event == {"features": True}:
+        features.feature_classes()
+    elif failed := (handler.handle(event, context) or {}).get("batchItemFailures"):
+        return [each["itemIdentifier"] for each in failed]
     return list(sys.modules)
 """
 EVERY_TYPE = """
@@ -49,10 +52,12 @@ def test_a_warmed_worker_is_ready_for_a_turn_and_a_command_or_a_part_loads_no_li
     for name in ("ping", "help", "timezone", "style", "memory show", "memory export", "persona list", "access list"):
         asked[name] = workers.ask(name)
     part = Job.send_part(turn.event_id, turn.lane, 2)
-    sent, *_, commanded, with_features = loaded_after_each(
-        part, *(job for _, job in asked.values()), {"features": True}
-    )
+    last_part = sqs_event(Job.send_part(turn.event_id, turn.lane, 3).to_json())["Records"][0] | {"messageId": "2"}
+    stuck = {"Records": [*sqs_event("no job")["Records"], last_part]}
+    commands = [job for _, job in asked.values()]
+    sent, failed, *_, commanded, with_features = loaded_after_each(part, stuck, *commands, {"features": True})
 
+    assert failed == {"1", "2"}  # nothing overtakes a job that failed
     assert chat.spoken == PARTS[:2]
     assert [name for name, (interaction, _) in asked.items() if not interaction.messages] == []
     assert [name for name in sent if name.startswith("dinah.features.") and name.endswith(".feature")] == []
