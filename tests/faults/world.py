@@ -71,12 +71,10 @@ class World:
                 self._lanes[job.lane].append(Queued(Job.from_json(job.to_json()), self.now + delay))
 
     def start(self, event_id, lane, delays):
-        with self._changed:
-            if event_id not in self._executions:
-                self._executions.add(event_id)
-                waits = itertools.accumulate(max(1, math.floor(delay)) for delay in delays)
-                for part, wait in enumerate(waits, start=2):
-                    self.later(wait, lambda _process, part=part: self.put(Job.send_part(event_id, lane, part), 0))
+        """An Express workflow runs each time that it is started, whatever its name."""
+        waits = itertools.accumulate(max(1, math.floor(delay)) for delay in delays)
+        for part, wait in enumerate(waits, start=2):
+            self.later(wait, lambda _process, part=part: self.put(Job.send_part(event_id, lane, part), 0))
 
     def put_later(self, job, seconds):
         with self._changed:
