@@ -1,5 +1,6 @@
 """What the fault run found, one case each."""
 
+import itertools
 from datetime import timedelta
 from unittest.mock import DEFAULT, Mock
 
@@ -8,6 +9,7 @@ import pytest
 from dinah.core.clock import Deadline
 from dinah.core.errors import OutOfTime, QueueError, StoreError
 from dinah.core.jobs import MAX_RECEIPTS, Job
+from dinah.memory import forget
 from tests.fakes.discord import CHANNEL, DM_CHANNEL, OWNER, SERVER, error, rate_limited
 from tests.faults.chaos import Crash
 
@@ -313,3 +315,12 @@ def test_no_reminder_waits_while_its_words_are_erased_in_the_background(bot, mon
     monkeypatch.setattr(forgetter._eraser, "carry_out", Mock(side_effect=OutOfTime("More is left.")))
     forgetter.forget_everything(OWNER, waits=False) if everything else forgetter.forget(OWNER, "Quillon", waits=False)
     assert bot.engine.scheduler.waiting("reminder", OWNER) == []
+
+
+def test_a_forget_gets_past_a_failure_in_each_of_a_persons_places(bot, monkeypatch):
+    for channel in ("71", "72", "73"):
+        bot.chat("My cat is called Quillon", channel=channel)
+    cancel = Mock(wraps=forget.cancel_reflection, side_effect=itertools.cycle([StoreError("throttled"), DEFAULT]))
+    monkeypatch.setattr(forget, "cancel_reflection", cancel)
+    assert bot.engine.memory.forgetter.forget(OWNER, "Quillon").messages
+    assert "Quillon" not in stored(bot)

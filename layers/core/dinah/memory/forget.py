@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import Any, ParamSpec
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.conflicts import again_on_conflict
@@ -24,11 +24,13 @@ from dinah.memory.lookups import Lookups
 from dinah.memory.matching import SearchPhrase
 from dinah.memory.repetitions import Repetitions
 from dinah.memory.sweeps import Sweep, Sweeps, of_person, person_in
+from dinah.storage.retry import retry
 
 _TURNS_WAIT_SECONDS = 300  # if erasing everything stalls, the person can talk again after this
 _PREVIEW_SECONDS = 5.0
 _MESSAGES_A_STEP = 100
 _NAMED_BY_SUBJECT = ("person", "pet", "interest", "dislike")  # the subject of a plan is a word like "trip"
+_Given = ParamSpec("_Given")
 
 
 class Forgetter:
@@ -147,10 +149,11 @@ class Forgetter:
             sweep.save(cursor=found.rest, before=counts)
             _check(deadline)
         for audience in audiences:
-            cancel_reflection(self._store, audience, partial(_tells, audience, target))
-            drop_topics(self._store, user, audience, lambda label, _said_at: target.is_in(label))
+            self._step(cancel_reflection, self._store, audience, partial(_tells, audience, target))
+            self._step(drop_topics, self._store, user, audience, lambda label, _said_at: target.is_in(label))
         for audience in audiences:  # last, since a fact names the message that it came from
-            drop_facts(
+            self._step(
+                drop_facts,
                 self._store,
                 facts_document(user, audience.persona, audience.scope),
                 target.covers,
@@ -158,6 +161,10 @@ class Forgetter:
             )
         drop_facts(self._store, NOTES.document(user=user), target.covers)
         return counts
+
+    def _step(self, step: Callable[_Given, object], *given: _Given.args, **named: _Given.kwargs) -> None:
+        """Someone may talk in hundreds of places, and a failure in one must not have them all gone through again."""
+        retry(self._clock, partial(step, *given, **named))
 
     def _count(self, sweep: Sweep, found: ForgetPreview) -> dict[str, int]:
         """They are noted before the step is taken, since a second try of it would find less."""
@@ -186,9 +193,9 @@ class Forgetter:
         for audience in audiences:
             if audience.owner:
                 lookups.history(audience).delete_everything(deadline)
-                cancel_reflection(self._store, audience, lambda _digest: True)
+                self._step(cancel_reflection, self._store, audience, lambda _digest: True)
             else:
-                cancel_reflection(self._store, audience)
+                self._step(cancel_reflection, self._store, audience)
         for audience in audiences:
             if audience.owner:
                 self._archive.drop(audience.partition, deadline)
