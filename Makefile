@@ -35,24 +35,7 @@ lint-code: dev
 	$(BIN)/lint-imports
 
 bench: tools $(if $(DINAH_BENCH_LOCOMO),.venv/mem0/.installed)
-	$(BIN)/python -m benchmarks.cold_start
-	$(BIN)/python -m benchmarks.first_part
-	$(BIN)/python -m benchmarks.turn_time
-	$(BIN)/python -m benchmarks.forgetting
-	$(BIN)/python -m benchmarks.prompts
-	$(BIN)/python -m benchmarks.acknowledging
-	$(BIN)/python -m benchmarks.crowds
-	$(BIN)/python -m benchmarks.people_first
-	$(BIN)/python -m benchmarks.costs
-	$(BIN)/python -m benchmarks.club_refresh
-	$(BIN)/python -m benchmarks.deep_turn
-	$(BIN)/python -m benchmarks.recall
-	$(BIN)/python -m benchmarks.maths_warm
-	$(BIN)/python -m benchmarks.maths_sweep
-	$(BIN)/python -m benchmarks.faults
-	$(BIN)/python -m benchmarks.quotations
-	$(BIN)/python -m benchmarks.scripture
-	$(BIN)/python -m benchmarks.crisis
+	$(BIN)/python -m benchmarks $(BENCHMARKS)
 
 # Rewrites the manual's generated tables.
 docs: install

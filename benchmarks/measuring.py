@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+TARGET, MISSED = "  target: ", "MISSED"
+
 
 @dataclass
 class Span:
@@ -38,4 +40,4 @@ def print_table(title: str, head: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def print_target(target: str, found: str, *, met: bool) -> None:
-    print(f"  target: {target}: {found}, {'met' if met else 'MISSED'}", flush=True)
+    print(f"{TARGET}{target}: {found}, {'met' if met else MISSED}", flush=True)
