@@ -17,7 +17,6 @@ _SHARED = (
 # Worked out once for the same arguments.
 _REMEMBERED = (
     *(f"dinah.core.prompt_folders.PromptFolders.{name}" for name in ("versions", "entries", "table")),
-    "dinah.turn.crisis.lists.Lists.find",
     "dinah.turn.safety.Safety.is_sensitive",
 )
 
