@@ -80,7 +80,7 @@ def seconds_of_a_turn_on_lambda() -> float:
             )
             stack.used.clear()
             stack.run_a_job(os.environ["DINAH_QUEUE_URL"])
-            seconds.append(stack.used["Worker seconds"])
+            seconds.append(dict(stack.used)["seconds"])
             stack.settle()
             stack.clock.skip(10)  # inside the rate limit
         return statistics.median(seconds)

@@ -101,19 +101,22 @@ def _chat_beside(add: Callable[[DiscordBot, str], None] | None) -> dict[float, f
 
 @contextmanager
 def _at_work(program: str, command: str, settings: dict[str, str]) -> Iterator["subprocess.Popen[str]"]:
-    """It has started, and has been given a message."""
+    """It has just been given a message. The built-in model has answered one before, so that it is loaded."""
     text = "Tell me a long story about the sea. " * 20
     with tempfile.TemporaryDirectory() as scratch, FakeDiscord() as discord:
-        settings = settings | {"DINAH_PERSONA": "alisa"}
+        is_embedded, settings = not settings, settings | {"DINAH_PERSONA": "alisa"}
         if program == "serve":
             with serving(Path(scratch), discord, settings) as served:
+                if is_embedded:
+                    served.send(first := served.command("chat", OWNER, "Hello"))
+                    eventually(lambda: first.messages, 120)
                 served.send(served.command(command, OWNER, text))
                 yield served.process
             return
         environment, pipe = os.environ | settings | {"DINAH_HOME": scratch}, subprocess.PIPE
         with subprocess.Popen([DINAH, "chat"], env=environment, stdin=pipe, stdout=pipe, text=True) as chat:
             try:
-                print(f"/{command} {text}", file=chat.stdin, flush=True)
+                print("Hello\n" * is_embedded + f"/{command} {text}", file=chat.stdin, flush=True)
                 next(line for line in chat.stdout or () if "the sea" in line)
                 yield chat
             finally:
@@ -125,7 +128,7 @@ def _seconds_to_stop(program: str, command: str, *, embedded: bool) -> float:
         hosted.seconds = 600
         with _at_work(program, command, {} if embedded else hosted.settings) as process:
             if embedded:
-                time.sleep(0.7)
+                time.sleep(0.5)  # about half way
             else:
                 eventually(lambda: hosted.running, 60)
             started = time.monotonic()

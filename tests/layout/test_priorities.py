@@ -91,6 +91,11 @@ def test_what_a_laptop_holds_back(running, calls_at_once, held_back):
     assert set(Priority) - set(admission.allowed(running())) == held_back
 
 
+def test_turns_leave_the_processor_to_the_acknowledgements_of_a_burst():
+    allowed = Admission(lambda: math.inf).allowed
+    assert [Priority.TURN in allowed(turns(count), last_asked_at=math.inf) for count in (0, 1)] == [True, False]
+
+
 def test_background_jobs_give_way_but_do_not_starve():
     assert Priority.BACKGROUND in Admission(lambda: 1).allowed(turns(2))
 

@@ -16,6 +16,7 @@ FEW_TURNS_AT_ONCE = 8
 MAX_AT_ONCE = {Priority.SLOW: 4, Priority.TIMED: 8, Priority.BACKGROUND: 4}
 _MOST_COMPUTING = 2  # one can use the processor while the other is in SQLite or an embedded model
 _MOST_PROMPT_COMPUTING = 4
+_BURST_SECONDS = 0.1  # more may be on their way, and Discord gives each acknowledgement only 3 s
 _COMPUTING_SECONDS = 1.0  # after so long it is more likely to be waiting for something that does not say so
 _SHORT_WAIT_SECONDS = 0.25  # until then the answer may be about to come, and the job to need the processor
 _LONGEST_YIELD_SECONDS, _LONGEST_YIELD_OF_A_MODEL_SECONDS = 1.0, 30.0
@@ -45,7 +46,7 @@ class Admission:
     def started(self, priority: Priority) -> None:
         self._last_start[priority] = time.monotonic()
 
-    def allowed(self, running: Collection[Running]) -> list[Priority]:
+    def allowed(self, running: Collection[Running], last_asked_at: float = -math.inf) -> list[Priority]:
         """In the order of asking."""
         now, calls = time.monotonic(), self._calls_at_once()
         of = {priority: [each for each in running if each.priority is priority] for priority in Priority}
@@ -60,10 +61,11 @@ class Admission:
             is_its_turn = not are_people_active or has_yielded(priority, _LONGEST_YIELD_SECONDS)
             return is_its_turn and not computing[priority] and len(of[priority]) < MAX_AT_ONCE[priority]
 
+        most_computing = 1 if now - last_asked_at < _BURST_SECONDS else _MOST_COMPUTING
         is_model_needed = calls <= FEW_TURNS_AT_ONCE and bool(of[Priority.TURN])
         may_start = {
             Priority.PROMPT: computing[Priority.PROMPT] < _MOST_PROMPT_COMPUTING,
-            Priority.TURN: computing[Priority.PROMPT] + computing[Priority.TURN] < _MOST_COMPUTING
+            Priority.TURN: computing[Priority.PROMPT] + computing[Priority.TURN] < most_computing
             and sum(not each.waits for each in of[Priority.TURN]) < FEW_TURNS_AT_ONCE  # a picture takes much memory
             and len(of[Priority.TURN]) < min(max(calls, FEW_TURNS_AT_ONCE), MAX_TURNS_AT_ONCE),
             Priority.SLOW: len(of[Priority.SLOW]) < MAX_AT_ONCE[Priority.SLOW],

@@ -1,7 +1,9 @@
 """The queue and the timer of a laptop: SQS FIFO's promises, on SQLite."""
 
 import json
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +13,7 @@ from pathlib import Path
 
 from dinah.core.clock import Clock
 from dinah.core.errors import QueueError, StoreError
-from dinah.core.jobs import MAX_RECEIPTS, Job, Priority
+from dinah.core.jobs import ASKING_KINDS, MAX_RECEIPTS, Job, Priority
 from dinah.storage.sqlite_file import SqliteFile
 
 # A job joins its lane at `due_at`. `ready_at` is later only after a failure, and then holds the lane up.
@@ -59,9 +61,13 @@ class LocalQueue:
         self._unwritten: deque[tuple[Sequence[object], Future[None]]] = deque()
         self._writer = ThreadPoolExecutor(1, "queue")
         self.changed = threading.Event()
+        self.last_asked_at = -math.inf
+        """When a person's message or command last came, by `time.monotonic`."""
 
     def put(self, job: Job) -> None:
         self._insert([(job, 0.0)])
+        if job.kind in ASKING_KINDS:
+            self.last_asked_at = time.monotonic()
 
     def start(self, event_id: str, lane: str, delays: Sequence[float]) -> None:
         waits = enumerate(accumulate(delays), start=2)

@@ -107,7 +107,7 @@ class JobRunner:
                 while not self._stopping:
                     with self._progress:
                         running = dict(self._running)
-                    allowed = self._admission.allowed(running.values())
+                    allowed = self._admission.allowed(running.values(), self._queue.last_asked_at)
                     if not (job := self._queue.claim(running, allowed)):
                         wait = min(wait, _HELD_BACK_SECONDS) if len(allowed) < len(Priority) else wait
                         break
