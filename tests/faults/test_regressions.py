@@ -239,15 +239,19 @@ def test_a_command_that_is_tried_again_after_its_reminder_has_come_brings_no_sec
 
 
 @pytest.mark.needs("redo")
-@pytest.mark.parametrize("may_delete", [True, False])
-def test_a_redo_whose_tries_run_out_after_its_commit_is_finished(bot, discord, models, clock, monkeypatch, may_delete):
+@pytest.mark.parametrize(("may_delete", "is_erased"), [(True, False), (False, False), (True, True)])
+def test_a_redo_whose_tries_run_out_after_its_commit_is_finished(
+    bot, discord, models, clock, monkeypatch, may_delete, is_erased
+):
     models.say("The first answer.", "The second answer.")
-    bot.chat()
+    said = bot.chat()
     bot.accept(discord.command("redo"))
     crash_once(bot, monkeypatch, bot.engine.transport, "delete")
-    discord.fail("DELETE", "/messages/", *([] if may_delete else [error(403, 50013)]))
+    discord.fail("DELETE", "/messages/", *([] if may_delete else [error(403, 50013)] * 2))
     clock.skip(601)
     bot.settle()
+    if is_erased:
+        revise(bot, deleted=[said.id])
     clock.skip(3600)
     bot.hourly()
     shown = " ".join(each.text for each in discord.messages)

@@ -79,8 +79,9 @@ class Redo(Feature):
         else:
             hint = _hint(call)
             self._erase_replaced(call, here)
-            message = _said_again(call, *here.last_exchange(), hint)
-            self._finish_later(call, message.persona)
+            audience, old = here.last_exchange()
+            message = _said_again(call, audience, old, hint)
+            self._finish_later(call, message.persona, old)
             outgoing = take(message)
         if outgoing.reply.error is None:
             self._erase_replaced(call, here)
@@ -89,11 +90,12 @@ class Redo(Feature):
                 self.context.cancel(_FINISH, name=call.event_id, user=call.user)
         return outgoing
 
-    def _finish_later(self, call: Incoming, persona: str) -> None:
+    def _finish_later(self, call: Incoming, persona: str, old: Exchange) -> None:
         """In case the command's tries run out between its commit and the erasing."""
         if call.address:
             where = {name: getattr(call, name) for name in ("place", "server", "channel", "locale")}
-            body = {"call": where | {"persona": persona}, "lane": call.address.lane}
+            body: dict[str, object] = {"call": where | {"persona": persona}, "lane": call.address.lane}
+            body |= {"redo": call.event_id, "sent_ids": [] if old.ephemeral else list(old.sent_ids)}
             now, guard = self.context.clock.now(), Account.read(self._store, call.user).unchanged
             at, name = now + _FINISH_AFTER, call.event_id
             self.context.scheduler.within_an_hour_of(at, _FINISH, name, call.user, body, now, guard)
@@ -101,6 +103,10 @@ class Redo(Feature):
     def _finish(self, job: Job, _deadline: Deadline) -> None:
         given = {"user": job.body["user"], "address": Address(job.body["lane"], {}), **job.body["call"]}
         call = Incoming(event_id=job.event_id, at=self.context.clock.now(), **given)
+        # By their ids too, since the exchange may have been erased meanwhile.
+        entry, ids = self._outbox.find(job.body["redo"]), job.body["sent_ids"]
+        if entry and entry.audience and ids and not self._screen.delete(call, ids):
+            self._tell_that_it_stays(call, entry.event_id, entry.record.author)
         with suppress(SettingsError):  # the persona has been removed since
             kind = self._library.persona(call.persona).file.kind
             self._erase_replaced_in(Audience.of(call.persona, kind, call.scope), call)
@@ -126,11 +132,13 @@ class Redo(Feature):
 
     def _say_that_it_stays(self, call: Incoming, old: Exchange, new: Exchange) -> None:
         """With the new reply, or else after it."""
-        text = self.context.text(call, "redo.stays")
         if (entry := self._outbox.find(new.event_id)) and entry.address and not entry.sent:
-            self._outbox.add_notice(entry, text)
+            self._outbox.add_notice(entry, self.context.text(call, "redo.stays"))
         elif not old.ephemeral:
-            self.context.notify(new.author, Outgoing.saying(text), short_id(f"{new.event_id} stays"), call.place)
+            self._tell_that_it_stays(call, new.event_id, new.author)
+
+    def _tell_that_it_stays(self, call: Incoming, redo: str, user: str) -> None:
+        self.context.notify(user, self.context.say(call, "redo.stays"), short_id(f"{redo} stays"), call.place)
 
     def _undo(self, call: Incoming) -> Outgoing:
         if entry := self._answered(call):

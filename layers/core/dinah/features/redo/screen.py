@@ -1,6 +1,7 @@
 """Takes a reply off the screen."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dinah.core.errors import SettingsError, TransportError, loggable
@@ -26,6 +27,10 @@ class Screen:
             ids += self.outbox.close(entry).posted  # another lane may still be sending it
         if exchange.ephemeral or not ids:
             return not exchange.reply
+        return self.delete(call, ids)
+
+    def delete(self, call: Incoming, ids: Sequence[str]) -> bool:
+        """False if some of those messages stay."""
         try:
             address = self.transport.conversation_address(call)
             for message_id in dict.fromkeys(ids):
