@@ -900,13 +900,13 @@ Resources:
 
 Outputs:
   InteractionsUrl:
-    Description: Paste this as the Interactions Endpoint URL in Discord's developer portal.
+    Description: The Interactions Endpoint URL of Discord's developer portal. `dinah setup` enters it for you.
     Value: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/interactions
   EventsUrl:
     Description: For the relay, as DINAH_EVENTS_URL.
     Value: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/events
   SecretsPath:
-    Description: Put DISCORD_TOKEN and OPENAI_API_KEY under this path in SSM, as SecureString parameters.
+    Description: The path in SSM of the SecureStrings DISCORD_TOKEN and OPENAI_API_KEY. `dinah setup` stores them for you.
     Value: !Sub /dinah/${AWS::StackName}/
   TableName:
     Description: For DINAH_STORE=dynamodb://<this>.

@@ -43,7 +43,7 @@ def test_a_memory_cap_and_a_small_quota_are_met_and_lifted_later(cloud, doctor, 
 
     said = cloud.deploy("--set", "AlarmEmail=me@example.org", "--bill-alert", "15")
 
-    assert all(words in said for words in ("only 512 MB", "browser can't be deployed", "answers 3 people at once"))
+    assert all(words in said for words in ("only 512 MB", "browser can't be deployed", "answer up to 3 people at once"))
     assert cloud.parameters().items() >= {"MaxMemory": "512", "MaxConcurrency": "3", "MaxBackground": "2"}.items()
     assert cloud.bill_alerts() == [(15, "me@example.org")] * 2
     assert doctor("--stack", cloud.name)["quotas"].startswith("note: Functions have 512 MB")

@@ -62,10 +62,10 @@ def test_an_upgrade_keeps_the_data_and_ships_new_prompts_and_deleting_keeps_the_
         models.key = machine["OPENAI_API_KEY"] = "sk-next"
         flags = ["--set", 'DINAH_MODEL=new "big" one', "--set", "OPENAI_API_KEY", "--set", "MaxMemory=512"]
         flags += ["--set", "PacingWorkflow=EXPRESS"]
-        models.say("Checked.", "Hello from Lambda.")
+        models.say("Checked.", "Hello from Lambda.\n⟦k1 risk=no mood=plain⟧")
         result = run_dinah("setup", "--stack", "kept", "--yes", *flags, settings=machine)
         assert result.returncode == 0, result.stdout + result.stderr
-        assert "It works. The reply: Hello from Lambda." in result.stdout
+        assert "It works. The reply: Hello from Lambda.\n" in result.stdout
         assert stack.ids["HttpApi"] in discord.application["interactions_endpoint_url"]
         assert [secret for secret in (TOKEN, KEY) if secret in result.stdout + result.stderr] == []
 

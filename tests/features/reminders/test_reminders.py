@@ -323,6 +323,14 @@ def test_a_redo_keeps_its_reminder_or_replaces_it_and_an_undo_cancels_it(bot, mo
     assert texts() == ["the match"]
 
 
+@pytest.mark.parametrize(("change", "left"), [({"in_minutes": 90}, "coffee"), ({"time": "09:00", "zone": "X"}, "tea")])
+def test_a_reminder_goes_only_if_the_one_in_its_place_is_set(bot, models, change, left):
+    remind(bot, "5h")
+    models.say(tool_calls(("reminder_set", {"text": "coffee", "instead_of": "tea"} | change)), "Right.")
+    said = "\n".join(each.text for each in bot.mention("change it"))
+    assert ([each["text"] for each in waiting(bot)], "Cancelled" in said) == ([left], left != "tea")
+
+
 def cancel_in_words(bot, models, which="tea"):
     models.say(tool_calls(("reminder_cancel", {"which": which})), "Right.")
     bot.mention("cancel it")

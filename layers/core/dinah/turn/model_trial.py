@@ -10,6 +10,7 @@ from dinah.core.record_kinds import Owner, RecordKind
 from dinah.core.turns import Turn
 from dinah.llm.model import ChatModel, Message
 from dinah.llm.prompt import Prompt
+from dinah.turn.aside import split_aside
 from dinah.turn.conversation import open_context
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _REMEDIES = {
     ModelFailure.REFUSED: "declined the persona's prompt. Check the persona's profile, or choose another model",
     ModelFailure.CUT_SHORT: "ran out of room for its answer. Raise `output_tokens` in DINAH_MODEL_OPTIONS",
 }
+_NO_KEY = "trial"  # an aside with any key is removed, and what it says is of no use here
 _OTHER_REMEDY = "gave no usable answer. Check {base_url} and DINAH_MODEL_OPTIONS"
 
 
@@ -43,7 +45,7 @@ def try_models(services: "Services") -> list[Tried]:
     prompts, tried = _prompts(services, _deadline(services)), []
     for model in dict.fromkeys([*models.reply, *models.small]):
         try:
-            tried.append(Tried(model.name, _reply(services, model, prompts)))
+            tried.append(Tried(model.name, split_aside(_reply(services, model, prompts), _NO_KEY)[0]))
         except ModelError as error:
             is_apart = model in models.reply[1:] and (settings.fallback_base_url or settings.fallback_api_key)
             prefix = "DINAH_FALLBACK" if is_apart else "OPENAI"

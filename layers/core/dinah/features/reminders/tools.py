@@ -37,6 +37,7 @@ class _Set(Arguments):
     repeat: Literal["once", "minutely", "hourly", "daily", "weekdays", "weekly", "monthly", "yearly"] = "once"
     interval: int | None = None
     zone: str = ""
+    instead_of: str = Field("", max_length=1000)
 
 
 class _Cancel(Arguments):
@@ -84,7 +85,9 @@ class ReminderTools(TypedToolset):
         planner, when, (added, _) = self._planner(asker), _when(given), _promised(asker)
         name = short_id(f"{asker.event_id} {planner.now} {len(asker.earlier)}")
         kept = [each for each in planner.waiting if not _is_replaced(each, asker)]
-        reminder = replace(planner, waiting=kept).new(name, given.text, when, planner.zone(given.zone))
+        moved = self._to_cancel(asker, replace(planner, waiting=kept), given.instead_of) if given.instead_of else []
+        others = [each for each in kept if each not in moved]
+        reminder = replace(planner, waiting=others).new(name, given.text, when, planner.zone(given.zone))
         if reminder.id == name:
             if asker.brings_others_words and (added or reminder.pattern):
                 raise Refused("reminders.quoted")
@@ -92,23 +95,26 @@ class ReminderTools(TypedToolset):
                 raise Refused("reminders.too_many_at_once", limit=MAX_IN_A_MESSAGE)
             if self._is_unsafe(reminder.text):  # code shows these words, so the review never sees them
                 raise Refused("reminders.unsafe")
-        lines = [planner.wording.confirmation(reminder)]
+        lines = [*([planner.wording.cancellation(moved)] if moved else []), planner.wording.confirmation(reminder)]
         if len(kept) < len(planner.waiting) and reminder.set_by == asker.event_id:
             lines.append(planner.wording.say("replaces"))
-        return Outgoing.saying("\n".join(lines), data=reminder.to_data())
+        return Outgoing.saying("\n".join(lines), data=reminder.to_data() | (_all(moved) if moved else {}))
 
     def _list(self, asker: Asker, _given: Arguments) -> Outgoing:
         planner = self._planner(asker)
         return Outgoing.saying(planner.wording.listing(planner.visible), data=_all(planner.visible))
 
     def _cancel(self, asker: Asker, given: _Cancel) -> Outgoing:
+        planner = self._planner(asker)
+        found = self._to_cancel(asker, planner, given.which)
+        return Outgoing.saying(planner.wording.cancellation(found), data=_all(found))
+
+    def _to_cancel(self, asker: Asker, planner: Planner, which: str) -> list[Reminder]:
         if asker.brings_others_words or not asker.has_own_words:
             raise Refused("reminders.quoted_cancel")
-        planner = self._planner(asker)
         # A redo finds what the first reply to its message cancelled, or it would say that there is no such reminder.
         earlier = bodies_in(cancelled_by(self._context.store, asker.user, asker.message_id))
-        found = replace(planner, waiting=[*planner.waiting, *map(Reminder.from_data, earlier)]).named(given.which)
-        return Outgoing.saying(planner.wording.cancellation(found), data=_all(found))
+        return replace(planner, waiting=[*planner.waiting, *map(Reminder.from_data, earlier)]).named(which)
 
     def _planner(self, asker: Asker) -> Planner:
         """With the reminders as they will be once this turn is stored."""
@@ -123,7 +129,8 @@ def _is_replaced(reminder: Reminder, asker: Asker) -> bool:
 
 def _promised(asker: Asker) -> tuple[list[Reminder], set[str]]:
     """What this turn's calls have set, and the ids of what they have cancelled."""
-    removed = {each["id"] for tool, data in asker.earlier if tool == _CANCEL for each in data["reminders"]}
+    cancelling = (data for tool, data in asker.earlier if tool in (_SET, _CANCEL))
+    removed = {each["id"] for data in cancelling for each in data.get("reminders", ())}
     added = {data["id"]: data for tool, data in asker.earlier if tool == _SET and data["set_by"] == asker.event_id}
     return [Reminder.from_data(data) for name, data in added.items() if name not in removed], removed
 
