@@ -10,10 +10,12 @@ import pytest
 
 from dinah.core.jobs import Job, JobKind, Priority
 from dinah.core.record_kinds import RecordKinds
+from dinah.core.waiting import is_crowded
 from dinah.jobs.admission import Admission, Running
 from dinah.jobs.local_queue import LocalQueue
 from dinah.jobs.runner import JobRunner
 from dinah.jobs.scheduler import PERSONAL_JOB
+from dinah.llm.endpoint_chat import EndpointChat
 from tests.fakes.discord import OWNER, snowflake
 from tests.fakes.models import failure
 
@@ -52,6 +54,10 @@ def test_a_crowd_waits_for_the_model_together_behind_no_background_job(make_bot,
     everyone = threading.Barrier(len(people), timeout=60)
     models.default = lambda _chat: (everyone.wait(), "Hello.")[1]
     monkeypatch.setitem(bot.worker._handlers, "chore", lambda *_: released.wait(60))
+    crowded, complete = [], EndpointChat.complete
+    monkeypatch.setattr(
+        EndpointChat, "complete", lambda *given: (crowded.append(is_crowded.get()()), complete(*given))[1]
+    )
     for number in range(20):
         bot.queue.put(Job.new("chore", f"chore-{number}"))
     chats = [bot.accept(discord.command("chat", message="hi", by=each, channel=each)) for each in people]
@@ -62,6 +68,7 @@ def test_a_crowd_waits_for_the_model_together_behind_no_background_job(make_bot,
     finally:
         released.set()
         runner.stop(30)
+    assert (crowded[0], crowded[len(people) - 1]) == (False, True)
 
 
 def turns(count, **state):

@@ -2,10 +2,12 @@
 
 import json
 import threading
+from contextvars import copy_context
 
 import pytest
 
 from dinah.core.errors import SettingsError, StoreError
+from dinah.core.waiting import is_crowded
 from dinah.llm.embedded.reranker import EmbeddedReranker
 from tests.fakes.models import failure
 from tests.fakes.server import Response
@@ -37,7 +39,7 @@ def test_a_laptop_finds_by_meaning_and_writes_nothing_to_do_so(make_rig, store):
     assert not {"write", "add"} & set(watched.calls)
 
 
-def test_only_english_is_reranked(make_rig, monkeypatch):
+def test_only_english_is_reranked_and_nothing_in_a_crowd(make_rig, monkeypatch):
     asked, score = [], EmbeddedReranker.score
     monkeypatch.setattr(EmbeddedReranker, "score", lambda *given: asked.append(given[1]) or score(*given))
     rig = make_rig(**LAPTOP)
@@ -48,6 +50,9 @@ def test_only_english_is_reranked(make_rig, monkeypatch):
     assert rig.find("jak ma na imię mój kot?")[0] == "Mój kot ma na imię Filemon"
     assert rig.find("猫の名前は？")[0] == "猫の名前"
     assert rig.find("what is my cat's name?")[0] == "My cat is Tom"
+    in_a_crowd = copy_context()
+    in_a_crowd.run(is_crowded.set, lambda: True)
+    assert "My cat is Tom" in in_a_crowd.run(rig.find, "what is my cat called?")
     assert asked == ["what is my cat's name?"]
 
 

@@ -1,4 +1,4 @@
-"""Lets a job say that it is waiting for a server, so that a laptop can give the processor to another."""
+"""Lets a laptop's jobs share its processor: one says when it is waiting for a server, and learns of a crowd."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,6 +6,8 @@ from contextvars import ContextVar
 
 on_waiting: ContextVar[Callable[[bool], None]] = ContextVar("on_waiting", default=lambda _is_waiting: None)
 """Whoever runs the job sets it. It is told of each wait's start and end."""
+is_crowded: ContextVar[Callable[[], bool]] = ContextVar("is_crowded", default=lambda: False)
+"""Likewise. It tells whether so many people are waiting that what helps only a little should be left out."""
 
 
 @contextmanager

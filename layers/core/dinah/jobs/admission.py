@@ -13,6 +13,7 @@ from dinah.core.jobs import Priority
 
 MAX_TURNS_AT_ONCE = 256
 FEW_TURNS_AT_ONCE = 8
+TURNS_OF_A_CROWD = 12
 MAX_AT_ONCE = {Priority.SLOW: 4, Priority.TIMED: 8, Priority.BACKGROUND: 4}
 _MOST_COMPUTING = 2  # one can use the processor while the other is in SQLite or an embedded model
 _MOST_PROMPT_COMPUTING = 4

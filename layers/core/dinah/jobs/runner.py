@@ -12,8 +12,8 @@ from dinah.core.clock import Clock, Deadline
 from dinah.core.commands import Catalogue
 from dinah.core.errors import StoreError, loggable
 from dinah.core.jobs import Job, Priority, retry_delay
-from dinah.core.waiting import on_waiting
-from dinah.jobs.admission import Admission, Running
+from dinah.core.waiting import is_crowded, on_waiting
+from dinah.jobs.admission import TURNS_OF_A_CROWD, Admission, Running
 from dinah.jobs.local_queue import LocalQueue
 from dinah.jobs.worker import Worker
 
@@ -126,12 +126,17 @@ class JobRunner:
 
         def run() -> None:
             on_waiting.set(partial(self._note_wait, running))
+            is_crowded.set(self._is_crowded)
             self.run(job)
 
         try:
             threading.Thread(target=run, daemon=True).start()
         except RuntimeError:  # the program is ending, and may start no more threads
             run()
+
+    def _is_crowded(self) -> bool:
+        with self._progress:
+            return sum(each.priority is Priority.TURN for each in self._running.values()) >= TURNS_OF_A_CROWD
 
     def _note_wait(self, running: Running, is_waiting: bool) -> None:
         with self._progress:  # a deep turn waits in several threads

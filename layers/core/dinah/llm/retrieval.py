@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import ModelError, SettingsError, loggable
 from dinah.core.settings import EMBEDDED, OFF, Settings
+from dinah.core.waiting import is_crowded
 from dinah.llm.caller import Caller
 from dinah.llm.capabilities import Capability
 from dinah.llm.chat_models import main_endpoint
@@ -182,7 +183,8 @@ class RetrievalModels:
         return [Embedding(model.name, unit(vector)) for vector in vectors]
 
     def can_rerank(self, deadline: Deadline) -> bool:
-        return self._reranker.get(deadline.within(_SECONDS)) is not None
+        """Not in a crowd, since it takes several times the processor that the rest of a turn does."""
+        return not is_crowded.get()() and self._reranker.get(deadline.within(_SECONDS)) is not None
 
     def rerank(self, question: str, passages: Sequence[str], deadline: Deadline) -> list[float] | None:
         model = self._reranker.get(deadline.within(_SECONDS))
