@@ -6,6 +6,8 @@ LAMBDA_PYTHON = $(BIN)/python infra/lambda_python.py
 
 # With it, every process would compile every library anew, which takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
+# It makes a first start quick. CI uses few of the libraries' modules, and compiles those as it goes.
+PRECOMPILE := $(if $(CI),,--compile-bytecode)
 
 .PHONY: run serve install check test lint lint-code bench docs lock dev tools
 
@@ -80,7 +82,7 @@ $(UV):
 
 .venv/.installed: requirements/run.txt pyproject.toml | $(UV)
 	@echo "Installing Dinah and its libraries" >&2
-	@$(UV) pip install --quiet --compile-bytecode --python .venv -r requirements/run.txt
+	@$(UV) pip install --quiet $(PRECOMPILE) --python .venv -r requirements/run.txt
 	@$(UV) pip install --quiet --python .venv --no-deps --editable .
 	@touch $@
 
@@ -91,13 +93,13 @@ $(UV):
 # What `make install` gives a user, and nothing else. The tests run `dinah` from here.
 .venv/plain/.installed: requirements/run.txt pyproject.toml | $(UV)
 	$(UV) venv --quiet --clear --python $(BIN)/python $(@D)
-	$(UV) pip install --quiet --compile-bytecode --python $(@D) -r $<
+	$(UV) pip install --quiet $(PRECOMPILE) --python $(@D) -r $<
 	$(UV) pip install --quiet --python $(@D) --no-deps --editable .
 	@touch $@
 
 .venv/sam/.installed: requirements/sam.txt | $(UV)
 	$(UV) venv --quiet --clear --python $(BIN)/python $(@D)
-	$(UV) pip install --quiet --compile-bytecode --python $(@D) -r $<
+	$(UV) pip install --quiet $(PRECOMPILE) --python $(@D) -r $<
 	@touch $@
 
 .venv/emulator/.installed: requirements/emulator.txt | $(UV)

@@ -72,7 +72,14 @@ def test_accepted_work_survives_a_kill(serve, discord, models, slow_model):
 
 def test_ctrl_c_ends_a_chat_whose_deep_turn_waits_for_the_model(models, slow_model):
     settings, quiet = os.environ | models.settings | {"DINAH_PERSONA": "alisa"}, subprocess.DEVNULL
-    with subprocess.Popen([DINAH, "chat"], env=settings, stdin=subprocess.PIPE, stdout=quiet, text=True) as chat:
+    with subprocess.Popen(
+        [DINAH, "chat"],
+        env=settings,
+        stdin=subprocess.PIPE,
+        stdout=quiet,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
+    ) as chat:
         print("/think Why?", file=chat.stdin, flush=True)
         assert slow_model.wait(60)
         chat.send_signal(signal.SIGINT)

@@ -16,7 +16,7 @@ _TAG = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning)"
 _ROLE = r"(?:<\|start\|>\s*assistant\s*)?"
 _MARK = regex.compile(
     rf"""(?P<call>{CALL_OPENING})
-       | (?P<speech>{_ROLE}<\|channel\|>(?:final|commentary)\s*<\|message\|> | (?<=\Aanalysis.*)assistantfinal
+       | (?P<speech>{_ROLE}<\|channel\|>(?:final|commentary)\s*<\|message\|> | assistantfinal(?<=\Aanalysis.*)
            | <\|(?:begin_of_solution|START_RESPONSE)\|>)
        | (?P<opening><{_TAG}(?:\s[^<>]*)?> | \[THINK\] | ◁think▷ | <\|channel>\s*thought
            | {_ROLE}<\|channel\|>analysis | <\|(?:begin_of_thought|START_THINKING)\|>)
