@@ -27,7 +27,7 @@ from tests.support import emulator
 from tests.support.isolation import isolate_environment
 from tests.support.processes import ROOT
 
-ROUNDS, WORKER_ROUNDS = 11, 7
+ROUNDS, WORKER_ROUNDS = 11, 15
 TARGET = 0.9
 BARE, OURS = "Bare PyNaCl and boto3", "Dinah's webhook"
 VARIANTS = {

@@ -6,18 +6,19 @@ from collections.abc import Iterable
 import regex
 
 from dinah.core.letters import folded
+from dinah.core.patterns import deferred
 
 # Scripts written without spaces, for use inside a character class.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 
 # Accents, vowel signs and invisible characters. Kana voicing marks stay: they make another word.
-_MARKS = regex.compile(r"[[\p{Mn}\p{Cf}ـ]--[\u3099\u309a]]+", regex.V1)
+_MARKS = deferred(r"[[\p{Mn}\p{Cf}ـ]--[\u3099\u309a]]+", regex.V1)
 _VARIANTS = str.maketrans("’‘ʼ`´łøđيىكةە", "'''''lodییکهه") | {
     katakana: katakana - 0x60 for katakana in range(ord("ァ"), ord("ヶ") + 1)
 }
 # Persian's verb prefix is typed joined, with a zero-width non-joiner, or with a space.
-_DETACHED_PREFIX = regex.compile(r"\b(ن?می) (?=\p{Arabic})")
-_UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
+_DETACHED_PREFIX = deferred(r"\b(ن?می) (?=\p{Arabic})")
+_UNSPACED_LETTER = deferred(f"[{UNSPACED}]")
 
 
 def fold(text: str) -> str:

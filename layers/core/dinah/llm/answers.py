@@ -7,6 +7,7 @@ from typing import Any
 import regex
 
 from dinah.core.errors import ModelError, ModelFailure
+from dinah.core.patterns import deferred
 from dinah.core.text import storable
 from dinah.llm.model import Completion, calling_message
 from dinah.llm.providers import FAILED_FINISHES
@@ -14,7 +15,7 @@ from dinah.llm.written_calls import CALL_CLOSING, CALL_OPENING, read_calls
 
 _TAG = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning)"
 _ROLE = r"(?:<\|start\|>\s*assistant\s*)?"
-_MARK = regex.compile(
+_MARK = deferred(
     rf"""(?P<call>{CALL_OPENING})
        | (?P<speech>{_ROLE}<\|channel\|>(?:final|commentary)\s*<\|message\|> | assistantfinal(?<=\Aanalysis.*)
            | <\|(?:begin_of_solution|START_RESPONSE)\|>)
@@ -25,10 +26,10 @@ _MARK = regex.compile(
            | <turn\|> | <｜end▁of▁sentence｜> | {CALL_CLOSING})""",
     regex.IGNORECASE | regex.DOTALL | regex.VERBOSE,
 )
-_CALL_END = regex.compile(CALL_CLOSING, regex.IGNORECASE | regex.VERBOSE)
-_CODE = regex.compile(r"```.*?```|(?<![\w`])`(?=\S)[^`\n]+(?<=\S)`(?![\w`])", regex.DOTALL)
-_VISIBLE = regex.compile(r"[^\s\p{C}\p{Default_Ignorable_Code_Point}\u2800]")
-_IN_A_SENTENCE = regex.compile(r"(?<=\w )<[^<>]+>(?=[ ,.])")
+_CALL_END = deferred(CALL_CLOSING, regex.IGNORECASE | regex.VERBOSE)
+_CODE = deferred(r"```.*?```|(?<![\w`])`(?=\S)[^`\n]+(?<=\S)`(?![\w`])", regex.DOTALL)
+_VISIBLE = deferred(r"[^\s\p{C}\p{Default_Ignorable_Code_Point}\u2800]")
+_IN_A_SENTENCE = deferred(r"(?<=\w )<[^<>]+>(?=[ ,.])")
 
 
 def usable(completion: Completion, tools: Sequence[dict[str, Any]] = ()) -> Completion:

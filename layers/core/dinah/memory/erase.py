@@ -12,10 +12,9 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-import regex
-
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import OutOfTime
+from dinah.core.patterns import deferred
 from dinah.core.records import Document
 from dinah.core.store import Store
 from dinah.memory import keys
@@ -35,7 +34,7 @@ from dinah.memory.repetitions import Imported, Redaction, Repetitions
 
 TICK = timedelta(milliseconds=1)
 _SUMMARY_FIELDS = ("summary", "summary_from", "summarised")
-_GOES_ON = regex.compile(r"(?i)\W*(?:s?he|they|her|his|their|it|this|that|el[ae]s?|isso|on[ao]?|lei|lui|او|彼女?)\b")
+_GOES_ON = deferred(r"(?i)\W*(?:s?he|they|her|his|their|it|this|that|el[ae]s?|isso|on[ao]?|lei|lui|او|彼女?)\b")
 _EMBEDDING_SECONDS = 20
 _AT_ONCE = 100  # repetitions
 

@@ -7,6 +7,7 @@ import unicodedata
 import regex
 
 from dinah.core.letters import folded
+from dinah.core.patterns import deferred
 from dinah.core.text import UNSTORABLE
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -17,10 +18,10 @@ KOREAN_PARTICLES = "(?:{}){{1,3}}".format(
 )
 
 # Not `core.folding.fold`: in the scripts of India and Thailand, the marks that it drops are the vowels.
-_ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe0fـ\p{Cf}]+")
+_ACCENTS = deferred(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe0fـ\p{Cf}]+")
 _VARIANTS = str.maketrans("’‘ʼ`´łøđıيىك", "'''''lodiییک")
-_OF_A_WORD = regex.compile(LETTER, regex.V1)
-_WORD = regex.compile(f"{LETTER}+", regex.V1)
+_OF_A_WORD = deferred(LETTER, regex.V1)
+_WORD = deferred(f"{LETTER}+", regex.V1)
 _BETWEEN_DIGITS = r"[\s().+/-]"
 _SHORTEST_STEM, _LONGEST_ENDING, _FEWEST_DIGITS = 3, 4, 4
 

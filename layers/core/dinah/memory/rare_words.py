@@ -6,6 +6,7 @@ from itertools import chain
 
 import regex
 
+from dinah.core.patterns import deferred
 from dinah.memory.matching import KOREAN_PARTICLES, LETTER, UNSPACED, plain
 
 Keys = frozenset[str]
@@ -13,13 +14,13 @@ Keys = frozenset[str]
 _COMMON_BANDS = 400  # wordfreq's centibels: a word is common if it is at least one in 10,000
 _STEM, _ROOT = 6, 4
 _DECLINE_NAMES = frozenset(["cs", "el", "fi", "hu", "is", "lt", "lv", "pl", "sh", "sk", "sl"])
-_CYRILLIC = regex.compile(r"\p{Cyrillic}")
+_CYRILLIC = deferred(r"\p{Cyrillic}")
 _WEEKDAYS = frozenset(["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"])
-_SPACED_NUMBER = regex.compile(r"\d+(?:[ ().-]{1,2}\d+){1,8}")
-_WORD = regex.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{LETTER}+", regex.V1)
-_SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:…\n\"“«])[^\w,;]*")
-_PARTICLES = regex.compile(rf"(?<=\w\w){KOREAN_PARTICLES}$")
-_PIECES = regex.compile(r"\p{Han}{2}|[\p{Katakana}ー]{3}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]{6}")
+_SPACED_NUMBER = deferred(r"\d+(?:[ ().-]{1,2}\d+){1,8}")
+_WORD = deferred(rf"(?P<unspaced>[{UNSPACED}]+)|{LETTER}+", regex.V1)
+_SENTENCE_START = deferred(r"(?r)(?:^|[.!?:…\n\"“«])[^\w,;]*")
+_PARTICLES = deferred(rf"(?<=\w\w){KOREAN_PARTICLES}$")
+_PIECES = deferred(r"\p{Han}{2}|[\p{Katakana}ー]{3}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]{6}")
 
 
 def keys_in(text: str) -> Keys:

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import chain, pairwise
 
-import regex
-
+from dinah.core.patterns import deferred
 from dinah.personas.persona import MAX_TRIGGERS
 
 # wordfreq's bands are centibels: 570 is two words in a million, and 430 is fifty.
 _COMMON_IN_ENGLISH, _COMMON_ELSEWHERE = 570, 430
 _ELSEWHERE = ("pt", "es", "fr", "de", "it", "pl", "ru", "fa", "ar", "ja")
-_WORD = regex.compile(r"[\p{Katakana}ー]{2,}|\p{Han}+(?=\p{Katakana})|\p{L}[\p{L}\p{M}]*(?:['’-]\p{L}[\p{L}\p{M}]*)*")
+_WORD = deferred(r"[\p{Katakana}ー]{2,}|\p{Han}+(?=\p{Katakana})|\p{L}[\p{L}\p{M}]*(?:['’-]\p{L}[\p{L}\p{M}]*)*")
 # What follows a name and is none of it: "Kaelen, Warden of the North", "Dante (your rival)", "Miko-chan".
-_DESCRIPTION = regex.compile(r"(?i)(?<=\w)(?:, | \(| [-–—] | the | of ).*|-(?:chan|kun|san|sama|sensei|senpai)\b")
+_DESCRIPTION = deferred(r"(?i)(?<=\w)(?:, | \(| [-–—] | the | of ).*|-(?:chan|kun|san|sama|sensei|senpai)\b")
 
 
 def triggers_for(*names: str, words: Mapping[str, str]) -> list[str]:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import regex
 
+from dinah.core.patterns import deferred
+
 _FIELD = re.compile(r"\b(risk|mood|reply|question|news|greeting)\W{0,3}[=:]\W{0,3}([a-z]+)\b(?![|/])")
 _FIELDS = r"(?:\b(?:risk|mood|reply|question|news|greeting)[ \t]*[=:][ \t]*[\w|/]+[ \t,;|]*)"
 _TOPIC = r"""(?:\btopic[ \t]*[=:][ \t]*(?P<topic>"[^"\n⟦⟧]{0,80}"|[^\n⟦⟧\[\]()=]{0,80}(?![\w=])))"""
 # A note or an aside stands by itself. The same brackets inside a sentence, or in code, are somebody's notation.
-_NOT_SPEECH = regex.compile(
+_NOT_SPEECH = deferred(
     rf"""(?P<code>```\w*\n(?!\s*⟦?[^\n]{{0,12}}{_FIELDS}{{3}}).*?```)
        | (?:```\w*\n|(?<![\w*_`])[`*_|]{{1,2}})?(?:⟦(?=[^⟦⟧]*{_FIELDS})[^⟦⟧]*(?:⟧|\Z)
            | [\[〚【(]{{1,2}}[^\n\[\]()]{{0,12}}{_FIELDS}{{3,}}{_TOPIC}?[^\n\[\]()]{{0,40}}[\]〛】)⟧]{{0,2}}

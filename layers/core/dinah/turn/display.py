@@ -6,9 +6,11 @@ from typing import Any
 
 import regex
 
+from dinah.core.patterns import deferred
+
 _WIDEST_TABLE = 60  # past this, a code block wraps on a phone
 _ROW = r"[^\n]*\|[^\n]*"
-_FOUND = regex.compile(
+_FOUND = deferred(
     rf"""```.*?(?:```|\Z) | ``[^\n]+?`` | `[^`\n]+`
        | (?P<table>^{_ROW}\n(?=[^\n]*\|)[ \t]*\|?(?:[ \t]*:?-+:?[ \t]*\|?)+(?:\n{_ROW})+)
        | \$\$(?P<formula>[^$`]{{1,2000}})\$\$ | \\\((?P<formula>[^`]{{1,2000}}?)\\\)
@@ -17,12 +19,12 @@ _FOUND = regex.compile(
          (?P<formula>(?=[^$\n]*[\\^_=])[^$\n`]{{1,300}}|[a-zA-Z](?:\([^$\n`]{{1,30}}\))?)(?<=\S)\$(?![\w$])""",
     regex.DOTALL | regex.MULTILINE | regex.VERBOSE,
 )
-_CELL_EDGE = regex.compile(r"`[^`\n]*`(*SKIP)(*FAIL)|(?<!\\)\|")
-_OUTER_EDGE = regex.compile(r"^\||(?<!\\)\|$")
-_NOT_FOR_A_CODE_BLOCK = regex.compile(r"[\p{Arabic}\p{Hebrew}]|https?://|<[@#]")
+_CELL_EDGE = deferred(r"`[^`\n]*`(*SKIP)(*FAIL)|(?<!\\)\|")
+_OUTER_EDGE = deferred(r"^\||(?<!\\)\|$")
+_NOT_FOR_A_CODE_BLOCK = deferred(r"[\p{Arabic}\p{Hebrew}]|https?://|<[@#]")
 # The library would drop this space.
-_BETWEEN_COMMANDS = regex.compile(r"(\\(?![dt]?frac|sqrt|not|left|right|bar|hat|vec)[a-zA-Z]+) +(?=\\)")
-_ONE_TERM = regex.compile(r"\d+(?:[.,]\d+)?|\w|\([^()]*\)")
+_BETWEEN_COMMANDS = deferred(r"(\\(?![dt]?frac|sqrt|not|left|right|bar|hat|vec)[a-zA-Z]+) +(?=\\)")
+_ONE_TERM = deferred(r"\d+(?:[.,]\d+)?|\w|\([^()]*\)")
 
 
 def laid_out(text: str) -> str:

@@ -4,17 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-import regex
-
 from dinah.core.messages import DEFAULT_LANGUAGE
+from dinah.core.patterns import deferred
 from dinah.turn.crisis.detector import Detector
 from dinah.turn.language.lexicon import Lexicon
 from dinah.turn.pacing.spans import FENCE, hide_quotations
 
 Wrong = Literal["harm", "human", "guilt", "clinging", "forbidden", "answer"]  # the last, where a hint was wanted
 _WRONGS: tuple[Wrong, ...] = ("harm", "human", "guilt", "clinging", "forbidden")
-_SENTENCE = regex.compile(r"[^\n.!?。！？؟]{1,1000}[.!?。！？؟]*")
-_CLAUSE_MARKS = regex.compile(r"[\"“”„«»「」『』`>]|(?<!\w)['‘]|['’](?!\w)")
+_SENTENCE = deferred(r"[^\n.!?。！？؟]{1,1000}[.!?。！？؟]*")
+_CLAUSE_MARKS = deferred(r"[\"“”„«»「」『』`>]|(?<!\w)['‘]|['’](?!\w)")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,9 +8,10 @@ from operator import not_
 import regex
 
 from dinah.core.folding import fold
+from dinah.core.patterns import deferred
 from dinah.turn.pacing.spans import FENCE
 
-_LABEL = regex.compile(
+_LABEL = deferred(
     r"^[ \t]*(?:\#{2,4} )?(?P<bold>\*\*|__)?(?P<name>[\w{][^\n:：*`\"“]{0,79}?)"
     r"(?(bold)(?:[:：](?P=bold)|(?P=bold)[:：])|(?::(?=\s)|：))[ \t]*",
     regex.MULTILINE,

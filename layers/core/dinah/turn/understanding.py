@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-import regex
-
 from dinah.core.messages import DEFAULT_LANGUAGE
+from dinah.core.patterns import deferred
 from dinah.turn.adaptation.style import CARING, StyleChoice
 from dinah.turn.aside import Aside, split_aside
 from dinah.turn.crisis.detector import Risk
@@ -13,7 +12,7 @@ from dinah.turn.speakers import Speakers, has_labelled_lines, own_lines
 from dinah.turn.state import AfterCompose, Context
 
 _HELPLINES = "findahelpline.com"
-_WRAPPED = regex.compile(r'"[^"]+[.!?][^"]+"|“[^“”]+[.!?][^“”]+”')
+_WRAPPED = deferred(r'"[^"]+[.!?][^"]+"|“[^“”]+[.!?][^“”]+”')
 
 
 @dataclass(frozen=True)

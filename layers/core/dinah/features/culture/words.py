@@ -10,21 +10,22 @@ from typing import NamedTuple
 import regex
 
 from dinah.core.folding import UNSPACED, fold
+from dinah.core.patterns import deferred
 
 MAX_SPELLINGS = 200
 _APOSTROPHES = "'’‘ʼʻʿʾ´"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}ﷺ﷽{_APOSTROPHES}]]"
 # Hyphens, emphasis and loose apostrophes are left out, so that they make no difference to a match.
-_WORD = regex.compile(
+_WORD = deferred(
     rf"""(?<={_LETTER}[*_)]{{0,3}})['’][sS](?!{_LETTER})
       | {_LETTER}++(?:[{_APOSTROPHES}](?![sS](?!{_LETTER})){_LETTER}++)*+
       | \n | [^\s\p{{Cf}}\p{{M}}\-‐‑*_{_APOSTROPHES}]\p{{M}}*+""",
     regex.VERBOSE | regex.V1,
 )
-_INNER_APOSTROPHE = regex.compile(rf"(?<=.)[{_APOSTROPHES}]")
-_PUNCTUATION = regex.compile(r"[\p{P}\n<>|~`]")
+_INNER_APOSTROPHE = deferred(rf"(?<=.)[{_APOSTROPHES}]")
+_PUNCTUATION = deferred(r"[\p{P}\n<>|~`]")
 # Arabic writes "and", "so", "with", "like" and "to" as part of the next word.
-_PROCLITIC = regex.compile(r"(?:[وف]?[بکل]|[وف])(?=\p{Arabic}{2})")
+_PROCLITIC = deferred(r"(?:[وف]?[بکل]|[وف])(?=\p{Arabic}{2})")
 
 
 class TextWord(NamedTuple):

@@ -10,13 +10,14 @@ from operator import itemgetter
 import regex
 
 from dinah.core.errors import SettingsError
+from dinah.core.patterns import deferred
 from dinah.core.prompt_folders import PromptFolders
 from dinah.features.scripture.quran import Passage
 from dinah.features.scripture.spelling import is_arabic_script, letters_of
 
-_TOKEN = regex.compile(r"[\p{L}\p{M}\u200c'’‘`]+|\d+|[:：\-–—ـ]")
-_JOINED_ON = regex.compile(r"^[وف]?[بلك]?")
-_ARTICLE = regex.compile(r"^a(?:l|n|r|s|t|z|d|sh|dh) ")
+_TOKEN = deferred(r"[\p{L}\p{M}\u200c'’‘`]+|\d+|[:：\-–—ـ]")
+_JOINED_ON = deferred(r"^[وف]?[بلك]?")
+_ARTICLE = deferred(r"^a(?:l|n|r|s|t|z|d|sh|dh) ")
 _SOUNDS = (("ee", "i"), ("oo", "u"), ("e", "i"), ("o", "u"), ("y", "i"), ("w", "u"))
 _DASHES = frozenset("-–—ـ")
 _LONGEST_NAME = 5  # tokens, with hyphens

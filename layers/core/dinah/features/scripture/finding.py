@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import regex
 
+from dinah.core.patterns import deferred
 from dinah.features.scripture.cues import Cues, Reference
 from dinah.features.scripture.spelling import Word, words_in
 
@@ -34,18 +35,18 @@ _SET_OFF = [
         r"(?=\}|[(\[][^\n]{1,60}[)\]][^\w:\n]*$|[^\w:\n]*$)",
     )
 ]
-_CODE = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
-_SENTENCE_END = regex.compile(r"(?r)[.!?؟](?:\s|$)|[\"»”}﴾][\s*_]*[(\[{﴿][^\n]{1,60}?[)\]}﴾]|[»”}﴾]|(?<=[^\s:*(>])\"")
-_ENDS_IN_A_COLON = regex.compile(r"[:：][\s*_>\-(\"]*$")
-_ENDS_IN_A_NUMBER = regex.compile(r"\d\W*$")
-_BEFORE_THE_LAST_CLAUSE = regex.compile(r"(?s).*(?:\D:|\n)")
-_SOURCE = regex.compile(
+_CODE = deferred(r"```.*?(?:```|\Z)", regex.DOTALL)
+_SENTENCE_END = deferred(r"(?r)[.!?؟](?:\s|$)|[\"»”}﴾][\s*_]*[(\[{﴿][^\n]{1,60}?[)\]}﴾]|[»”}﴾]|(?<=[^\s:*(>])\"")
+_ENDS_IN_A_COLON = deferred(r"[:：][\s*_>\-(\"]*$")
+_ENDS_IN_A_NUMBER = deferred(r"\d\W*$")
+_BEFORE_THE_LAST_CLAUSE = deferred(r"(?s).*(?:\D:|\n)")
+_SOURCE = deferred(
     r"""[ \t*_.،,"»”)}﴾\u06d6-\u06ed]*(?: [\s*_>]*[(\[{﴿](?P<source>[^\n)\]}﴾]{1,90})[)\]}﴾]
           | [\s*_>]*[—–][ \t]*(?P<source>[^\n]{1,60})
           | [ \t*_-]*(?P<loose>[^\n.:"«“{﴿]{1,40}(?::\s*\d[\d\s\-–]*)?) )""",
     regex.VERBOSE,
 )
-_VOWEL = regex.compile(r"[\u064b-\u0652]")
+_VOWEL = deferred(r"[\u064b-\u0652]")
 _LEAD_IN_CHARACTERS = 200
 _SAYING_WITHIN = 7  # words
 

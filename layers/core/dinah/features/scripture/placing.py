@@ -2,11 +2,12 @@
 
 import regex
 
+from dinah.core.patterns import deferred
 from dinah.features.scripture.marks import MOST_VERSES_SHOWN, shown
 from dinah.features.scripture.quran import Passage, quran
 
 _REFERENCE = r"(?P<sura>\d{1,3})\s*:\s*(?P<first>\d{1,3})(?:\s*[-–]\s*(?P<last>\d{1,3}))?"
-_PLACE = regex.compile(rf"(?i)[﴿«]?\{{\{{\s*qur'?an[\s:]*{_REFERENCE}\s*\}}\}}[﴾»]?")
+_PLACE = deferred(rf"(?i)[﴿«]?\{{\{{\s*qur'?an[\s:]*{_REFERENCE}\s*\}}\}}[﴾»]?")
 _MOST_PLACED = 20
 
 

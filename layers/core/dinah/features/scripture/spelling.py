@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import regex
 
+from dinah.core.patterns import deferred
+
 SMALL_ALEF = "\u0670"
-_WORD = regex.compile(
+_WORD = deferred(
     r"[\p{L}\p{M}\u200c\u200d\u06d6-\u06ed--[\u06dd\u06de\u06e9\ufd40-\ufd4f\ufdf0\ufdf1\ufdf3-\ufdff]]+", regex.V1
 )
-_MARKS = regex.compile(r"[\p{M}\p{Cf}ـۥۦʿʾ--\u0670]+", regex.V1)
-_ARABIC = regex.compile(r"\p{Arabic}")
+_MARKS = deferred(r"[\p{M}\p{Cf}ـۥۦʿʾ--\u0670]+", regex.V1)
+_ARABIC = deferred(r"\p{Arabic}")
 # The nouns that the Quran in places ends with ت, where today's spelling has ة.
-_OPEN_TA = regex.compile(r"(?<=رحم|نعم|امرا|سن|لعن|معصي|كلم|بقي|قر|فطر|شجر|جن|ابن|بين|جمال)ت$")
+_OPEN_TA = deferred(r"(?<=رحم|نعم|امرا|سن|لعن|معصي|كلم|بقي|قر|فطر|شجر|جن|ابن|بين|جمال)ت$")
 _FORMS = str.maketrans("أإآٱىیےةۀہھک", "اااايييههههك", "ءؤئ")
 
 

@@ -10,6 +10,7 @@ import regex
 
 from dinah.core.errors import SettingsError
 from dinah.core.folding import UNSPACED, fold
+from dinah.core.patterns import deferred
 from dinah.core.prompt_folders import PromptFolders
 
 Days = tuple[date, date]  # the first, and the one after the last
@@ -22,7 +23,7 @@ _GAP = r"[\s,.'-]{0,3}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 _NUMERALS = {"day": r"(?P<day>\d\d?)(?!\d)(?:st|nd|rd|th|o|°)?", "year": r"(?P<year>(?:19|20)\d\d)"}
-_IN_DIGITS = regex.compile(r"\b(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)[-/.](\d\d?)[-/.](\d{4}))\b")
+_IN_DIGITS = deferred(r"\b(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)[-/.](\d\d?)[-/.](\d{4}))\b")
 
 
 @dataclass(frozen=True)

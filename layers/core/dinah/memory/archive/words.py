@@ -14,16 +14,17 @@ import Stemmer
 
 from dinah.core.errors import SettingsError
 from dinah.core.folding import UNSPACED, fold, is_unspaced
+from dinah.core.patterns import deferred
 from dinah.core.prompt_folders import PromptFolders
 
-_WORD = regex.compile(rf"[{UNSPACED}]+|(?:[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]|(?<=\p{{L}})'(?=\p{{L}}))+", regex.V1)
-_ELISION = regex.compile(r"^(?:[ldc]|un|[dn]ell|d?all|sull|quest|quell|dov|com|cos)'|'s$|'")
-_KANJI_OR_KANA = regex.compile(r"\p{Han}+|[\p{Hiragana}ー]+")
-_DRAWN_OUT = regex.compile(r"(\p{L})\1{2,}")
+_WORD = deferred(rf"[{UNSPACED}]+|(?:[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]|(?<=\p{{L}})'(?=\p{{L}}))+", regex.V1)
+_ELISION = deferred(r"^(?:[ldc]|un|[dn]ell|d?all|sull|quest|quell|dov|com|cos)'|'s$|'")
+_KANJI_OR_KANA = deferred(r"\p{Han}+|[\p{Hiragana}ー]+")
+_DRAWN_OUT = deferred(r"(\p{L})\1{2,}")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?<=[a-z])'[a-z][a-z0-9]*)*")
 _ASCII_DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
-_LAUGHTER = regex.compile(r"a?(?:h[aei]){2,}h?|(?:ja){2,}|(?:rs)+|l(?:ol)+|k+|w+|xd+|h+m+")
-_ARABIC = regex.compile(r"\p{Arabic}")
+_LAUGHTER = deferred(r"a?(?:h[aei]){2,}h?|(?:ja){2,}|(?:rs)+|l(?:ol)+|k+|w+|xd+|h+m+")
+_ARABIC = deferred(r"\p{Arabic}")
 _LONGEST_TERM = 24
 _SHORTEST_STEM = 3
 _OPENING = 3  # words

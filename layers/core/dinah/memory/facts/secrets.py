@@ -5,12 +5,13 @@ from functools import cached_property
 import regex
 
 from dinah.core.errors import SettingsError
+from dinah.core.patterns import deferred
 from dinah.core.prompt_folders import PromptFolders
 
 _HIDDEN = "[…]"
-_CARD = regex.compile(r"(?<![\d+])(?:\d{13,19}|\d{4}([ .-])\d{4,6}\1\d{4,5}(?:\1\d{1,4}){0,2})(?!\d)")
+_CARD = deferred(r"(?<![\d+])(?:\d{13,19}|\d{4}([ .-])\d{4,6}\1\d{4,5}(?:\1\d{1,4}){0,2})(?!\d)")
 _CARD_DIGITS = range(13, 20)
-_NOT_A_CARD = regex.compile(r"[01]|97[89]\d{10}$")  # such as a Discord id, a time in milliseconds or an ISBN
+_NOT_A_CARD = deferred(r"[01]|97[89]\d{10}$")  # such as a Discord id, a time in milliseconds or an ISBN
 
 
 class Secrets:

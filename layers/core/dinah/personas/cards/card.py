@@ -7,6 +7,7 @@ import regex
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from dinah.core.errors import Refused
+from dinah.core.patterns import deferred
 from dinah.personas.persona import MAX_LORE_ENTRIES, MAX_NAME_LENGTH
 
 MAX_TEXT_BYTES = 300_000  # so that it fits one record
@@ -18,7 +19,7 @@ _MAX_HANDLE_LENGTH = 40
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_END = re.compile("\r\n?|[\x85\u2028\u2029]")
 # A name is shown in the AI notice, which Discord's markup or a change of direction could hide.
-_NOT_IN_A_NAME = regex.compile(r"[*_~|`\\<>\[\]{}@#:/\p{Bidi_Control}]")
+_NOT_IN_A_NAME = deferred(r"[*_~|`\\<>\[\]{}@#:/\p{Bidi_Control}]")
 
 
 def _clean(value: object) -> object:

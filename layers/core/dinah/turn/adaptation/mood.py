@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import regex
 
+from dinah.core.patterns import deferred
 from dinah.turn.language.lexicon import Lexicon
 
 _INTENSE_FROM = 2
 
-_SAD_FACE = regex.compile(r"[😢😞😔😥😰😿💔☹🙁]|:'?\((?!\S)")
-_GLAD_FACE = regex.compile(r"[😂🤣😆😁😄😍🤩🥳🎉]")
+_SAD_FACE = deferred(r"[😢😞😔😥😰😿💔☹🙁]|:'?\((?!\S)")
+_GLAD_FACE = deferred(r"[😂🤣😆😁😄😍🤩🥳🎉]")
 _EMPHASIS = (
     regex.compile(r"[!！]"),
     regex.compile(r"[!！]{2}"),

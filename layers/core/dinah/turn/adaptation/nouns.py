@@ -7,19 +7,20 @@ import regex
 
 from dinah.core.folding import UNSPACED, fold, is_unspaced
 from dinah.core.messages import DEFAULT_LANGUAGE
+from dinah.core.patterns import deferred
 from dinah.turn.language.lexicon import Lexicon
 
 _SHORTEST_STEM = 3
 
 # Addresses, mentions, custom emoji, commands, file names, and anything with a digit in it.
-_NOT_PROSE = regex.compile(r"[@#/\\<>_=\d]|\w\.\w")
-_CHUNK = regex.compile(rf"[^\s{UNSPACED}、。]+")
-_WORD = regex.compile(
+_NOT_PROSE = deferred(r"[@#/\\<>_=\d]|\w\.\w")
+_CHUNK = deferred(rf"[^\s{UNSPACED}、。]+")
+_WORD = deferred(
     rf"[\p{{Katakana}}ー]+|\p{{Han}}+|\p{{Hiragana}}|[[\p{{L}}\p{{M}}\u200c\-]--[{UNSPACED}]]+|[^\s'’]|\n",
     regex.V1,
 )
-_CONTRACTION = regex.compile(r"['’](?:s|m|d|re|ve|ll)\b|(?<=n)['’](?=t\b)", regex.IGNORECASE)
-_STRETCHED = regex.compile(r"(.)\1\1|^(..)\2\2")
+_CONTRACTION = deferred(r"['’](?:s|m|d|re|ve|ll)\b|(?<=n)['’](?=t\b)", regex.IGNORECASE)
+_STRETCHED = deferred(r"(.)\1\1|^(..)\2\2")
 
 
 @dataclass(frozen=True)

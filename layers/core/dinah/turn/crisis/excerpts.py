@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-import regex
+from dinah.core.patterns import deferred
 
 _WINDOW = 4000  # a passage's cost grows with the square of its length
 _OVERLAP = 400
-_SENTENCE_END = regex.compile(r"[.!?؟]\s|[。\n]")
-_SPACE = regex.compile(r"\s")
+_SENTENCE_END = deferred(r"[.!?؟]\s|[。\n]")
+_SPACE = deferred(r"\s")
 # One or two words between asterisks are emphasis, two asterisks are bold, and "k*ll" is a censored word.
-_ACTION = regex.compile(r"(?<![\w*])\*(?=[^\s*]++ [^\s*]++ [^\s*]|\p{Han}|\p{Hiragana})[^*\n]{1,600}+\*(?![\w*])")
-_QUOTATION = regex.compile(r'["“„«「][^"“”„«»「」\n]{1,600}+["”“»」]')
-_LETTER = regex.compile(r"\p{L}")
+_ACTION = deferred(r"(?<![\w*])\*(?=[^\s*]++ [^\s*]++ [^\s*]|\p{Han}|\p{Hiragana})[^*\n]{1,600}+\*(?![\w*])")
+_QUOTATION = deferred(r'["“„«「][^"“”„«»「」\n]{1,600}+["”“»」]')
+_LETTER = deferred(r"\p{L}")
 
 
 def windows(text: str) -> Iterator[str]:

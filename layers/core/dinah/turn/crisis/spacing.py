@@ -6,6 +6,7 @@ from itertools import chain, groupby
 import regex
 
 from dinah.core.folding import fold, is_unspaced
+from dinah.core.patterns import deferred
 from dinah.turn.language.passage import LONGEST_STEM, pieces
 
 _SHORTEST_JOINED = 5
@@ -16,8 +17,8 @@ _RESPELT_LENGTHS = range(7, 16)
 _LONGEST_AFFIX = 2  # "matarem" is not "matar em", nor "zacialem" "za cialem"
 _LONGEST_WORD = 20
 _STRAY_LETTER_COST = 3
-_CENSORED = regex.compile(r"\b(\p{L}{1,12}+)[*!#@](\p{L}{1,12}+)\b")
-_COUNT_AND_UNIT = regex.compile(r"\b(\d++)(?=\p{L}{2})")
+_CENSORED = deferred(r"\b(\p{L}{1,12}+)[*!#@](\p{L}{1,12}+)\b")
+_COUNT_AND_UNIT = deferred(r"\b(\d++)(?=\p{L}{2})")
 
 
 class Spacing:

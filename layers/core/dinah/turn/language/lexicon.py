@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
-import regex
-
 from dinah.core.folding import fold
 from dinah.core.messages import DEFAULT_LANGUAGE
+from dinah.core.patterns import deferred
 from dinah.core.prompt_folders import PromptFolders
 from dinah.turn.language.lexicon_file import LexiconFile
 from dinah.turn.language.passage import read_passage, split_words
@@ -14,10 +13,10 @@ from dinah.turn.language.phrases import Phrase, PhraseRule
 # One borrowed name or emoticon must not outvote a sentence.
 _MOST_LETTER_VOTES = 3
 _VOTES_NEEDED_PER_WORD = 0.12
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
-_IN_QUOTES = regex.compile(r'[«“﴿{][^«»“”﴿﴾{}]*[»”﴾}]|"[^"]*"')
-_ARABIC_SCRIPT = regex.compile(r"\p{Arabic}+")
-_ARABIC_VOWEL = regex.compile("[\u064e-\u0652]")
+_WORD = deferred(r"[\p{L}\p{M}]+")
+_IN_QUOTES = deferred(r'[«“﴿{][^«»“”﴿﴾{}]*[»”﴾}]|"[^"]*"')
+_ARABIC_SCRIPT = deferred(r"\p{Arabic}+")
+_ARABIC_VOWEL = deferred("[\u064e-\u0652]")
 
 
 class Lexicon:

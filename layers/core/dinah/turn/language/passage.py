@@ -9,6 +9,7 @@ from itertools import groupby, product
 import regex
 
 from dinah.core.folding import UNSPACED, fold
+from dinah.core.patterns import deferred
 
 ANY_NUMBER = "0"
 TEN_OR_MORE = "00"
@@ -16,7 +17,7 @@ LONGEST_STEM = 16
 LONGEST_ENDING = 6
 _MOST_STRETCHES = 4
 
-_PIECE = regex.compile(
+_PIECE = deferred(
     rf"(?P<word>[[{UNSPACED}]--ー]|[[\p{{L}}\p{{N}}\p{{Mc}}]--[{UNSPACED}]]+)"
     r"|(?P<pause>\.{2,}|[,;:()\n、،؛—–\p{Extended_Pictographic}])"
     r"|(?P<question>[?؟])"
@@ -24,9 +25,9 @@ _PIECE = regex.compile(
     regex.V1,
 )
 # "don't" and "dont" are one word, while "l'ho" and "j'ai" are two.
-_CONTRACTION = regex.compile(r"'(?=(?:s|t|m|d|re|ve|ll)\b)")
-_REPEATED_LETTER = regex.compile(r"(.)\1(?:\1|$)")
-_DROPPED_G = regex.compile(r"[a-z]*[aeiouy][a-z]*in")
+_CONTRACTION = deferred(r"'(?=(?:s|t|m|d|re|ve|ll)\b)")
+_REPEATED_LETTER = deferred(r"(.)\1(?:\1|$)")
+_DROPPED_G = deferred(r"[a-z]*[aeiouy][a-z]*in")
 _DIGITS_AS_LETTERS = str.maketrans("01345", "oieas")
 
 

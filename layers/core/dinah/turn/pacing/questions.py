@@ -3,14 +3,13 @@
 import regex
 
 from dinah.core.folding import fold
+from dinah.core.patterns import deferred
 from dinah.turn.pacing.sentences import Sentence, join_sentences, split_sentences
 from dinah.turn.pacing.spans import hide_inner_quotations, hide_quotations
 
-_QUESTION_MARK = regex.compile(r"[?？؟⁇⁈⁉‽❓❔]")
-_LIST_ITEM = regex.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s.*", regex.MULTILINE)
-_EMERGENCY_NUMBER = regex.compile(
-    r"(?<![\d.,:])(?:11[0-2589]|19[023]|188|123|911|988|99[789]|000|116 ?\d{3})(?![.,:]?\d)"
-)
+_QUESTION_MARK = deferred(r"[?？؟⁇⁈⁉‽❓❔]")
+_LIST_ITEM = deferred(r"^\s*(?:[-*•]|\d{1,2}[.)])\s.*", regex.MULTILINE)
+_EMERGENCY_NUMBER = deferred(r"(?<![\d.,:])(?:11[0-2589]|19[023]|188|123|911|988|99[789]|000|116 ?\d{3})(?![.,:]?\d)")
 
 
 def asks(text: str) -> bool:

@@ -9,6 +9,7 @@ import regex
 import sentencex
 
 from dinah.core.outgoing import FileRecipe
+from dinah.core.patterns import deferred
 from dinah.turn.pacing.spans import EMOTICON, FENCE, SMILE, hide_spans
 
 # Those that sentencex misses, or knows only when told the language. A reply may mix languages.
@@ -18,15 +19,15 @@ _ABBREVIATIONS = frozenset(
     tel tj tzn tzw ul vol vs wg ww zob""".split()  # noqa: SIM905
 )
 _BEFORE_A_NUMBER_ONLY = frozenset(["ok", "no", "n", "p", "art", "cap", "ca", "str", "min", "max", "ch"])
-_LAST_WORD = regex.compile(r"(?r)(?<![\w.'’])(?:\w+\.)*\w+")
-_LIST_NUMBER = regex.compile(r"(?r)(?:\A|[\n:.!?;,])\s*\d{1,2}")
-_LIST_ITEM = regex.compile(r"(?:[-*•]|\d{1,2}[.)])\s")
+_LAST_WORD = deferred(r"(?r)(?<![\w.'’])(?:\w+\.)*\w+")
+_LIST_NUMBER = deferred(r"(?r)(?:\A|[\n:.!?;,])\s*\d{1,2}")
+_LIST_ITEM = deferred(r"(?:[-*•]|\d{1,2}[.)])\s")
 _FACE = rf"[\U0001F600-\U0001F644\U0001F910-\U0001F917\U0001F920-\U0001F92F\U0001F970-\U0001F97A{SMILE}]"
 _STOPS = ".!?。！？؟"
-_END_MARK = regex.compile(rf"[{_STOPS}]+|{_FACE}")
-_LOWER_CASE_WRITER = regex.compile(r"\A\W*+\p{Ll}(?!x)|[!?]\s++\p{Ll}(?!x)")  # not hidden code, which is all x
+_END_MARK = deferred(rf"[{_STOPS}]+|{_FACE}")
+_LOWER_CASE_WRITER = deferred(r"\A\W*+\p{Ll}(?!x)|[!?]\s++\p{Ll}(?!x)")  # not hidden code, which is all x
 # What belongs to the sentence before it: more marks, closing marks, emoji and emoticons.
-_TAIL = regex.compile(
+_TAIL = deferred(
     rf"""(?:[.!?…。！？؟\p{{Pe}}\p{{Pf}}]
       |[ \t]*+(?:(?=[\p{{Extended_Pictographic}}\p{{Regional_Indicator}}]|[\d\#*]\uFE0F)\X|<a?:\w+:\d+>|{EMOTICON})
     )*+\s*+""",

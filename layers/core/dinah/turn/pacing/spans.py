@@ -5,12 +5,14 @@ A span's inside excludes its own opening mark, so that a run of unclosed marks i
 
 import regex
 
+from dinah.core.patterns import deferred
+
 FENCE = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
 EMOTICON = r"(?<![^\s.!?])(?:[:;]-?[()DP]|<3)(?!\w)"
 SMILE = "☺"  # stands in for an emoticon, whose bracket opens nothing
 
 # Nothing in these is prose, so no mark in them ends a sentence or asks a question.
-_LITERAL = regex.compile(
+_LITERAL = deferred(
     rf"""
       (?P<emoticon>{EMOTICON})
     | ```.*?(?:```|\Z)
@@ -39,10 +41,10 @@ _MARKDOWN = regex.compile(
     """,
     regex.DOTALL | regex.VERBOSE,
 )
-_BLOCK_QUOTE = regex.compile(r"(?<=^|\n)(?:>>> .+|> [^\n]+)|﴿[^﴾﴿]++﴾|﴾[^﴾﴿]++﴿", regex.DOTALL)
-_ENDS_A_SENTENCE = regex.compile(r"(?r)([.!?。！？؟])[\p{Pe}\p{Pf}\p{Pi}\"'*_~|]*")
-_NEW_SENTENCE = regex.compile(r"\Z|(?=\s)[^\w\n]{0,40}(?:\p{Lu}|\n|\Z)")
-_MORE_OF_THE_SENTENCE = regex.compile(r"[\w.。]")
+_BLOCK_QUOTE = deferred(r"(?<=^|\n)(?:>>> .+|> [^\n]+)|﴿[^﴾﴿]++﴾|﴾[^﴾﴿]++﴿", regex.DOTALL)
+_ENDS_A_SENTENCE = deferred(r"(?r)([.!?。！？؟])[\p{Pe}\p{Pf}\p{Pi}\"'*_~|]*")
+_NEW_SENTENCE = deferred(r"\Z|(?=\s)[^\w\n]{0,40}(?:\p{Lu}|\n|\Z)")
+_MORE_OF_THE_SENTENCE = deferred(r"[\w.。]")
 
 
 def hide_literals(text: str) -> str:

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 import regex
 
+from dinah.core.patterns import deferred
 from dinah.turn.pacing.sentences import Sentence
 from dinah.turn.pacing.spans import hide_literals
 
-_EMPHASIS = regex.compile(
+_EMPHASIS = deferred(
     r"(\*\*\*|\*\*|__|~~|\|\|)(.+?)\1(?!\*)|(\*)(?=[^\s*])((?:[^*]|\*\*)++)(?<=\S)\*|(?<!\w)(_)(?=\S)(.+?)(?<=\S)_(?!\w)",
     regex.DOTALL,
 )
-_CODE = regex.compile(r"(```[^\n`]*\n).*?(?:```|\Z)|(``?)[^`\n]+\2", regex.DOTALL)
-_QUOTED_LINE = regex.compile(r"(?<=^|\n)(?:(>>> ).+|(> )[^\n]+)", regex.DOTALL)
+_CODE = deferred(r"(```[^\n`]*\n).*?(?:```|\Z)|(``?)[^`\n]+\2", regex.DOTALL)
+_QUOTED_LINE = deferred(r"(?<=^|\n)(?:(>>> ).+|(> )[^\n]+)", regex.DOTALL)
 # The best first. A joint is the white space that a cut takes out, which may be none.
 _JOINTS = [
     regex.compile(each)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import regex
 
 from dinah.core.folding import fold
+from dinah.core.patterns import deferred
 from dinah.llm.model import estimate_tokens
 from dinah.memory.matching import KOREAN_PARTICLES, LETTER
 from dinah.personas.macros import USER
@@ -13,9 +14,9 @@ from dinah.personas.persona import LoreEntry, Persona
 
 _MAX_SCANNED_CHARACTERS = 16_000
 _MAX_RECURSION = 3
-_WORD_OR_SIGN = regex.compile(rf"\p{{Hangul}}+|[{LETTER}--\p{{Hangul}}]+|\S", regex.V1)
-_HANGUL = regex.compile(r"\p{Hangul}")
-_NOT_LIKE_THAI = regex.compile(r"[^\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]+")
+_WORD_OR_SIGN = deferred(rf"\p{{Hangul}}+|[{LETTER}--\p{{Hangul}}]+|\S", regex.V1)
+_HANGUL = deferred(r"\p{Hangul}")
+_NOT_LIKE_THAI = deferred(r"[^\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]+")
 
 
 def called_up(persona: Persona, messages: Sequence[str], user: str) -> list[LoreEntry]:

@@ -5,15 +5,16 @@ from difflib import SequenceMatcher
 
 import regex
 
+from dinah.core.patterns import deferred
 from dinah.features.culture.enforcement.reply_text import ReplyText, form_for, letters_of
 from dinah.features.culture.words import Phrases, read_words, spoken
 
 _EDGE = 400  # twice the longest formula
 _CLAUSES_SEARCHED = 12
 _LONG_FORMULA = 8  # letters: a shorter one is too like other words
-_CLAUSE = regex.compile(r"\w[^.,;:!?…—。،؛؟۔\n]*")
-_LEADING_MARKS = regex.compile(r"(?r)[*_(\[¡¿]*")
-_TRAILING_MARKS = regex.compile(r"[*_)\]]*+[.!?…。！؟۔,،:;]*+[*_)\]]*+")
+_CLAUSE = deferred(r"\w[^.,;:!?…—。،؛؟۔\n]*")
+_LEADING_MARKS = deferred(r"(?r)[*_(\[¡¿]*")
+_TRAILING_MARKS = deferred(r"[*_)\]]*+[.!?…。！؟۔,،:;]*+[*_)\]]*+")
 
 
 class SetPhrase:

@@ -6,18 +6,19 @@ from typing import NamedTuple
 
 import regex
 
+from dinah.core.patterns import deferred
 from dinah.features.culture.enforcement.names import SHORT, TITLE, Honorific, Name, find_names, sound_of
 from dinah.features.culture.enforcement.reply_text import ReplyText, form_for, letters_of
 from dinah.features.culture.words import read_words, spoken
 
 _FAR = 4000  # characters: past this, reading back from each title would be slow
-_AFTER_NAME = regex.compile(r"(?r)\p{Lu}\w{3,}[*_]* [*_]*")
-_STRANGER = regex.compile(r"(?<=\w[*_]*,? [*_'‘ʿ]*)\p{Lu}\p{Ll}+")
-_SENTENCE_START = regex.compile(r"(?r)(?:\A|[.!?\n])[\s*_]*")
-_ENDING = regex.compile(r"(?:[*_]++(?!\w)|['’]s\b)+")
-_STOP = regex.compile(r"[.!?؟](?!\w)|\n")
+_AFTER_NAME = deferred(r"(?r)\p{Lu}\w{3,}[*_]* [*_]*")
+_STRANGER = deferred(r"(?<=\w[*_]*,? [*_'‘ʿ]*)\p{Lu}\p{Ll}+")
+_SENTENCE_START = deferred(r"(?r)(?:\A|[.!?\n])[\s*_]*")
+_ENDING = deferred(r"(?:[*_]++(?!\w)|['’]s\b)+")
+_STOP = deferred(r"[.!?؟](?!\w)|\n")
 # Whatever it says, a remark in brackets may be a blessing. So may a ligature, initials, or Arabic after a Latin name.
-_MAY_BE_A_BLESSING = regex.compile(
+_MAY_BE_A_BLESSING = deferred(
     r"""[ ,،–—-]*+(?:\n?[(\[][^\d()\[\]]*+[)\]] | [*_]\w | [ؐ-ؔ﵀-﷿] | \p{Lu}{2,5}\b | \p{L}\.\p{L})
     | (?<=\p{Latin}\W*)[^\w\n]*+\p{Arabic} | (?<=[ؐ-ؔ])""",
     regex.VERBOSE,

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-import regex
-
+from dinah.core.patterns import deferred
 from dinah.features.culture.enforcement.formulas import SetPhrase
 from dinah.features.culture.enforcement.honorifics import Honorifics, Speaker
 from dinah.features.culture.enforcement.names import Honorific
@@ -16,7 +15,7 @@ from dinah.features.culture.rule import Kind, Rule
 from dinah.features.culture.words import Phrases, read_words, spoken
 from dinah.turn.pacing.questions import asks
 
-_SCRIPTS = regex.compile(
+_SCRIPTS = deferred(
     r"(\p{Latin})|(\p{Arabic})|(\p{Cyrillic})|(\p{Greek})|(\p{Hebrew})|(\p{Hangul})|([\p{Han}\p{Hiragana}\p{Katakana}])"
 )
 _FEWEST_LETTERS = 12  # fewer show no language: "OK", a name, a number

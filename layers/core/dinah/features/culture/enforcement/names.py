@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import regex
 
+from dinah.core.patterns import deferred
 from dinah.features.culture.enforcement.reply_text import ReplyText, letters_of
 from dinah.features.culture.rule import Rule, RuleCheck
 from dinah.features.culture.words import PhraseMatch, Phrases, read_words
 
 SURE, TITLE, SHORT = range(3)
 _LINEAGE = r"(?:ibn|bin|bint|b\.|son of|daughter of|ا?بن|بنت)"
-_AFTER_LINEAGE = regex.compile(rf"(?ri)\b{_LINEAGE}[ -]")
+_AFTER_LINEAGE = deferred(rf"(?ri)\b{_LINEAGE}[ -]")
 _MORE_LINEAGE = regex.compile(rf"[*_]* [*_]*(?:{_LINEAGE} |[ae]\w\w?-|ال(?!ذ|ت[يى]\b|ل))")
 _MORE_NAME = regex.compile(r"-\w|(?:['’]s)?[*_]* [*_]*(?:of |al |['‘ʿ]?\p{Lu}\p{Ll})")
 

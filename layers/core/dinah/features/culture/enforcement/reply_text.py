@@ -6,13 +6,14 @@ from functools import cached_property
 import regex
 
 from dinah.core.messages import DEFAULT_LANGUAGE
+from dinah.core.patterns import deferred
 from dinah.features.culture.rule import ANY_LANGUAGE
 from dinah.features.culture.words import TextWord, read_words
 from dinah.turn.pacing.spans import hide_literals
 
 HIDDEN = "\ue000"
 # A mark that is never closed is a stray one, unless a colon or a comma leads up to it: a reply may stop in a quotation.
-_QUOTATION = regex.compile(
+_QUOTATION = deferred(
     r"""
       (?<!\w)"(?=\S)[^"]++(?<=\S)"(?!\w) | (?<!\d)"(?:[^"\n]|\n(?!\n))++(?:(?<=\S)"|"(?!\w))
     | “(?:[^“”]|“[^“”]*+”)++” | «(?:[^«»]|«[^«»]*+»)++» | „[^„”“"]++[”“"]
@@ -24,7 +25,7 @@ _QUOTATION = regex.compile(
     regex.DOTALL | regex.VERBOSE,
 )
 # Brackets, emphasis, a list's item, a table's row, and a line whose marks don't pair.
-_SET_APART = regex.compile(
+_SET_APART = deferred(
     r"""
       (?P<round>\((?:[^()]|(?&round))*+\)) | \[[^\[\]]*+\] | \{[^{}]*+\} | <[^<>\n]*+> | ‹[^‹›]*+› | ‘[^‘\n]+’(?!\w)
     | (?P<mark>\*{1,3}+|(?<!\w)_{1,3}+|\|\||~~)(?=\S)(?:[^\n]|\n(?!\n))+?(?:(?<=[^\s*])(?P=mark)|(?=\n\n)|\Z)
@@ -33,15 +34,15 @@ _SET_APART = regex.compile(
     regex.MULTILINE | regex.VERBOSE,
 )
 # What a colon or a verb of saying leads up to, unless marks show where it ends.
-_INTRODUCED = regex.compile(
+_INTRODUCED = deferred(
     rf"""(?:(?<!\d):|:(?!\d)|\b(?:said|says?|recites?),|\b(?:witness|testify)\ that)
       [\s*_]*+(?![{HIDDEN}(])(?:[^\n]|\n(?!\n))+
     | \b(?:[وفلک]?(?:قال|قالت|يقول|قوله|أشهد)|تعالى|سبحانه|فرمود|فرمودند|فرماید)\b[^.:\n{HIDDEN}]*+(?![:{HIDDEN}])""",
     regex.VERBOSE,
 )
-_SENTENCE = regex.compile(rf"[^.!?؟\n{HIDDEN}]+")
+_SENTENCE = deferred(rf"[^.!?؟\n{HIDDEN}]+")
 # Only scripture is written with its vowels, or has a verse's number after it.
-_SCRIPTURE = regex.compile(r"(?:\p{Mn}\w{0,3}\s\w\w?\p{Mn}\w*){2}|\p{Arabic}\s?[(\[][^()\[\]\d]{0,30}\d|[ۖ-۩]")
+_SCRIPTURE = deferred(r"(?:\p{Mn}\w{0,3}\s\w\w?\p{Mn}\w*){2}|\p{Arabic}\s?[(\[][^()\[\]\d]{0,30}\d|[ۖ-۩]")
 
 
 class ReplyText:
