@@ -55,7 +55,6 @@ def pytest_collection_finish():
     """Otherwise the collector walks through every library and every collected test, again and again."""
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000)
 
 
 def pytest_sessionfinish(session):

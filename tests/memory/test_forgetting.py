@@ -118,18 +118,6 @@ def test_a_forgotten_fact_brings_no_older_value_back(bot, models, what, first_pl
     assert "`home`: `Faro`" in bot.run("memory show").texts[0]
 
 
-def test_the_other_facts_of_a_forgotten_message_go_with_it_and_are_shown_first(bot):
-    for text in ("My name is Ana.", "I live in Porto.", "What a long day. I live in Lisbon."):
-        bot.chat(text)
-    (question,) = bot.run("memory forget", what="long day").messages
-    assert "home: Lisbon" in question.text
-    assert "Facts: 1." in press(bot, question, "Forget")
-    for _ in range(EXTRACT_EVERY + 1):
-        bot.chat("ok")
-    shown = bot.run("memory show").texts[0]
-    assert ("`name`" in shown, "`home`" in shown) == (True, False)
-
-
 def tell_the_news(bot, models):
     models.say("Aveiro has canals.", "Lovely.", "She is moving to Aveiro.", "The kettle is on.", "Ana had news.")
     bot.mention("Seen any canals?", user=BOB, name="Bob")

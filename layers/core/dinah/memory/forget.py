@@ -15,7 +15,7 @@ from dinah.memory.account import Account, audiences_of
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.line_lookup import owner_tag
 from dinah.memory.audience import Audience
-from dinah.memory.erase import Eraser, cancel_reflection, drop_facts, drop_topics, is_single
+from dinah.memory.erase import Eraser, cancel_reflection, drop_facts, drop_topics
 from dinah.memory.facts.fact import NOTES, Fact, facts_document, facts_in, slot_named
 from dinah.memory.facts.notes import notes_of
 from dinah.memory.forget_search import Cursor, ForgetPreview, ForgetSearch, Forgotten, Target
@@ -216,7 +216,7 @@ class Forgetter:
     def _drop_consequences(self, user: str, found: ForgetPreview) -> None:
         for audience in dict.fromkeys(each.audience for each in found.redactions):
             document = facts_document(user, audience.persona, audience.scope)
-            drop_facts(self._store, document, partial(found.takes_the_source_of, audience), is_single)
+            drop_facts(self._store, document, partial(found.takes_the_reason_for, audience))
 
     def _delete_personal(self, user: str, is_doomed: Callable[[RecordKind | None], bool]) -> None:
         doomed = (record for record, kind in self._kinds.of_person(self._store, user) if is_doomed(kind))

@@ -15,7 +15,7 @@ from dinah.memory.archive.lines import Line
 from dinah.memory.archive.records import IndexedLine
 from dinah.memory.archive.words import Words
 from dinah.memory.audience import Audience
-from dinah.memory.facts.fact import Fact, facts_document, facts_in
+from dinah.memory.facts.fact import STANDING_KINDS, Fact, facts_document, facts_in
 from dinah.memory.facts.notes import notes_of
 from dinah.memory.history import Exchange
 from dinah.memory.indexed_history import author_tag, searched_in
@@ -85,10 +85,10 @@ class ForgetPreview:
     def count_repetitions(self, with_those: list[Redaction]) -> None:
         self.repetitions = _lines_lost(with_those) - _lines_lost(self.redactions)
 
-    def takes_the_source_of(self, audience: Audience, fact: Fact) -> bool:
-        """A fact goes with its message, though it has other words. Hers go with the reply that told them."""
+    def takes_the_reason_for(self, audience: Audience, fact: Fact) -> bool:
+        """A standing fact leaves its reason unsaid, so it can't be found by those words. It goes with its message."""
         gone = (each.before.number for each in self.redactions if each.audience == audience and each.after is None)
-        return not fact.is_own and fact not in self.named and any(each == fact.source for each in gone)
+        return fact.kind in STANDING_KINDS and fact not in self.named and any(each == fact.source for each in gone)
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ class ForgetSearch:
                 if exchange.number in sources or target.may_be_in(Contents.of(searched_in(exchange))):
                     in_history |= {line.id for line in exchange.lines(audience.scope)}
                     self._look_at(audience, exchange, target, is_source=exchange.number in sources)
-            found.consequences += [fact for fact in facts if fact.text and found.takes_the_source_of(audience, fact)]
+            found.consequences += [fact for fact in facts if fact.text and found.takes_the_reason_for(audience, fact)]
         for audience in (each for each in _in_order(audiences) if each.owner):
             for line in self._lines(audience, target):
                 found.damaged += not line.text
