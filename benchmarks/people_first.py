@@ -84,18 +84,22 @@ def _chat_beside(add: Callable[[DiscordBot, str], None] | None) -> dict[float, f
     with tempfile.TemporaryDirectory() as scratch, FakeDiscord() as discord, SlowHosted() as hosted:
         folder, chatting, waits = Path(scratch), iter(_CHATTING), {}
         settings = hosted.settings | discord.settings | {"DINAH_OWNERS": ",".join([*_SUBSCRIBERS, *_CHATTING])}
+
+        def done() -> int:
+            return len({each.channel for each in discord.messages} - set(_CHATTING))
+
         if add:
             _fill(folder, settings | {"DINAH_HOME": scratch}, add)
         with serving(folder, discord, settings) as served:
             for seconds in (QUICK_MODEL_SECONDS, MODEL_SECONDS):
-                hosted.seconds = seconds
-                chats = [served.chat([next(chatting)], hosted) for _ in range(CHATS)]
+                hosted.seconds, chats = seconds, []
+                while len(chats) < CHATS and done() < DUE:  # a quick machine gets through the reminders
+                    chats.append(served.chat([next(chatting)], hosted))
+                if not chats or (add and not done()):
+                    raise RuntimeError(f"{done()} of the due jobs were done, so they did not run beside a /chat.")
                 if any(each.failed for each in chats):
                     raise RuntimeError("A turn failed.")
                 waits[seconds] = statistics.median(each.answered[0] for each in chats)
-        done = len({each.channel for each in discord.messages} - set(_CHATTING))
-        if add and not 0 < done < DUE:
-            raise RuntimeError(f"{done} of the due jobs were done, so they did not run beside every /chat.")
         return waits
 
 
@@ -142,7 +146,7 @@ def report_chats() -> None:
     usual, beside = _chat_beside(None), {"check-ins": _chat_beside(_check_in), "reminders": _chat_beside(_reminder)}
     rows = {"Usually": usual} | {f"Beside {DUE:,} due {name}": waits for name, waits in beside.items()}
     print_table(
-        f"Seconds to the first part of a /chat, median of {CHATS}",
+        f"Seconds to the first part of a /chat, median of up to {CHATS}",
         ["", *(f"With a {seconds} s model" for seconds in usual)],
         ([name, *(f"{wait:.2f}" for wait in waits.values())] for name, waits in rows.items()),
     )
