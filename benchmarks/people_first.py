@@ -14,7 +14,7 @@ from random import Random
 
 from benchmarks.measuring import print_table, print_target
 from benchmarks.past import kept_settings, scratch_store
-from benchmarks.served import MODEL_SECONDS, SlowHosted, people, serving
+from benchmarks.served import MODEL_SECONDS, SlowHosted, Waits, people, serving
 from dinah.core.clock import Clock, Deadline
 from dinah.core.jobs import Job
 from dinah.core.preferences import PREFERENCES
@@ -92,7 +92,7 @@ def _chat_beside(add: Callable[[DiscordBot, str], None] | None) -> dict[float, f
             _fill(folder, settings | {"DINAH_HOME": scratch}, add)
         with serving(folder, discord, settings) as served:
             for seconds in (QUICK_MODEL_SECONDS, MODEL_SECONDS):
-                hosted.seconds, chats = seconds, []
+                hosted.seconds, chats = seconds, list[Waits]()
                 while len(chats) < CHATS and done() < DUE:  # a quick machine gets through the reminders
                     chats.append(served.chat([next(chatting)], hosted))
                 if not chats or (add and not done()):
