@@ -14,7 +14,6 @@ from dinah.core.outgoing import Outgoing
 from dinah.core.passages import Passage
 from dinah.core.quoted_files import quoted_file
 from dinah.core.tools import InvalidArguments, Tool
-from dinah.core.turns import Reply
 from dinah.core.typed_tools import Arguments, TypedTool, TypedToolset
 from dinah.features.library.citations import Citations
 from dinah.features.library.libraries import MOST_PASSAGES, InReach, Libraries
@@ -125,9 +124,7 @@ class LibraryTools(TypedToolset):
             found = reach.search(given.query or given.document, entries, deadline)
         passages = within(found, asker.context_tokens // _SHARE_FOR_PASSAGES)
         text = quoting(passages) or self._context.text(asker, "library.nothing_found")
-        return Outgoing(
-            Reply(messages=[text], delays=[0.0], data={"sources": [each.source.to_dict() for each in passages]})
-        )
+        return Outgoing.saying(text, data={"sources": [each.source.to_dict() for each in passages]})
 
 
 def within(passages: Sequence[Passage], tokens: int) -> list[Passage]:

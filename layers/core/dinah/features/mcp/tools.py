@@ -74,7 +74,7 @@ class McpTools(Toolset):
             raise InvalidArguments(f"they may have {MAX_ARGUMENT_CHARACTERS:,} characters in all. Nothing was run.")
         # A turn waits for a server only once.
         if failed := [each for each in self._earlier(asker, "failed") if each["server"] == call.server]:
-            return self._failure(asker, call, ServerFailed(failed[0]["cause"], may_have_arrived=False))
+            return self._failure(asker, call, ServerFailed(failed[0]["cause"]))
         if reason := self._why_ask(asker, call):
             return self._question(asker, call, reason)
         return self._run(asker, call)
@@ -173,7 +173,7 @@ class McpTools(Toolset):
         status, size = "error" if result["isError"] else "done", sum(len(each.source["base64"]) for each in files)
         heading = say(status, server=call.server, tool=call.tool, arguments=call.arguments[:_ARGUMENTS_IN_A_HEADING])
         data = call.data(status, text=text, picture_bytes=size * 3 // 4)
-        return Outgoing(Reply(messages=[quoted_file(heading, text)], delays=[0.0], data=data), files=files)
+        return Outgoing.saying(quoted_file(heading, text), *files, data=data)
 
     def _failure(self, asker: Asker, call: _Call, failed: ServerFailed) -> Outgoing:
         say, cause = self._context.messages.under("mcp", asker.locale), failed.cause

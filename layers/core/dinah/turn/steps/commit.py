@@ -201,9 +201,10 @@ def _habits(state: AfterShape, context: Context, reply: Reply, record: Record) -
     styles, at = context.services.styles, state.situation.at
     before = Habits.from_dict(record.data)
     choice, is_crisis = Understanding.of(state, context).choice, bool(context.risk)
-    is_counted = state.situation.replaced and not is_crisis  # at its first answer
-    habits = styles.observe(before, state.own_words, at, choice, crisis=is_crisis, topic=state.aside.topic)
-    habits = before if is_counted else habits
+    if state.situation.replaced and not is_crisis:  # it was counted at its first answer
+        habits = before
+    else:
+        habits = styles.observe(before, state.own_words, at, choice, crisis=is_crisis, topic=state.aside.topic)
     is_unheard = state.has_private_result and not Scope(record.scope).is_private
     habits = replace(habits, was_playful=state.aside.mood == "playful", was_unheard=is_unheard)
     if _is_fleeting(state) or not context.persona.is_companion:
