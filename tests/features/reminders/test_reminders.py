@@ -147,11 +147,13 @@ def test_listing_and_cancelling(bot):
         assert len(waiting(bot)) == left
 
 
-def test_a_past_time_an_unknown_zone_and_a_stranger_get_a_clear_word(make_bot):
+def test_a_past_time_an_unknown_zone_and_a_stranger_get_a_clear_word(make_bot, clock):
+    clock.set(datetime(2027, 1, 13, 12, tzinfo=UTC))
     bot = make_bot()
     assert "don't know your time zone" in remind(bot, "tomorrow 9:00")
     assert "don't know that time zone" in remind(bot, "tomorrow 9:00", zone="Atlantis")
-    assert "2020-01-01 09:00 has already passed" in remind(bot, "2020-01-01 9:00", zone="Lisbon")
+    assert "2026-12-01 09:00 has already passed" in remind(bot, "2026-12-01 9:00", zone="Lisbon")
+    assert "1999-12-01 has already passed" in remind(bot, "1999-12-01 9:00", zone="Lisbon")
     assert "only chat with people" in remind(bot, "5h", by=STRANGER)
     assert waiting(bot) == []
     assert "(UTC)" in remind(bot, "5h")
