@@ -1,5 +1,6 @@
-from dinah.runtime.loading import loading_for_good
+from dinah.runtime.loading import compile_dataclass_methods_on_use, loading_for_good
 
+compile_dataclass_methods_on_use()
 with loading_for_good():
     from dinah.runtime.worker import WorkerFunction
 

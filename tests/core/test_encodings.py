@@ -73,7 +73,7 @@ def test_standard_input_gives_a_line_as_soon_as_it_arrives(encoding, monkeypatch
 def test_the_webhook_starts_without_chardet_or_tenacity():
     program = (
         "import sys; from dinah.runtime import features, webhook; features.catalogue();"
-        "[features.prompt_folders().messages(each) for each in ('en', 'pt')];"
+        "[dict(features.prompt_folders().messages(each)) for each in ('en', 'pt')];"
         "sys.exit(bool({'chardet', 'tenacity'} & sys.modules.keys()))"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -9,7 +9,8 @@ from unittest.mock import patch
 
 # Made once, whatever they are given.
 _SHARED = (
-    *(f"dinah.runtime.engine.{name}" for name in ("Lexicon", "Messages", "Safety", "StyleChooser", "record_kinds")),
+    *(f"dinah.runtime.engine.{name}" for name in ("Lexicon", "Messages", "Safety", "StyleChooser")),
+    "dinah.runtime.record_kinds.record_kinds",
     *(f"dinah.runtime.features.{name}" for name in ("catalogue", "feature_classes", "prompt_folders")),
     *("dinah.memory.archive.archive.Words", "dinah.memory.archive.archive.Dates", "dinah.memory.memory.Secrets"),
     "dinah.memory.facts.extract.FactPatterns",

@@ -8,7 +8,7 @@ import json
 import boto3
 
 from dinah.core.clock import Clock
-from dinah.runtime.engine import record_kinds
+from dinah.runtime.record_kinds import record_kinds
 from dinah.storage.dynamodb import DynamoDbStore
 from tests.support.processes import ROOT
 

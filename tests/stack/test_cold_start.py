@@ -32,6 +32,26 @@ import openai, langsmith.client
 before = sum(".types." in name for name in sys.modules)
 print(before, len(homes()), hasattr(openai.types, "NoSuchType"))
 """
+DATACLASSES = """
+import dataclasses, sys
+from dinah.runtime.loading import compile_dataclass_methods_on_use
+
+compiled = []
+sys.addaudithook(lambda event, _: event == "compile" and compiled.append(event))
+compile_dataclass_methods_on_use()
+
+@dataclasses.dataclass(frozen=True, order=True)
+class Point:
+    "With its own words."
+    x: int
+
+one, two = Point(1), Point(2)
+print(len(compiled), one, one == Point(1), one == two, one < two, len({one, Point(1)}))
+try:
+    Point(1).x = 2
+except dataclasses.FrozenInstanceError:
+    print("frozen")
+"""
 
 
 def test_a_warmed_worker_is_ready_for_a_turn_and_a_command_or_a_part_loads_no_library(aws, built, discord, models):
@@ -55,22 +75,30 @@ def test_a_warmed_worker_is_ready_for_a_turn_and_a_command_or_a_part_loads_no_li
     last_part = sqs_event(Job.send_part(turn.event_id, turn.lane, 3).to_json())["Records"][0] | {"messageId": "2"}
     stuck = {"Records": [*sqs_event("no job")["Records"], last_part]}
     commands = [job for _, job in asked.values()]
-    sent, failed, *_, commanded, with_features = loaded_after_each(part, stuck, *commands, {"features": True})
+    sent, failed, *after, with_features = loaded_after_each(part, stuck, *commands, {"features": True})
+    without_memory, commanded = after[list(asked).index("style")], after[-1]
 
     assert failed == {"1", "2"}  # nothing overtakes a job that failed
     assert chat.spoken == PARTS[:2]
     assert [name for name, (interaction, _) in asked.items() if not interaction.messages] == []
     assert [name for name in sent if name.startswith("dinah.features.") and name.endswith(".feature")] == []
     assert not {"yaml", "boto3", "dinah.turn.services"} & sent
+    assert not {"dinah.memory.memory", "dinah.llm.caller", "dinah.media.reader"} & without_memory
     assert not LIBRARIES & (commanded | with_features)
 
 
 def test_the_sdks_load_few_of_their_types_and_any_that_is_asked_for(built):
-    folders = ":".join(str(built / layer / "python") for layer in ("CoreLayer", "WorkerLayer"))
-    command = [ROOT / ".venv/emulator/bin/python", "-Sc", EVERY_TYPE]
-
-    result = subprocess.run(command, env={"PYTHONPATH": folders}, capture_output=True, text=True)
-
-    assert result.returncode == 0, result.stderr
-    loaded, offered, has_any_name = result.stdout.split()
+    loaded, offered, has_any_name = printed_on_lambdas_python(built, EVERY_TYPE)
     assert (int(loaded) < 100 < int(offered), has_any_name) == (True, "False")
+
+
+def test_a_dataclass_compiles_one_method_at_first_and_works_as_ever(built):
+    assert printed_on_lambdas_python(built, DATACLASSES) == ["1", "Point(x=1)", "True", "False", "True", "1", "frozen"]
+
+
+def printed_on_lambdas_python(built, code):
+    folders = ":".join(str(built / layer / "python") for layer in ("CoreLayer", "WorkerLayer"))
+    command = [ROOT / ".venv/emulator/bin/python", "-Sc", code]
+    result = subprocess.run(command, env={"PYTHONPATH": folders}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.split()

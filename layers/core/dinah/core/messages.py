@@ -1,5 +1,6 @@
 """The fixed texts said to people, from prompts/messages/."""
 
+from collections.abc import Mapping
 from string import Template
 from typing import Protocol
 
@@ -22,7 +23,7 @@ def fill(template: str, **values: object) -> str:
 class Messages:
     def __init__(self, folders: PromptFolders) -> None:
         self._folders = folders
-        self._tables: dict[str, dict[str, str]] = {}
+        self._tables: dict[str, Mapping[str, str]] = {}
 
     def text(self, key: str, locale: str | None = None, /, **values: object) -> str:
         """The text in the locale's language (`pt-BR`, then `pt`) where there is one, else in English."""
@@ -51,7 +52,7 @@ class Messages:
     def refusal(self, refused: Refused, locale: str | None = None) -> str:
         return self.text(refused.message_key, locale, **refused.values)
 
-    def _table(self, language: str) -> dict[str, str]:
+    def _table(self, language: str) -> Mapping[str, str]:
         if language not in self._tables:
             self._tables[language] = self._folders.messages(language)
         return self._tables[language]

@@ -1,11 +1,14 @@
 """Finds the words for models and people: prompts/, any that features bring, and the operator's own on top."""
 
-from collections.abc import Iterable, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dinah.core.errors import SettingsError
 from dinah.core.files import read_toml
+from dinah.core.on_demand import LateDict
 
 SHIPPED_OVERLAY = "own_prompts"  # where a stack's build puts DINAH_PROMPTS, inside the package
 
@@ -44,16 +47,22 @@ class PromptFolders:
         """A TOML file's texts by dotted key. The operator's file need only hold the keys that it changes."""
         return dict(_texts(self.versions(*parts)))
 
-    def messages(self, language: str) -> dict[str, str]:
+    def messages(self, language: str) -> Mapping[str, str]:
         """messages/<language>.toml, with the same file in each of the folders beside it.
 
-        An empty text counts as not set: it would silence a notice, or be refused by Discord.
+        Ours are read only until a key is found. The operator's are read at once, so that a fault in one shows.
         """
         paths = []
         for folder in self.versions("messages"):
             entries = _children([folder])
             paths += [path for path in (*_children(entries), *entries) if path.name.lower() == f"{language}.toml"]
-        return {key: text for key, text in _texts(paths) if text}
+        tables = (_set_in(each) if self.is_the_operators(each) else LateDict(partial(_set_in, each)) for each in paths)
+        return ChainMap(*reversed(list(tables)))
+
+
+def _set_in(path: Path) -> dict[str, str]:
+    """An empty text counts as not set: it would silence a notice, or be refused by Discord."""
+    return {key: text for key, text in _texts([path]) if text}
 
 
 def _texts(paths: Iterable[Path]) -> list[tuple[str, str]]:

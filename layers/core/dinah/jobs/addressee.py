@@ -10,9 +10,9 @@ from dinah.core.errors import ModelError, SettingsError, loggable
 from dinah.core.incoming import Incoming
 from dinah.core.messages import fill
 from dinah.core.text import storable
+from dinah.llm.chat_models import SmallModel
 from dinah.llm.prompt import Prompt
 from dinah.llm.spending import Payer, charging
-from dinah.memory.summarize import SmallModel
 from dinah.personas.library import Library
 from dinah.policy.budgets import Budgets
 

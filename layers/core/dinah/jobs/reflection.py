@@ -5,10 +5,10 @@ taken up when the conversation has ended.
 """
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import QueueError, SettingsError, loggable
@@ -22,12 +22,14 @@ from dinah.llm.spending import Payer, charging
 from dinah.memory import keys
 from dinah.memory.account import Account
 from dinah.memory.audience import SCENE, Audience
-from dinah.memory.facts.extract import Speaker
-from dinah.memory.memory import Memory
-from dinah.memory.summarize import CONVERSATION_ENDS_AFTER
+from dinah.memory.facts.fact import Speaker
+from dinah.memory.history import CONVERSATION_ENDS_AFTER
 from dinah.memory.sweeps import hidden_until, of_person
 from dinah.personas.library import Library
 from dinah.policy.budgets import Budgets
+
+if TYPE_CHECKING:
+    from dinah.memory.memory import Memory
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +38,8 @@ _MOST_TRIES = 24  # after a conversation's end, about an hour apart
 
 @dataclass(frozen=True)
 class Reflection:
-    memory: Memory
+    memory: "Callable[[], Memory]"
+    """It comes late, since a command or a later part needs none."""
     library: Library
     budgets: Budgets
     scheduler: Scheduler
@@ -79,7 +82,7 @@ class Reflection:
         if self.budgets.stop_for(payer):
             return False
         with charging(payer):
-            return self.memory.index(audience, deadline)
+            return self.memory().index(audience, deadline)
 
     def summarize(self, audience: Audience, payer: Payer, deadline: Deadline, *, at_once: bool = False) -> bool:
         """Whether nothing is left to do."""
@@ -90,7 +93,7 @@ class Reflection:
         if self.budgets.stop_for(payer):
             return False
         with charging(payer):
-            return self.memory.summarize(audience, speaker, deadline, at_once=at_once)
+            return self.memory().summarize(audience, speaker, deadline, at_once=at_once)
 
     def _speaker(self, audience: Audience) -> Speaker:
         if audience.persona == SCENE:  # its exchanges name their own
@@ -112,7 +115,7 @@ class Reflection:
         record, habits = read_all(self.store, keys.account(user), keys.habits(user, audience.persona, audience.scope))
         account = Account(record)
         if hidden_until(record):
-            self.memory.sweeps.resume(owner=of_person(user))
+            self.memory().sweeps.resume(owner=of_person(user))
         if not habits.version or account.is_forgetting(self.clock.now()):  # erased, so nothing may name them
             return
         ends = now + CONVERSATION_ENDS_AFTER

@@ -1,15 +1,17 @@
 """Builds the chat models that the settings name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from dinah.core.clock import Deadline
 from dinah.core.errors import SettingsError
 from dinah.core.settings import EMBEDDED, ModelOptions, Settings
 from dinah.llm.capabilities import MissingCapabilities
 from dinah.llm.model import ChatModel
+from dinah.llm.prompt import Prompt
 
 if TYPE_CHECKING:
     from dinah.llm.endpoint import Endpoint
@@ -21,6 +23,12 @@ class ChatModels:
 
     reply: Sequence[ChatModel]
     small: Sequence[ChatModel]
+
+
+@dataclass(frozen=True)
+class SmallModel:
+    ask: Callable[[str, Sequence[Prompt], Deadline], str]
+    is_tiny: Callable[[], bool]
 
 
 def choose_chat_models(settings: Settings, missing_capabilities: MissingCapabilities) -> ChatModels:

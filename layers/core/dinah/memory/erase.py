@@ -7,23 +7,21 @@ pass takes what got in before that.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from dinah.core.clock import Clock, Deadline
 from dinah.core.errors import OutOfTime
 from dinah.core.patterns import deferred
-from dinah.core.records import Document
 from dinah.core.store import Store
 from dinah.memory import keys
 from dinah.memory.archive.archive import MAX_LINE_CHARACTERS, Archive
 from dinah.memory.archive.line_lookup import id_tag
 from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.audience import Audience
+from dinah.memory.facts.dropping import drop_facts
 from dinah.memory.facts.extract import sentences_of
-from dinah.memory.facts.fact import SINGLE_KINDS, Fact, facts_document, facts_in, holding
+from dinah.memory.facts.fact import SINGLE_KINDS, Fact, facts_document
 from dinah.memory.giving_way import give_way
 from dinah.memory.indexing import index_again
 from dinah.memory.listings import Contents, hashed
@@ -32,7 +30,6 @@ from dinah.memory.matching import SearchPhrase
 from dinah.memory.rare_words import keys_in
 from dinah.memory.repetitions import Imported, Redaction, Repetitions
 
-TICK = timedelta(milliseconds=1)
 _SUMMARY_FIELDS = ("summary", "summary_from", "summarised")
 _GOES_ON = deferred(r"(?i)\W*(?:s?he|they|her|his|their|it|this|that|el[ae]s?|isso|on[ao]?|lei|lui|او|彼女?)\b")
 _EMBEDDING_SECONDS = 20
@@ -220,29 +217,6 @@ def cancel_reflection(
     """Fails any reflection in flight for this audience. `drops_summary` is shown the digest as it is written."""
     audience.index_cursor.update(store, lambda data: data)
     audience.digest.update(store, lambda digest: without_summary(digest) if drops_summary(digest) else digest)
-
-
-def drop_facts(
-    store: Store,
-    document: Document,
-    is_doomed: Callable[[Fact], bool],
-    stays_empty: Callable[[Fact], bool] = lambda _: False,
-) -> list[Fact]:
-    """Returns those that went. One that `stays_empty` keeps its label, so that no older value takes its place."""
-    record = document.read(store)
-
-    def without(data: dict[str, Any]) -> dict[str, Any]:
-        facts = facts_in(replace(record, data=data))
-        emptied = (
-            replace(fact, text="", at=fact.at + TICK, source=None, sketch=None)
-            for fact in facts
-            if is_doomed(fact) and stays_empty(fact)
-        )
-        return holding(record, [*(fact for fact in facts if not is_doomed(fact)), *emptied]).data
-
-    if doomed := [fact for fact in facts_in(record) if is_doomed(fact)]:
-        document.update(store, without)
-    return doomed
 
 
 def is_single(fact: Fact) -> bool:

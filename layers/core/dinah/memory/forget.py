@@ -15,7 +15,8 @@ from dinah.memory.account import Account, audiences_of
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.line_lookup import owner_tag
 from dinah.memory.audience import Audience
-from dinah.memory.erase import Eraser, cancel_reflection, drop_facts, drop_topics
+from dinah.memory.erase import Eraser, cancel_reflection, drop_topics
+from dinah.memory.facts.dropping import drop_facts
 from dinah.memory.facts.fact import NOTES, Fact, facts_document, facts_in, slot_named
 from dinah.memory.facts.notes import notes_of
 from dinah.memory.forget_search import Cursor, ForgetPreview, ForgetSearch, Forgotten, Target

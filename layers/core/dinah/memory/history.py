@@ -16,6 +16,7 @@ from dinah.memory.archive.lines import Line
 
 WINDOW = 40
 FLEETING = timedelta(hours=1)
+CONVERSATION_ENDS_AFTER = timedelta(minutes=30)
 REPLY_KEPT = timedelta(days=1)
 OUTSIDE_MARK = "-outside"  # ends the id of a line whose exchange `holds_outside_words`
 _PAGE = 100

@@ -12,15 +12,26 @@ from dinah.core.record_kinds import RecordKinds
 from dinah.core.settings import Settings
 from dinah.core.store import Put, Store
 from dinah.llm.caller import Caller
+from dinah.llm.chat_models import SmallModel
 from dinah.memory import keys
 from dinah.memory.account import Account, audiences_of
 from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.audience import Audience, all_audiences
-from dinah.memory.erase import TICK, cancel_reflection, drop_facts
+from dinah.memory.erase import cancel_reflection
 from dinah.memory.export import export_lines
-from dinah.memory.facts.extract import Speaker
-from dinah.memory.facts.fact import FACTS, SINGLE_KINDS, Fact, current, facts_document, facts_in, holding, slot_named
+from dinah.memory.facts.dropping import TICK
+from dinah.memory.facts.fact import (
+    FACTS,
+    SINGLE_KINDS,
+    Fact,
+    Speaker,
+    current,
+    facts_document,
+    facts_in,
+    holding,
+    slot_named,
+)
 from dinah.memory.facts.notes import notes_of, write_note
 from dinah.memory.facts.secrets import Secrets
 from dinah.memory.forget import Forgetter
@@ -30,11 +41,10 @@ from dinah.memory.indexing import index_new
 from dinah.memory.recall import Recaller
 from dinah.memory.retention import Retention
 from dinah.memory.revisions import Reviser
-from dinah.memory.summarize import SmallModel, Summarizer
+from dinah.memory.summarize import Summarizer
 from dinah.memory.sweeps import Sweeps, person_in
 
 _ATTEMPTS = 3
-_LISTENERS_AMONG = 1000  # exchanges
 
 
 class Memory:
@@ -109,12 +119,6 @@ class Memory:
                 if new := [right] if audience.owner else ended:
                     self._store.write(Put(holding(record, [*had, *new])))
         return right
-
-    def drop_own_facts(self, audience: Audience) -> None:
-        """For a story that starts again: what the persona told of its life there has not happened yet."""
-        recent = History(self._store, audience.persona, audience.scope).before(None, _LISTENERS_AMONG)
-        for user in {each.author for each in recent}:
-            drop_facts(self._store, facts_document(user, audience.persona, audience.scope), lambda fact: fact.is_own)
 
     def switch(self, user: str, *, on: bool) -> None:
         was_off = on and Account.read(self._store, user).is_off

@@ -15,7 +15,8 @@ from dinah.core.store import Store
 from dinah.core.turns import Scope
 from dinah.memory.archive.archive import Archive
 from dinah.memory.audience import Audience, audiences_in
-from dinah.memory.erase import Eraser, drop_facts, is_single
+from dinah.memory.erase import Eraser, is_single
+from dinah.memory.facts.dropping import drop_facts
 from dinah.memory.facts.fact import Fact, facts_document, facts_in, holding
 from dinah.memory.following import leave_out
 from dinah.memory.history import WINDOW, Exchange, History, quote_mark

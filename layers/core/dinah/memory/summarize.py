@@ -3,8 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from datetime import timedelta
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -13,19 +12,19 @@ from dinah.core.errors import ModelError, ModelFailure, SettingsError, loggable
 from dinah.core.messages import fill
 from dinah.core.prompt_folders import PromptFolders
 from dinah.core.store import Check, Put, Record, Store
+from dinah.llm.chat_models import SmallModel
 from dinah.llm.prompt import Prompt
 from dinah.memory.archive.archive import Archive
 from dinah.memory.audience import Audience
-from dinah.memory.facts.extract import Extraction, FactExtractor, Speaker, is_readable, sentences_of, size_of
-from dinah.memory.facts.fact import FACTS, Fact, current, facts_document, facts_in, holding
+from dinah.memory.facts.extract import Extraction, FactExtractor, is_readable, sentences_of, size_of
+from dinah.memory.facts.fact import FACTS, Fact, Speaker, current, facts_document, facts_in, holding
 from dinah.memory.facts.secrets import Secrets
-from dinah.memory.history import WINDOW, Exchange, History
+from dinah.memory.history import CONVERSATION_ENDS_AFTER, WINDOW, Exchange, History
 
 log = logging.getLogger(__name__)
 
 EXTRACT_EVERY = 4  # exchanges
 MAX_SUMMARY_CHARACTERS = 1500
-CONVERSATION_ENDS_AFTER = timedelta(minutes=30)
 _LASTING = {
     ModelFailure.REFUSED,
     ModelFailure.CUT_SHORT,
@@ -39,12 +38,6 @@ _SUMMARY_BLOCK = 16  # as the prompt trims its history, so that the two change o
 _MOST_SUMMARISED = 64  # in one call
 _FARTHEST_BACK = 512  # a summary that is written anew starts there
 _MAX_LINE_CHARACTERS, _MAX_SCENE_CHARACTERS = 400, 1200
-
-
-@dataclass(frozen=True)
-class SmallModel:
-    ask: Callable[[str, Sequence[Prompt], Deadline], str]
-    is_tiny: Callable[[], bool]
 
 
 class Summarizer:

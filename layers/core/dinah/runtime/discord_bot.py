@@ -1,6 +1,7 @@
 """The engine on Discord, the same on AWS and on a laptop."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from dinah.core.incoming import Incoming
 from dinah.core.jobs import ASKING_KINDS, Job, JobHandler, JobKind, Queue
@@ -10,13 +11,15 @@ from dinah.jobs.responder import Responder
 from dinah.jobs.worker import Worker
 from dinah.runtime.engine import Engine
 from dinah.transports.discord.application import Application
-from dinah.transports.discord.events import Events
 from dinah.transports.discord.intake import Intake
 from dinah.transports.discord.queued import read_job
 from dinah.transports.discord.relay_status import has_fallen_silent
 from dinah.transports.discord.rest import DiscordClient
-from dinah.transports.discord.revisions import Revisions
 from dinah.transports.discord.transport import DiscordTransport
+
+if TYPE_CHECKING:
+    from dinah.transports.discord.events import Events
+    from dinah.transports.discord.revisions import Revisions
 
 _WATCH_RELAY = "watch_relay"
 
@@ -40,7 +43,7 @@ class DiscordBot(Engine[DiscordTransport]):
         )
         own: dict[str, JobHandler] = {
             **dict.fromkeys(ASKING_KINDS, responder.respond),
-            JobKind.REVISE: self._revisions.run,
+            JobKind.REVISE: lambda job, deadline: self._revisions.run(job, deadline),
             JobKind.START_TIMERS: self.scheduler.start_timers,
             JobKind.QUEUE_UNTIMED: self.scheduler.queue_untimed,
             _WATCH_RELAY: lambda _job, _deadline: self._watch_relay(),
@@ -52,7 +55,9 @@ class DiscordBot(Engine[DiscordTransport]):
     def intake(self, queue: Queue) -> Intake:
         return Intake(queue, self.catalogue, self.messages)
 
-    def events(self, queue: Queue) -> Events:
+    def events(self, queue: Queue) -> "Events":
+        from dinah.transports.discord.events import Events
+
         return Events(
             token=self.settings.discord_token,
             client=self.client,
@@ -75,7 +80,9 @@ class DiscordBot(Engine[DiscordTransport]):
         self.client.close()
 
     @property
-    def _revisions(self) -> Revisions:
+    def _revisions(self) -> "Revisions":
+        from dinah.transports.discord.revisions import Revisions
+
         return Revisions(self.memory.reviser, self.client, self.store, self.outbox, self.sender, self.reflection)
 
     def _read(self, job: Job) -> tuple[Incoming, Address]:

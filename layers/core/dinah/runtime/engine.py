@@ -4,7 +4,7 @@ import inspect
 import threading
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -17,87 +17,51 @@ from dinah.core.incoming import Asker, Incoming
 from dinah.core.jobs import Job, JobHandler, JobKind, Queue, Timer
 from dinah.core.messages import Messages
 from dinah.core.metrics import Measure, unmeasured
-from dinah.core.on_demand import LateDict, LateList, OneByOne
+from dinah.core.on_demand import LateDict, OneByOne
 from dinah.core.outgoing import FileRecipe, Outgoing
-from dinah.core.preferences import PREFERENCES, SERVER_SETTINGS
 from dinah.core.record_kinds import RecordKinds
 from dinah.core.settings import Settings
 from dinah.core.store import Store
 from dinah.core.transport import Transport
 from dinah.jobs.addressee import Addressee
-from dinah.jobs.cancelled import CANCELLED_JOBS
 from dinah.jobs.dispatch import Dispatcher
-from dinah.jobs.missed import MISSED
-from dinah.jobs.outbox import LANE_MARK, Outbox
+from dinah.jobs.outbox import Outbox
 from dinah.jobs.outreach import Outreach
 from dinah.jobs.reflection import Reflection
-from dinah.jobs.scheduler import PERSONAL_JOB, SHARED_JOB, SLICE_SECONDS, Scheduler
+from dinah.jobs.scheduler import SLICE_SECONDS, Scheduler
 from dinah.jobs.sender import Sender
-from dinah.llm.caller import Caller
-from dinah.llm.chat_models import ChatModels, choose_chat_models
-from dinah.llm.meter import Meter
+from dinah.llm.chat_models import ChatModels, SmallModel, choose_chat_models
 from dinah.llm.prompt import Prompt
-from dinah.llm.spending import BUDGET, SPENDER, Payer, Spending, charging
+from dinah.llm.spending import Payer, Spending, charging
 from dinah.llm.tracing import Tracer
-from dinah.media.reader import MediaReader
-from dinah.memory import keys
-from dinah.memory.archive.probe import RECALL_PROBE
-from dinah.memory.facts.fact import FACTS, NOTES
-from dinah.memory.following import LEFT_OUT
-from dinah.memory.memory import Memory
-from dinah.memory.summarize import SmallModel
-from dinah.personas.cards.repository import CHARACTERS, OWN_CHARACTERS
 from dinah.personas.command_menu import CommandMenu
 from dinah.personas.library import Library
-from dinah.personas.selector import OWN_CHOICE, PLACE_CHOICE, PersonaSelector
-from dinah.policy.access import GRANT, Access
-from dinah.policy.alerts import ALERT, Alerts
+from dinah.personas.selector import PersonaSelector
+from dinah.policy.access import Access
+from dinah.policy.alerts import Alerts
 from dinah.policy.budgets import Budgets
 from dinah.runtime import features
-from dinah.transports.discord.events import LAST_REFUSAL
-from dinah.transports.discord.relay_status import RELAY_STATUS
 from dinah.turn.adaptation.style_chooser import StyleChooser
 from dinah.turn.conversation import Conversation
-from dinah.turn.crisis.detector import Detector
-from dinah.turn.crisis.embedding_scorer import PROBE, EmbeddingScorer
+from dinah.turn.crisis.detector import ByMeaning, Detector
 from dinah.turn.language.lexicon import Lexicon
-from dinah.turn.model_trial import SELF_TEST
 from dinah.turn.safety import Safety
 
 if TYPE_CHECKING:
+    from dinah.llm.caller import Caller
+    from dinah.media.reader import MediaReader
+    from dinah.memory.memory import Memory
     from dinah.turn.services import Services
 
 AnyTransport = TypeVar("AnyTransport", bound=Transport)
 AnyFeature = TypeVar("AnyFeature", bound=Feature)
 
-_RECORDS = (
-    *keys.KINDS,
-    *(FACTS, NOTES, PREFERENCES, SERVER_SETTINGS, OWN_CHOICE, PLACE_CHOICE, CHARACTERS, BUDGET, SPENDER, GRANT, ALERT),
-    *(
-        LANE_MARK,
-        MISSED,
-        PERSONAL_JOB,
-        CANCELLED_JOBS,
-        SHARED_JOB,
-        PROBE,
-        RECALL_PROBE,
-        LAST_REFUSAL,
-        RELAY_STATUS,
-        SELF_TEST,
-        LEFT_OUT,
-        OWN_CHARACTERS,
-    ),
-)
-
-
-def record_kinds() -> RecordKinds:
-    return RecordKinds(
-        LateList(lambda: [*_RECORDS, *(kind for each in features.feature_classes().values() for kind in each.records)])
-    )
-
 
 class Engine(ABC, Generic[AnyTransport]):
-    """Built once, and not changed afterwards. Only runtime/ and what lies above it ever see the whole."""
+    """Built once, and not changed afterwards. Only runtime/ and what lies above it ever see the whole.
+
+    The parts that are slow to import, and that most commands do without, are built at their first use.
+    """
 
     def __init__(
         self,
@@ -114,15 +78,15 @@ class Engine(ABC, Generic[AnyTransport]):
     ) -> None:
         """`on_demand` leaves `load` to the caller. A function may be started for one command, and needs little."""
         self.settings, self.store, self.clock, self.measure = settings, store, clock, measure
-        self.catalogue, self.kinds = features.catalogue(), record_kinds()
+        self.catalogue = features.catalogue()
         self.folders = features.prompt_folders(settings.prompts)
         self.messages = Messages(self.folders)
         self._models: ChatModels | None = None
         self._loading = threading.Lock()
         self._random, self._on_demand = random, on_demand
         self.transport = self._open_transport()
-        self._wire_models()
-        self._wire_memory()
+        self._wire_policy()
+        self._wire_personas()
         self._wire_jobs(queue, timer)
         self._wire_features(release)
         self.dispatcher = Dispatcher(
@@ -151,7 +115,49 @@ class Engine(ABC, Generic[AnyTransport]):
     def load_for_a_turn(self) -> "Services":
         """As `load`, less the skills that a persona must name."""
         self.safety.load()
+        _ = self._meaning
         return self.services
+
+    @cached_property
+    def kinds(self) -> RecordKinds:
+        from dinah.runtime.record_kinds import record_kinds
+
+        return record_kinds()
+
+    @cached_property
+    def caller(self) -> "Caller":
+        from dinah.llm.caller import Caller
+        from dinah.llm.meter import Meter
+
+        return Caller(Meter(self.spending, self.measure, self.alerts), self.clock, self.settings.model_timeout)
+
+    @cached_property
+    def media(self) -> "MediaReader":
+        from dinah.media.reader import MediaReader
+
+        return MediaReader(self.settings, self.caller, self.folders)
+
+    @cached_property
+    def memory(self) -> "Memory":
+        from dinah.memory.memory import Memory
+
+        return Memory(
+            self.settings,
+            self.store,
+            self.clock,
+            self.folders,
+            self.caller,
+            self._small_model,
+            self.safety.is_sensitive,
+            self.kinds,
+            self.scheduler.soon,
+        )
+
+    @cached_property
+    def _meaning(self) -> ByMeaning:
+        from dinah.turn.crisis.embedding_scorer import EmbeddingScorer
+
+        return EmbeddingScorer(self.memory.archive.models, self.store, self.clock)
 
     @cached_property
     def services(self) -> "Services":
@@ -182,7 +188,7 @@ class Engine(ABC, Generic[AnyTransport]):
             JobKind.SEND_AGAIN: lambda job, _deadline: self.sender.send_again(job),
             JobKind.FIT_PROBE: lambda _job, deadline: self._fit_probes(deadline),
             JobKind.RETENTION: self._expire,
-            JobKind.SWEEP: self.memory.sweep,
+            JobKind.SWEEP: lambda job, deadline: self.memory.sweep(job, deadline),
         }
         of_features = LateDict(
             lambda: {kind: job for each in self.features.values() for kind, job in each.jobs().items()}
@@ -207,16 +213,14 @@ class Engine(ABC, Generic[AnyTransport]):
         self.safety.detector.prepare(deadline)
         self.memory.archive.fit_probe(deadline)
 
-    def _wire_models(self) -> None:
+    def _wire_policy(self) -> None:
         self.tracer = Tracer(self.settings)
         self.spending = Spending(self.settings, self.store, self.clock)
         self.alerts = Alerts(self.store, self.clock)
         self.budgets = Budgets(self.settings, self.spending, self.alerts)
         self.access = Access(self.store, self.transport, self.settings, self.messages)
-        self.caller = Caller(Meter(self.spending, self.measure, self.alerts), self.clock, self.settings.model_timeout)
-        self.media = MediaReader(self.settings, self.caller, self.folders)
 
-    def _wire_memory(self) -> None:
+    def _wire_personas(self) -> None:
         self.library = Library(self.folders, self.store, skills=self.catalogue.specs, on_demand=self._on_demand)
         self.selector = PersonaSelector(self.settings, self.library, self.store)
         self.lexicon = Lexicon(self.folders)
@@ -224,19 +228,7 @@ class Engine(ABC, Generic[AnyTransport]):
         self._small_model = SmallModel(
             self._ask_for_reflection, is_tiny=lambda: not self.models().small[0].follows_notes
         )
-        self.memory = Memory(
-            self.settings,
-            self.store,
-            self.clock,
-            self.folders,
-            self.caller,
-            self._small_model,
-            lambda text: self.safety.is_sensitive(text),  # late, since safety shares memory's embedder
-            self.kinds,
-            lambda job: self.scheduler.soon(job),
-        )
-        meaning = EmbeddingScorer(self.memory.archive.models, self.store, self.clock)
-        self.safety: Safety = Safety(self.lexicon, Detector(self.lexicon, meaning))
+        self.safety = Safety(self.lexicon, Detector(self.lexicon, lambda: self._meaning))
 
     def _wire_jobs(self, queue: Queue, timer: Timer | None) -> None:
         self.outbox = Outbox(self.store, self.clock)
@@ -244,7 +236,9 @@ class Engine(ABC, Generic[AnyTransport]):
             self.store, self.clock, queue, timer, self.transport.name, self.catalogue.background_kinds
         )
         self.sender = Sender(self.outbox, self.transport, self.scheduler, self.render)
-        self.reflection = Reflection(self.memory, self.library, self.budgets, self.scheduler, self.store, self.clock)
+        self.reflection = Reflection(
+            lambda: self.memory, self.library, self.budgets, self.scheduler, self.store, self.clock
+        )
         self.conversation = Conversation(
             services=lambda: self.services,
             store=self.store,
@@ -274,12 +268,13 @@ class Engine(ABC, Generic[AnyTransport]):
         )
         self.menu = CommandMenu(self.catalogue, self.settings, self.selector, lambda: self.features)
         outreach = Outreach(self.transport, self.conversation, self.outbox, self.sender, self.reflection)
-        # What a feature's constructor may ask for.
-        parts = (
-            *(self.context, self.transport, self.menu, outreach, self.outbox, self.reflection, self.memory),
-            *(self.library, self.selector, self.styles, self.safety, self.access, self.budgets, self.spending),
-            self.media,
-        )
+
+        def parts() -> Iterator[object]:
+            """What a feature's constructor may ask for. The last two are built only if it asks for one of them."""
+            yield from (self.context, self.transport, self.menu, outreach, self.outbox, self.reflection, self.library)
+            yield from (self.selector, self.styles, self.safety, self.access, self.budgets, self.spending)
+            yield self.memory
+            yield self.media
 
         def build(name: str) -> Feature:
             kind = features.feature_class(name)
@@ -322,12 +317,12 @@ class Engine(ABC, Generic[AnyTransport]):
             return self.caller.chat(purpose, self.models().small, prompts, deadline).text
 
 
-def _built(kind: Callable[..., Feature], parts: Sequence[object]) -> Feature:
+def _built(kind: Callable[..., Feature], parts: Callable[[], Iterator[object]]) -> Feature:
     """Each parameter of a feature's constructor gets the part of its type."""
     given: dict[str, Any] = {}
     for name, parameter in inspect.signature(kind, eval_str=True).parameters.items():
-        given[name] = next((part for part in parts if isinstance(part, parameter.annotation)), None)
+        given[name] = next((part for part in parts() if isinstance(part, parameter.annotation)), None)
         if given[name] is None:
-            offered = ", ".join(type(part).__name__ for part in parts)
+            offered = ", ".join(type(part).__name__ for part in parts())
             raise TypeError(f"{kind.__name__} asks for {name}, which is of no type that features get: {offered}.")
     return kind(**given)

@@ -1,9 +1,12 @@
 """Quicker imports, for a process that is ours alone: never for a program that imports Dinah."""
 
+import dataclasses
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 
 @contextmanager
@@ -21,3 +24,23 @@ def loading_for_good() -> Iterator[None]:
             gc.freeze()
         if was_on:
             gc.enable()
+
+
+def compile_dataclass_methods_on_use() -> None:
+    """Python compiles up to six methods of each dataclass. Five are seldom called, and cost a tenth of a cold start.
+
+    It wraps a private function of Python 3.12, which Lambda runs. Where there is none, it does nothing.
+    """
+    if (compile_method := vars(dataclasses).get("_create_fn")) is None:
+        return
+
+    def create(name: str, *source: Any, **options: Any) -> Callable[..., Any]:
+        compiled = cache(lambda: compile_method(name, *source, **options))
+
+        def method(*arguments: object) -> Any:
+            return compiled()(*arguments)
+
+        method.__name__ = name
+        return compiled() if name == "__init__" else method  # libraries read its signature
+
+    vars(dataclasses)["_create_fn"] = create

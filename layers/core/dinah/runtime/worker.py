@@ -100,6 +100,7 @@ class WorkerFunction:
                 bot.load_for_a_turn()
                 _import("dinah.turn.graph", *_FOR_A_MODEL)
             elif kind == JobKind.REFLECT:
+                _ = bot.memory
                 _import(*_FOR_A_MODEL)
             elif kind not in _LIGHT_KINDS:
                 bot.load()

@@ -15,7 +15,7 @@ from dinah.features.preferences.spec import AUTOMATIC, STYLE_CHOICES
 from dinah.memory import keys
 from dinah.memory.audience import Audience
 from dinah.memory.current import conversation_of, may_start_anew
-from dinah.memory.memory import Memory
+from dinah.memory.facts.dropping import drop_own_facts
 from dinah.personas.library import Library
 from dinah.personas.persona import Persona
 from dinah.turn.adaptation.style import StylePreference
@@ -24,10 +24,9 @@ from dinah.turn.relationship import Relationship
 
 
 class Preferences(Feature):
-    def __init__(self, context: FeatureContext, library: Library, memory: Memory) -> None:
+    def __init__(self, context: FeatureContext, library: Library) -> None:
         super().__init__(context)
         self._library = library
-        self._memory = memory
 
     def handlers(self) -> dict[str, Handler]:
         return {"story": self._story, "style": self._style, "timezone": self._timezone}
@@ -44,7 +43,7 @@ class Preferences(Feature):
         day = Relationship.from_dict(document.read(store).data).day
         if day and call.options.get("restart"):
             document.update(store, lambda data: Relationship.from_dict(data).restarted().to_dict())
-            self._memory.drop_own_facts(Audience.dm(persona.id, call.user))
+            drop_own_facts(store, Audience.dm(persona.id, call.user))
             return self.context.say(call, "story.restarted", name=persona.name)
         return self._day(call, "story", persona, day)
 
@@ -56,7 +55,7 @@ class Preferences(Feature):
         if not may_start_anew(call, conversation_of(store, channel)):
             raise Refused("story.channel.not_yours")
         channel.story.merge(store, **story.restarted().story)
-        self._memory.drop_own_facts(channel)
+        drop_own_facts(store, channel)
         return self.context.say(call, "story.channel.restarted", name=persona.name)
 
     def _day(self, call: Incoming, table: str, persona: Persona, day: int) -> Outgoing:

@@ -21,6 +21,7 @@ from dinah.memory.facts.fact import (
     STANDING_KINDS,
     STORY,
     Fact,
+    Speaker,
 )
 from dinah.memory.facts.patterns import FactPatterns
 from dinah.memory.facts.secrets import Secrets
@@ -41,15 +42,6 @@ _MAX_FACTS_AT_ONCE = 24
 _MAX_SAID_CHARACTERS, _MAX_TINY_CHARACTERS, _MAX_REPLY_CHARACTERS = 4000, 600, 1300
 _SHORTEST_QUOTATION = 3
 _STORIES_KNOWN = 12
-
-
-@dataclass(frozen=True)
-class Speaker:
-    """The persona, as far as reflection needs it."""
-
-    name: str
-    is_companion: bool
-    """Only a companion has a life of its own to tell of."""
 
 
 @dataclass(frozen=True)

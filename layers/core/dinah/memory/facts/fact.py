@@ -22,6 +22,15 @@ MAX_FACT_CHARACTERS = 200
 MAX_SUBJECT_CHARACTERS = 40
 
 
+@dataclass(frozen=True)
+class Speaker:
+    """The persona, as far as reflection needs it."""
+
+    name: str
+    is_companion: bool
+    """Only a companion has a life of its own to tell of."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fact:
     kind: str

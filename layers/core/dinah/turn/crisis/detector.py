@@ -1,6 +1,7 @@
 """Whether a message is talk of suicide or self-harm. See docs/reference/safety.md."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -37,7 +38,8 @@ class ByMeaning(Protocol):
 
 
 class Detector:
-    def __init__(self, lexicon: Lexicon, meaning: ByMeaning | None = None) -> None:
+    def __init__(self, lexicon: Lexicon, meaning: Callable[[], ByMeaning] | None = None) -> None:
+        """`meaning` comes late: it needs memory's embedder, and the lists must work even where that can't be set up."""
         self._lexicon = lexicon
         self._meaning = meaning
 
@@ -56,7 +58,7 @@ class Detector:
         """For when nobody waits: it may take a minute, once for each embedder. It never raises."""
         try:
             if self._meaning:
-                self._meaning.prepare(deadline)
+                self._meaning().prepare(deadline)
         except Exception as error:
             log.warning("crisis probe not fitted", extra=loggable(error))
 
@@ -78,7 +80,7 @@ class Detector:
         if self._meaning is None or not self._is_english(said):
             return False
         try:
-            return self._meaning.finds(start, self._wording.score(said), deadline)
+            return self._meaning().finds(start, self._wording.score(said), deadline)
         except Exception as error:  # the turn goes on, and its model may still see the risk
             log.warning("crisis check without meaning", extra=loggable(error))
             return False
