@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from benchmarks.measuring import print_target
 from dinah.core.clock import Clock, Deadline
 from dinah.core.feature import FeatureContext
 from dinah.core.messages import Messages
@@ -67,7 +68,8 @@ def _timed_refresh(vjudge: FakeVjudge, context: FeatureContext) -> float:
     return seconds
 
 
-def _measure(members: int, solves: int, target: str = "") -> None:
+def _measure(members: int, solves: int) -> float:
+    """How many times the minimum a first refresh takes."""
     # The group page, and then two pages a member, eight at a time. robots.txt is counted against us.
     minimum = (1 + math.ceil(2 * members / CONNECTIONS)) * LATENCY
     print(f"{members:,} members with {solves:,} solves each, {LATENCY * 1000:.0f} ms of latency, SQLite")
@@ -76,11 +78,13 @@ def _measure(members: int, solves: int, target: str = "") -> None:
         print(
             f"  first refresh: {seconds:.2f} s, {len(vjudge.requests):,} requests on {vjudge.connections} connections"
         )
-        print(f"  that is {seconds / minimum:.2f} times the minimum of {minimum:.2f} s{target}")
+        ratio = seconds / minimum
+        print(f"  that is {ratio:.2f} times the minimum of {minimum:.2f} s")
         for handle in list(vjudge.accounts)[: round(members * ACTIVE_SHARE)]:
             vjudge.solve(handle, "Kattis-hello")
         seconds = _timed_refresh(vjudge, context)
         print(f"  second refresh, {ACTIVE_SHARE:.0%} active: {seconds:.2f} s, {len(vjudge.requests):,} requests")
+    return ratio
 
 
 def _measure_codeforces(members: int, solves: int) -> None:
@@ -109,7 +113,8 @@ def _measure_codeforces(members: int, solves: int) -> None:
 
 def main() -> None:
     _measure_codeforces(200, 500)
-    _measure(200, 100, f" (target: at most {TARGET_RATIO})")
+    ratio = _measure(200, 100)
+    print_target(f"200 members, at most {TARGET_RATIO} x the minimum", f"{ratio:.2f} x", met=ratio <= TARGET_RATIO)
     _measure(1000, 3000)
 
 

@@ -5,6 +5,7 @@ import tempfile
 import time
 from contextlib import closing
 
+from benchmarks.measuring import print_target
 from dinah.core.settings import Settings
 from dinah.core.turns import Turn
 from dinah.evaluation.month import script
@@ -12,6 +13,7 @@ from dinah.runtime.companion import LocalChat
 from dinah.runtime.local import LocalEngine
 
 DAYS = 10
+TARGET_SECONDS = 5
 
 
 def main() -> None:
@@ -26,7 +28,9 @@ def main() -> None:
 
     later = times[1:]
     print(f"Time to the first part, {engine.settings.local_model}, {len(later)} turns after the first")
-    print(f"  median {statistics.median(later):.1f} s, slowest {max(later):.1f} s (target: about 5 s on 2 cores)")
+    median = statistics.median(later)
+    found = f"median {median:.1f} s, slowest {max(later):.1f} s"
+    print_target(f"{TARGET_SECONDS} s on 2 cores", found, met=median <= TARGET_SECONDS)
 
 
 if __name__ == "__main__":

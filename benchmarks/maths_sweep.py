@@ -15,6 +15,7 @@ import sympy as sp
 
 from benchmarks.maths_course import Formula, Known, Span, course_cases
 from benchmarks.maths_problems import NO_VALUE, Answer, Case, Family, cases
+from benchmarks.measuring import print_target
 from dinah.core.errors import Refused
 from dinah.features.maths.calculator import calculator_for
 from dinah.features.maths.engine import time_limit
@@ -145,19 +146,27 @@ def main() -> None:
     scores: Counter[tuple[str, bool, str]] = Counter()
     generated = cases(ROUNDS, seed)
     with ThreadPoolExecutor(1) as beside:
-        verdicts = beside.map(ours, generated)
+        pending = beside.map(ours, generated)
         scores.update(("SymPy", case.is_awkward, stock(case)) for case in generated)
+        verdicts = list(pending)
         for case, verdict in zip(generated, verdicts, strict=True):
             scores["ours", case.is_awkward, verdict] += 1
             if verdict != "right":
                 print(f"  {verdict}: {case.problem}")
 
-    print(f"Maths sweep, {len(generated)} problems, seed {seed} (target: none wrong, at most 5% declined)")
+    print(f"Maths sweep, {len(generated)} problems, seed {seed}")
     for who in ("ours", "SymPy"):
         for is_awkward, kind in ((False, "plain"), (True, "awkward")):
             counts = ", ".join(f"{scores[who, is_awkward, each]} {each}" for each in ("right", "wrong", "declined"))
             print(f"  {who:6}{kind:8} {counts}")
+    _print_target("integrals, limits and equations", Counter(verdicts))
     _sweep_the_course(seed)
+
+
+def _print_target(problems: str, score: Counter[str]) -> None:
+    found = f"{score['wrong']} wrong and {score['declined']} declined of {score.total()}"
+    is_met = not score["wrong"] and score["declined"] <= 0.05 * score.total()
+    print_target(f"{problems}: none wrong, at most 5% declined", found, met=is_met)
 
 
 def _sweep_the_course(seed: int) -> None:
@@ -166,9 +175,10 @@ def _sweep_the_course(seed: int) -> None:
         scores[kind][verdict := on_the_course(problem, known)] += 1
         if verdict != "right":
             print(f"  {verdict}: {problem}")
-    print(f"The rest of the first year, {len(generated)} problems (the same target)")
-    for kind, score in (scores | {"all": sum(scores.values(), Counter[str]())}).items():
+    print(f"The rest of the first year, {len(generated)} problems")
+    for kind, score in scores.items():
         print(f"  {kind:32}{', '.join(f'{score[each]} {each}' for each in ('right', 'wrong', 'declined'))}")
+    _print_target("the rest of the first year", sum(scores.values(), Counter[str]()))
 
 
 if __name__ == "__main__":

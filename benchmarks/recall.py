@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.measuring import print_target
 from benchmarks.recall_data import (
     LIMIT,
     Conversation,
@@ -124,7 +125,7 @@ def _mem0(endpoint: ServedEmbeddings, conversation: Conversation) -> Answers:
     yield from json.loads(done.stdout)
 
 
-def _report(name: str, answer: Callable[[Conversation], Answers], conversations: Sequence[Conversation]) -> None:
+def _report(name: str, answer: Callable[[Conversation], Answers], conversations: Sequence[Conversation]) -> float:
     rows = [
         (asked.evidence, set(found), seconds)
         for conversation in conversations
@@ -134,6 +135,7 @@ def _report(name: str, answer: Callable[[Conversation], Answers], conversations:
     others = statistics.mean(len(found - evidence) for evidence, found, _ in rows)
     median = statistics.median(seconds for *_, seconds in rows) * 1000
     print(f"  {name:<8}{recall:.3f}   with {others:.1f} other lines   median {median:.0f} ms", flush=True)
+    return recall
 
 
 def _sets() -> dict[str, list[Conversation]]:
@@ -163,13 +165,14 @@ def main() -> None:
         if unknown := named - {*systems, *sets}:
             sys.exit(f"{min(unknown)} is not one of {', '.join([*systems, *sets])}.")
         for title in (each for each in sets if each in named or named.isdisjoint(sets)):
-            target = f" (target: {TARGETS[title]})" if title in TARGETS else ""
-            print(f"Recall@{LIMIT} on {title}, {sum(len(each.questions) for each in sets[title])} questions{target}")
+            print(f"Recall@{LIMIT} on {title}, {sum(len(each.questions) for each in sets[title])} questions")
             for name in (each for each in systems if each in named or named.isdisjoint(systems)):
                 if name == "mem0" and title == "locomo" and not MEM0_PYTHON.exists():
                     print("  mem0 is not measured: `make bench` installs it.")
                 elif title == "locomo" or name != "mem0":
-                    _report(name, systems[name], sets[title])
+                    recall = _report(name, systems[name], sets[title])
+                    if (least := TARGETS.get(title)) and name in ("laptop", "lambda"):
+                        print_target(f"{title}, {name}: at least {least}", f"{recall:.3f}", met=recall >= least)
 
 
 if __name__ == "__main__":

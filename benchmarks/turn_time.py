@@ -217,15 +217,13 @@ def _report_times(times: dict[tuple[str, int], Times], stock: dict[str, dict[int
     rows.append([f"Turns of {TURNS} that recalled messages", *(min(it.recalled for it in each) for each in by_size)])
     print_table("A turn's own time: median ms (ms of CPU)", ["Past messages", *(f"{size:,}" for size in SIZES)], rows)
 
-    def judged(ratio: float, *, met: bool) -> str:
-        return f"{ratio:.1f}, {'met' if met else 'MISSED'}"
-
-    growths = (_median(spans[10_000]) / _median(spans[100]) for spans in ours.values())
-    rows = [["10,000 against 100: at most 2", *(judged(growth, met=growth <= 2) for growth in growths)]]
-    for name, (size, lead) in product(stock, ((1_000, 1), (10_000, 10))):
-        leads = (_median(stock[name][size]) / _median(spans[size]) for spans in ours.values())
-        rows.append([f"{name}, against Dinah at {size:,}: at least {lead}", *(judged(x, met=x >= lead) for x in leads)])
-    print_table("Ratios of time, and their targets", ["", *ours], rows)
+    for who, spans in ours.items():
+        growth = _median(spans[10_000]) / _median(spans[100])
+        print_target(f"{who}: 10,000 at most twice 100", f"{growth:.1f} x", met=growth <= 2)
+        for name, (size, least) in product(stock, ((1_000, 1), (10_000, 10))):
+            lead = _median(stock[name][size]) / _median(spans[size])
+            target = f"{who}: at {size:,}, at least {least} x as fast as the {name.lower()}"
+            print_target(target, f"{lead:.1f} x", met=lead >= least)
 
 
 def _report_units(units: dict[int, dict[str, float]]) -> None:
