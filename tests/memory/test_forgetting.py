@@ -118,6 +118,18 @@ def test_a_forgotten_fact_brings_no_older_value_back(bot, models, what, first_pl
     assert "`home`: `Faro`" in bot.run("memory show").texts[0]
 
 
+@pytest.mark.parametrize(("what", "kept"), [("long day", ["Sleep well, Marta."]), ("Marta", []), ("name", [])])
+def test_replies_that_only_use_the_persons_name_go_only_if_the_name_does(bot, models, what, kept):
+    models.say("Hello there.", "Sleep well, Marta.", "Is the clinic in Aveiro far?")
+    for text in ("My name is Marta. It was a long day in Aveiro.", "Off to bed.", "Back again."):
+        bot.chat(text)
+
+    forget(bot, what)
+
+    assert sorted(exported(bot)) == ["Back again.", "Off to bed.", *kept]
+    assert ("Marta" in stored(bot)) == bool(kept)
+
+
 def tell_the_news(bot, models):
     models.say("Aveiro has canals.", "Lovely.", "She is moving to Aveiro.", "The kettle is on.", "Ana had news.")
     bot.mention("Seen any canals?", user=BOB, name="Bob")

@@ -15,7 +15,7 @@ from dinah.memory.archive.lines import Line
 from dinah.memory.archive.records import IndexedLine
 from dinah.memory.archive.words import Words
 from dinah.memory.audience import Audience
-from dinah.memory.facts.fact import STANDING_KINDS, Fact, facts_document, facts_in
+from dinah.memory.facts.fact import STANDING_KINDS, Fact, current, facts_document, facts_in
 from dinah.memory.facts.notes import notes_of
 from dinah.memory.history import Exchange
 from dinah.memory.indexed_history import author_tag, searched_in
@@ -138,12 +138,13 @@ class ForgetSearch:
             facts = facts_in(record)
             found.named += [fact for fact in facts if fact.text and target.covers(fact)]
             sources = {it.source for it in facts if it.source is not None and target.covers(it) and not it.is_own}
+            name = _name_that_stays(facts, target)
             found.damaged += record.is_damaged and self._start == Cursor()
             for exchange in self._exchanges(audience, target.may_be_in, sources):
                 found.damaged += exchange.is_damaged
                 if exchange.number in sources or target.may_be_in(Contents.of(searched_in(exchange))):
                     in_history |= {line.id for line in exchange.lines(audience.scope)}
-                    self._look_at(audience, exchange, target, is_source=exchange.number in sources)
+                    self._look_at(audience, exchange, target, name, is_source=exchange.number in sources)
             found.consequences += [fact for fact in facts if fact.text and found.takes_the_reason_for(audience, fact)]
         for audience in (each for each in _in_order(audiences) if each.owner):
             for line in self._lines(audience, target):
@@ -203,15 +204,15 @@ class ForgetSearch:
         except OutOfTime:
             found.rest = Cursor(*here, start)
 
-    def _look_at(self, audience: Audience, exchange: Exchange, target: Target, *, is_source: bool) -> None:
+    def _look_at(self, audience: Audience, exchange: Exchange, target: Target, name: str, *, is_source: bool) -> None:
         """A message takes its reply along. If only the reply or a quotation has the words, that alone goes."""
         found, reply, after = self._found, "\n".join(exchange.reply), without_quotes(exchange, target.is_in)
         if is_source or target.is_in(said_in(after)) or (exchange.unprompted and target.is_in(reply)):
-            found.redactions.append(redaction_of(audience, exchange, None, self._words, target.keys))
+            found.redactions.append(redaction_of(audience, exchange, None, self._words, target.keys, name))
             found.messages.append(reply if exchange.unprompted else exchange.text)
         elif after != exchange or target.is_in(reply):
             after = replace(after, reply=[]) if target.is_in(reply) else after
-            found.redactions.append(redaction_of(audience, exchange, after, self._words, target.keys))
+            found.redactions.append(redaction_of(audience, exchange, after, self._words, target.keys, name))
             found.messages.append(exchange.text if after.reply == exchange.reply else reply)
         else:
             found.near.update(target.near_in(said_in(exchange)) or target.near_in(reply))
@@ -223,6 +224,10 @@ class ForgetSearch:
             self._found.messages.append(line.text)
         else:
             self._found.near.update(target.near_in(line.text))
+
+
+def _name_that_stays(facts: list[Fact], target: Target) -> str:
+    return " ".join(fact.text for fact in current(facts) if fact.kind == "name" and not target.covers(fact))
 
 
 def _in_order(audiences: list[Audience]) -> list[Audience]:

@@ -54,13 +54,18 @@ class Redaction:
 
 
 def redaction_of(
-    audience: Audience, before: Exchange, after: Exchange | None, words: Words, also: Keys = frozenset()
+    audience: Audience,
+    before: Exchange,
+    after: Exchange | None,
+    words: Words,
+    also: Keys = frozenset(),
+    known_name: str = "",
 ) -> Redaction:
-    """Her own name tells nothing, since people call her by it."""
+    """Her own name tells nothing, since people call her by it. Nor does theirs, if she is to go on knowing it."""
     keys = telling_keys(said_in(before), words.is_small_talk) - keys_in(after.text if after else "")
-    hers = keys_in(f"a {audience.persona.title()} {audience.persona} {before.character_name}")
+    in_use = keys_in(f"a {audience.persona.title()} {audience.persona} {before.character_name} {known_name}")
     speaker = name_keys(before.name or before.author) if after is None else frozenset()
-    return Redaction(audience, before, after, (keys - hers) | also, speaker)
+    return Redaction(audience, before, after, (keys - in_use) | also, speaker)
 
 
 def passing_until(exchange: Exchange, window: Sequence[Exchange], audience: Audience, words: Words) -> int | None:
