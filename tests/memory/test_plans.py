@@ -72,7 +72,8 @@ def test_the_model_is_given_the_persons_own_day(tell, models):
     assert 'Friday 2027-02-05 23:30 ["The person", "Dentist tomorrow."]' in asked
 
 
-def test_a_programs_next_conversation_starts_with_the_last_one_digested(extract, tell, models):
+def test_a_programs_next_conversation_starts_with_the_last_one_digested(extract, tell, models, clock):
+    clock.set(at("02-01 18:00"))
     extract("I have an interview on the 12th.", INTERVIEW)
     tell("The interview moved to the 19th.", at=at("02-05 18:00"))
     tell("Bye.", at=at("02-05 18:01"))

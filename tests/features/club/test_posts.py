@@ -17,8 +17,14 @@ ADMIN = {"permissions": 32, "channel": HERE}
 
 
 @pytest.fixture
-def alisa(make_bot, codeforces, vjudge, clock):
+def clock(clock):
+    """It is set before the fake judges date their submissions by it."""
     clock.set(datetime(2027, 3, 3, 12, tzinfo=UTC))  # a Wednesday
+    return clock
+
+
+@pytest.fixture
+def alisa(make_bot, codeforces, vjudge):
     return make_bot(DINAH_PERSONA="alisa", DINAH_VJUDGE_URL=vjudge.url, **codeforces.settings)
 
 
