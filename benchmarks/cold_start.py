@@ -39,10 +39,11 @@ VARIANTS = {
     ),
 }
 LIBRARIES = "LangGraph, openai and boto3, with a client each and no turn"
-TURN, COMMAND, PART = "Start and a first turn", "Start and a command", "Start and a later part"
-WORKER_TARGETS = {TURN: 1.2, COMMAND: 0.5, PART: 0.5}
+TURN, PART = "Start and a first turn", "Start and a later part"
+COMMANDS = {command: f"Start and /{command}" for command in ("timezone", "help", "memory show")}
+WORKER_TARGETS = {TURN: 1.2, **dict.fromkeys(COMMANDS.values(), 0.5), PART: 0.5}
 WARM = {"warm": True}
-_SAID, _COMMAND = "My dog stole a whole croissant", "timezone"
+_SAID = "My dog stole a whole croissant"
 PARTS = [f"This is part {word}, and it goes {'on and ' * 30}on." for word in ("one", "two", "three")]
 _LIBRARIES_ALONE = (
     "import boto3, openai; from langgraph.graph import StateGraph; "
@@ -129,17 +130,19 @@ def time_worker(workers: NewWorkers, hosted: Hosted) -> None:
     times = defaultdict(list)
     for _ in range(WORKER_ROUNDS):
         (first, turn), (second, next_turn), (warmed, warmed_turn) = (workers.ask("chat", message=_SAID) for _ in "123")
-        asked, command = workers.ask(_COMMAND)
+        asked = {name: workers.ask(command) for command, name in COMMANDS.items()}
         hosted.say(*["\n\n".join(PARTS)] * 3)
         times[LIBRARIES].append(run(_LIBRARIES_ALONE, workers.environment, [])[0][0])
         _, first_done, second_done = start(turn, next_turn)
         times[TURN].append(first_done)
-        times[COMMAND].append(start(command)[1])
+        for name, (_, job) in asked.items():
+            times[name].append(start(job)[1])
         times[PART].append(start(Job.send_part(turn.event_id, turn.lane, 2))[1])
         _, warm, warmed_done = start(WARM, warmed_turn)
         times["A first turn alone, after warming"].append(_between(warm, warmed_done))
         times["A second turn alone"].append(_between(first_done, second_done))
-        if not (first.spoken == PARTS[:2] and second.spoken == warmed.spoken == PARTS[:1] and asked.messages):
+        are_answered = all(interaction.messages for interaction, _ in asked.values())
+        if not (first.spoken == PARTS[:2] and second.spoken == warmed.spoken == PARTS[:1] and are_answered):
             raise RuntimeError("A job was not done.")
     medians = _report(f"The worker's cold start, median of {WORKER_ROUNDS}", times, LIBRARIES)
     for name, most in WORKER_TARGETS.items():

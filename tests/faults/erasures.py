@@ -45,14 +45,14 @@ class Erasures:
             report.found[names.EXCHANGE_LOST] += [event.number] * bool(is_wanted and event.id not in kept.exchanges)
         for event, at in self.confirmed.items():
             if event.word.lower() in kept.words or (event.kind not in MESSAGES and event.id in kept.exchanges):
-                report.found[names.STILL_KEPT].append(event.number)
+                report.found[names.STILL_KEPT].append((event.number, kept.words.get(event.word.lower())))
             if outcome.models.last_prompted.get(event.word.lower(), 0) > at:
                 report.found[names.STILL_PROMPTED].append(event.number)
         revisions = [each for each in outcome.of_kind(*REVISIONS) if each.is_accepted]
         for event in revisions:
             said = event.first
             if said.number in kept.replies if "reply" in event.kind else said.word.lower() in kept.words:
-                report.found[names.STILL_KEPT].append(said.number)
+                report.found[names.STILL_KEPT].append((said.number, kept.words.get(said.word.lower())))
         redone = {old: redo for old, redo in self._successors.items() if self._is_answered(redo)}
         report.found[names.STILL_KEPT] += [outcome.by_id[old].number for old in redone if old in kept.exchanges]
         undos = (each for each in outcome.of_kind("/undo") if outcome.told_at(each, "redo.undone") is not None)

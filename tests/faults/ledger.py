@@ -27,7 +27,8 @@ class Commit:
 class Kept:
     """What the store holds at one moment."""
 
-    words: set
+    words: dict
+    """Each with a record or an export that has it."""
     replies: set
     """The numbers of their events."""
     exchanges: set
@@ -57,11 +58,11 @@ class Ledger:
     def take_stock(self, engine, people):
         """The archive is packed, so it is read through each person's export."""
         records = list(engine.store.scan())
-        exports = (line for user in people for line in engine.memory.export(user))
-        text = "\n".join([*(json.dumps([each.key, each.data]) for each in records), *exports])
+        texts = {f"{user}'s export": "\n".join(engine.memory.export(user)) for user in people}
+        texts |= {f"{each.partition} {each.key}": json.dumps([each.key, each.data]) for each in records}
         self.kept = Kept(
-            words=set(WORD.findall(text.lower())),
-            replies={int(mark[0]) for mark in MARK.findall(text)},
+            words={word: place for place, text in texts.items() for word in WORD.findall(text.lower())},
+            replies={int(mark[0]) for text in texts.values() for mark in MARK.findall(text)},
             exchanges={each.data["event_id"] for each in records if each.partition.startswith("history#")},
         )
 

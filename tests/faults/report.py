@@ -99,7 +99,8 @@ class Outcome:
     def told_at(self, event, *keys):
         """When the answer to it showed one of these messages, or None."""
         openings = [self.engine.messages.text(key).partition("$")[0] for key in keys]
-        return next((each.at for each in self.shown(event.id) if any(text in each.text for text in openings)), None)
+        views = self.shown(event.id)
+        return next((each.at for each in views if any(text in each.text + each.footer for text in openings)), None)
 
     def commit_of(self, event_id):
         return next(iter(self.ledger.commits[event_id]), None)

@@ -19,6 +19,8 @@ class View:
 
     message: Message
     text: str
+    footer: str
+    """Where an embed has its notices."""
     has_buttons: bool
     order: int
     at: int
@@ -151,7 +153,8 @@ class TimedDiscord(FakeDiscord):
         earlier = self.views[event_id].get(message.id)
         if not (earlier and earlier.text == message.text):
             has_buttons = bool(message.body.get("components"))
-            view = View(message, message.text, has_buttons, next(self._ticks), self._world.now)
+            footer = "".join(each.get("footer", {}).get("text", "") for each in message.body.get("embeds") or [])
+            view = View(message, message.text, footer, has_buttons, next(self._ticks), self._world.now)
             self.views[event_id][message.id] = view
 
 

@@ -39,6 +39,21 @@ def test_a_turn_that_dies_at_every_try_still_tells_the_person(bot, discord, mode
     assert models.chats == []
 
 
+@pytest.mark.parametrize(("hours", "errors"), [(2, 1), (25, 0)])
+@pytest.mark.parametrize("way", ["mention", "command"])
+def test_a_message_that_waited_for_hours_still_gets_its_error(
+    bot, discord, clock, models, monkeypatch, way, hours, errors
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(bot, "settle", lambda: None)
+        bot.mention("hi") if way == "mention" else bot.chat("hi")
+    clock.skip(hours * 3600)
+
+    bot.settle()
+
+    assert (sum("again" in each.text for each in discord.seen_in(CHANNEL)), models.chats) == (errors, [])
+
+
 @pytest.mark.parametrize("jobs_first", [0, 1])
 def test_a_reply_outlasts_an_outage_that_is_longer_than_its_tries(bot, discord, clock, jobs_first):
     chat = bot.accept(discord.command("chat", message="hi"))

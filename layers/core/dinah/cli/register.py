@@ -35,6 +35,6 @@ def register_commands(engine: Engine[Any]) -> None:
             user_install=application.user_install_link,
         )
     )
-    for feature in () if settings.personas else engine.menu.unused().values():
-        if feature.if_left_out:
-            typer.echo(f"\n{engine.messages.text(feature.if_left_out)}")
+    for name in () if settings.personas else engine.menu.unused():
+        if advice := engine.features[name].if_left_out:
+            typer.echo(f"\n{engine.messages.text(advice)}")

@@ -98,7 +98,9 @@ class Spec:
     only_if_named: bool = False
     """Its only part in a turn is a toolset that a persona must name, and that does not reach outside.
 
-    A function then does not load it for any other persona's turn."""
+    A function then does not load it for any other persona's turn, and its commands come only with such a persona."""
+    or_if_set: str = ""
+    """A setting that brings those commands too."""
 
 
 class Catalogue:

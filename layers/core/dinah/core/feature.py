@@ -1,6 +1,6 @@
 """What a feature is, and what it is given. CONTRIBUTING.md shows how to write one."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -194,10 +194,6 @@ class Feature:
     def lane_for(self, message: Incoming) -> str | None:
         """A lane of its own for a channel's message that this skill will be slow to answer."""
         return None
-
-    def is_in_use(self, skills: Collection[str]) -> bool:
-        """Whether its commands are registered. `skills` are those of the personas that the operator has named."""
-        return True
 
     def start(self) -> str | None:
         """Called when a chat or a bot starts on a laptop. It may return a warning for the operator."""

@@ -1,10 +1,9 @@
 """Which commands are offered. It depends on the personas that are hosted."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dinah.core.commands import Catalogue, Command
-from dinah.core.feature import Feature
 from dinah.core.settings import Settings
 from dinah.personas.persona import Persona
 from dinah.personas.selector import PersonaSelector
@@ -15,8 +14,6 @@ class CommandMenu:
     catalogue: Catalogue
     settings: Settings
     selector: PersonaSelector
-    features: Callable[[], Mapping[str, Feature]]
-    """They come late, because one of them shows this menu."""
 
     def all(self) -> list[Command]:
         return [command for command in self.catalogue.commands if not command.on_button]
@@ -32,11 +29,15 @@ class CommandMenu:
             if not each.on_button and (each.always_registered or is_offered_with(each, hosted))
         ]
 
-    def unused(self) -> dict[str, Feature]:
+    def unused(self) -> list[str]:
         """Skills bring many commands, so only a persona that the operator named brings its own."""
         named = (each for each in self.selector.hosted() if each.id == self.settings.persona or self.settings.personas)
         skills = {skill for persona in named for skill in persona.file.skills}
-        return {name: feature for name, feature in self.features().items() if not feature.is_in_use(skills)}
+        return [
+            name
+            for name, spec in self.catalogue.specs.items()
+            if spec.only_if_named and name not in skills and not self.settings.has_feature_value(spec.or_if_set)
+        ]
 
 
 def is_offered_with(command: Command, personas: Sequence[Persona]) -> bool:

@@ -266,7 +266,7 @@ class Engine(ABC, Generic[AnyTransport]):
             measure=self.measure,
             release=release,
         )
-        self.menu = CommandMenu(self.catalogue, self.settings, self.selector, lambda: self.features)
+        self.menu = CommandMenu(self.catalogue, self.settings, self.selector)
         outreach = Outreach(self.transport, self.conversation, self.outbox, self.sender, self.reflection)
 
         def parts() -> Iterator[object]:

@@ -205,6 +205,9 @@ class Settings(MemorySettings, SpendingSettings):
         """Raises SettingsError."""
         return _validated(kind, self._of_features)
 
+    def has_feature_value(self, name: str) -> bool:
+        return name in self._of_features
+
     def with_feature_values(self, **values: str) -> Self:
         changed = self.model_copy()
         changed._of_features = self._of_features | values

@@ -1,6 +1,6 @@
 """The campus skill."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -42,9 +42,6 @@ class Campus(Feature):
     def __init__(self, context: FeatureContext) -> None:
         super().__init__(context)
         self._sources = CampusSources(context)
-
-    def is_in_use(self, skills: Collection[str]) -> bool:
-        return "campus" in skills
 
     def handlers(self) -> Mapping[str, Handler]:
         return CampusCommands(self._sources).handlers()

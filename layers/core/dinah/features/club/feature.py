@@ -1,7 +1,7 @@
 """A programming club's leaderboard and questions, from Codeforces and from its vjudge group."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 from dinah.core.clock import Deadline
@@ -11,7 +11,7 @@ from dinah.core.jobs import Job, JobHandler
 from dinah.core.outgoing import FileRecipe
 from dinah.core.tools import Toolset
 from dinah.features.club.answers import CHART
-from dinah.features.club.choices import LINK, SERVER_GROUP, default_group, groups_in_use
+from dinah.features.club.choices import LINK, SERVER_GROUP, groups_in_use
 from dinah.features.club.codeforces.records import Head
 from dinah.features.club.codeforces.repository import CODEFORCES_DATA, CodeforcesRepository
 from dinah.features.club.commands import ClubCommands
@@ -45,9 +45,6 @@ class ClubFeature(Feature):
         *(LINK, CODEFORCES_LINK, PROOF, SUGGESTED),
     )
     if_left_out = "terminal.no_club"
-
-    def is_in_use(self, skills: Collection[str]) -> bool:
-        return "club" in skills or default_group(self.context.settings) is not None
 
     def handlers(self) -> Mapping[str, Handler]:
         parts = (ClubCommands, Linking, Managing)

@@ -81,4 +81,5 @@ SPEC = Spec(
     _COMMANDS,
     [JobType(REFRESH, is_long=True), JobType(REFRESH_CODEFORCES, is_long=True), JobType(WATCH, hourly=True)],
     only_if_named=True,
+    or_if_set="DINAH_VJUDGE_GROUP",
 )

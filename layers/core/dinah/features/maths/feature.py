@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import cached_property, partial
 from typing import Any
@@ -60,9 +60,6 @@ class CalculationArguments(PlotArguments):
 
 class Maths(Feature):
     settings = MathsSettings
-
-    def is_in_use(self, skills: Collection[str]) -> bool:
-        return "maths" in skills
 
     def toolset(self) -> Toolset:
         kinds: dict[str, type[FormulaArguments]] = {

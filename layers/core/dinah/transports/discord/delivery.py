@@ -59,6 +59,8 @@ class Delivery:
         is_late = committed_at is not None and self._clock.now().timestamp() - committed_at > _NONCE_TRUSTED_SECONDS
         if is_late and isinstance(target, ChannelTarget):
             target = replace(target, unsure_since=committed_at)
+        if outgoing.reply.error is not None and isinstance(target, ChannelTarget):
+            target = target.for_an_error()
         if outgoing.private is None:
             return self._post(target, outgoing, post, files)
         if isinstance(target, InteractionTarget):

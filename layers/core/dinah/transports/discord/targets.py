@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _TOKEN_SECONDS = 15 * 60
 _WORTH_SENDING_SECONDS = 3600
+_ERROR_WORTH_SECONDS = 22 * 3600  # more. After a day the outbox no longer knows whether they were answered
 UNKNOWN_MESSAGE, _CANNOT_REPLY = 10008, 160002
 
 
@@ -56,7 +57,7 @@ class InteractionTarget:
 
     def without_token(self) -> "list[ChannelTarget | DirectTarget]":
         """Where the bot's own token may still reach the person, the best first. What was private stays so."""
-        here = ChannelTarget(self.channel, self.event_id, False, self.locale, self.expires_at + _WORTH_SENDING_SECONDS)
+        here = ChannelTarget(self.channel, self.event_id, False, self.locale, self.expires_at + _ERROR_WORTH_SECONDS)
         return [*([] if self.ephemeral else [here]), DirectTarget(self.user, here)]
 
     def show_typing(self, client: DiscordClient) -> None:
@@ -103,6 +104,10 @@ class ChannelTarget:
     def mention(self) -> str:
         """What its first message opens with."""
         return f"<@{self.pings}> " if self.pings else f"<@&{self.pings_role}> " if self.pings_role else ""
+
+    def for_an_error(self) -> "ChannelTarget":
+        """When it is too late for a reply, they must still be told that none will come."""
+        return replace(self, expires_at=self.expires_at + _ERROR_WORTH_SECONDS)
 
     def with_placeholder(self, client: DiscordClient, text: str) -> "ChannelTarget":
         """Without one if it can't be posted, as where the bot may not embed: the answer is then plain text."""
