@@ -50,6 +50,10 @@ class Followers:
             self._wanted.add(block)
             heapq.heappush(self._unread, block)
 
+    def again(self, known: Mapping[int, Exchange]) -> None:
+        """Starts over with the same blocks, which need not be searched for twice."""
+        self._known, self._unread, self._unsaid_before = dict(known), sorted(self._wanted), {}
+
     def __iter__(self) -> Iterator[Exchange]:
         """What is followed meanwhile is taken in."""
         while self._unread:

@@ -18,6 +18,8 @@ _LOOKUPS_A_PASS = 40  # looking one tag up takes as long as passing over this ma
 _FEW_WORDS = 200
 
 Hashes = frozenset[str]
+Lost = list[str] | None
+"""What has left a listing. None if much has gone, or something has come."""
 
 
 @dataclass(frozen=True)
@@ -75,25 +77,24 @@ def merged(field: str, listings: Sequence[str]) -> str:
     return ANYTHING if ANYTHING in listings else _joined(field, {it for each in listings for it in _split(field, each)})
 
 
-def revised(field: str, parent: str, before: str, after: str, siblings: Callable[[], list[str]]) -> str:
-    """A parent's listing, once that of one child has changed. It is quick when little has."""
-    if ANYTHING in (parent, after):
-        return ANYTHING
-    if (lost := _lost(field, before, after)) is None:
-        return merged(field, [after, *siblings()])
+def revised(field: str, parent: str, lost: Lost, child: str, siblings: Callable[[], list[str]]) -> tuple[str, Lost]:
+    """A parent's listing once one child has changed, and what it has lost in turn. It is quick when that is little."""
+    if ANYTHING in (parent, child):
+        return ANYTHING, None
+    if lost is None:
+        return (after := merged(field, [child, *siblings()])), lost_between(field, parent, after)
     for sibling in siblings() if lost else ():
         if sibling == ANYTHING:
-            return ANYTHING
+            return ANYTHING, None
         lost = [each for each in lost if _find(field, each, sibling) < 0]
     for each in lost:
         if (at := _find(field, each, parent)) >= 0:
             parent = parent[:at] + parent[at + len(each) + (field == WORDS) :]
-    return parent if parent.strip() else ""
+    return parent if parent.strip() else "", lost
 
 
-def _lost(field: str, before: str, after: str) -> list[str] | None:
-    """None if much has gone, or something has come."""
-    if before == ANYTHING:
+def lost_between(field: str, before: str, after: str) -> Lost:
+    if ANYTHING in (before, after):
         return None
     had, has = set(_split(field, before)), set(_split(field, after))
     return sorted(had - has) if has <= had and len(had) - len(has) <= _FEW_WORDS else None

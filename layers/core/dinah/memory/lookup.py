@@ -17,7 +17,7 @@ from dinah.core.errors import OutOfTime
 from dinah.core.records import Document, read_all
 from dinah.core.store import MAX_CHANGES, Change, Check, Delete, Put, Record, Store, every_record
 from dinah.memory.giving_way import give_way
-from dinah.memory.listings import ANYTHING, FIELDS, TAGS, Contents, Entry, listing_of, merged, revised
+from dinah.memory.listings import ANYTHING, FIELDS, TAGS, Contents, Entry, listing_of, lost_between, merged, revised
 
 BLOCK = 64
 PREFIX = "lookup#"
@@ -120,15 +120,16 @@ class Lookup(Generic[Item]):
         levels = [level for level in range(_LEVELS) if block // _CHILDREN**level < head.blocks // _CHILDREN**level]
         for field in FIELDS:
             path = read_all(self._store, *(self._node(field, level, block // _CHILDREN**level) for level in levels))
-            before, after = _text(path[0]), _fitting(listing_of(field, entries), 0)
+            after = _fitting(listing_of(field, entries), 0)
+            lost = lost_between(field, _text(path[0]), after)
             for level, record in enumerate(path):
                 if level:
                     node = block // _CHILDREN ** (level - 1)
                     family = range(node - node % _CHILDREN, node - node % _CHILDREN + _CHILDREN)
                     siblings = partial(self._read, field, level - 1, [each for each in family if each != node])
-                    before, after = _text(record), revised(field, _text(record), before, after, siblings)
+                    after, lost = revised(field, _text(record), lost, after, siblings)
                     after = _fitting(after, level)
-                if after == before and not record.is_damaged:
+                if after == _text(record) and not record.is_damaged:
                     break
                 changes.append(_writing(record, after))
         unlisted = {name: until for name, until in head.unlisted.items() if name != str(block)}

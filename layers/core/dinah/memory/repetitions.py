@@ -92,6 +92,7 @@ class Repetitions:
         self._since: dict[Audience, int] = {}  # from when words of other places may have come there
         self._unread: dict[Audience, None] = {}
         self._places: dict[str, list[Audience]] = {}
+        self._complete: dict[Audience, tuple[int, Followers]] = {}  # of places read since anything was last found
         self._neighbours = cache(lambda scope: [] if scope.is_private else list(audiences_in(store, scope)))
         for redaction in asked:
             self._add(redaction)
@@ -115,6 +116,7 @@ class Repetitions:
     def _add(self, redaction: Redaction) -> None:
         audience, exchange = redaction.audience, redaction.before
         self._redactions[audience][exchange.number] = redaction
+        self._complete.clear()
         self._recalled |= {recall_mark(line): redaction.keys for line in exchange.lines(audience.scope)}
         if redaction.is_repetition:
             self._second_hand |= {recall_mark(line) for line in exchange.lines(audience.scope)}
@@ -172,12 +174,16 @@ class Repetitions:
                 earlier.append(redaction)
                 known_since |= dict.fromkeys(redaction.keys - all_keys, number)
                 all_keys |= redaction.keys
+        self._complete[audience] = start, followers
 
     def _followers(self, audience: Audience, deadline: Deadline) -> tuple[int, Followers]:
         """Of all that is known to go, with the first exchange that could be one."""
         history, own = self.lookups.history(audience), self._redactions[audience]
         starts = [*own, *([history.number_at(self._since[audience])] if audience in self._since else [])]
         known = {number: redaction.before for number, redaction in own.items()}
+        if complete := self._complete.pop(audience, None):
+            complete[1].again(known)
+            return complete
         followers = Followers(history, start := min(starts), known, deadline)
         everywhere = [redaction for some in self._redactions.values() for redaction in some.values()]
         followers.follow(
