@@ -179,11 +179,12 @@ class Repetitions:
     def _followers(self, audience: Audience, deadline: Deadline) -> tuple[int, Followers]:
         """Of all that is known to go, with the first exchange that could be one."""
         history, own = self.lookups.history(audience), self._redactions[audience]
-        starts = [*own, *([history.number_at(self._since[audience])] if audience in self._since else [])]
         known = {number: redaction.before for number, redaction in own.items()}
-        if complete := self._complete.pop(audience, None):
-            complete[1].again(known)
-            return complete
+        if audience in self._complete:
+            start, followers = self._complete.pop(audience)
+            followers.again(known)
+            return start, followers
+        starts = [*own, *([history.number_at(self._since[audience])] if audience in self._since else [])]
         followers = Followers(history, start := min(starts), known, deadline)
         everywhere = [redaction for some in self._redactions.values() for redaction in some.values()]
         followers.follow(
