@@ -1,8 +1,8 @@
 """Carries out redactions: in the history, the archive, facts, topics and summaries.
 
 Any step can be repeated, and the exchanges that were asked for change last, so a retry finishes a run that died.
-Work in flight may have read the old words. So after one pass that work is cancelled in each audience, and a second
-pass takes what got in before that.
+Reflection is held off until they have changed, since nothing could find what it made of them after that. A turn in
+flight may have read the old words too, so it is told of the erasure, and a second pass takes what got in before that.
 """
 
 from collections import defaultdict
@@ -23,6 +23,7 @@ from dinah.memory.facts.dropping import drop_facts
 from dinah.memory.facts.extract import sentences_of
 from dinah.memory.facts.fact import SINGLE_KINDS, Fact, facts_document
 from dinah.memory.giving_way import give_way
+from dinah.memory.holds import reflection_held
 from dinah.memory.indexing import index_again
 from dinah.memory.listings import Contents, hashed
 from dinah.memory.lookups import Lookups
@@ -42,15 +43,18 @@ class Eraser:
         self._archive = archive
         self._clock = clock
 
-    def carry_out(self, repetitions: Repetitions) -> None:
-        """Raises OutOfTime, but only when it has got further."""
+    def carry_out(self, repetitions: Repetitions, drop_consequences: Callable[[], None] = lambda: None) -> None:
+        """`drop_consequences` takes what is found through the exchanges that were asked for.
+
+        Raises OutOfTime, but only when it has got further.
+        """
         first = {_place(redaction) for redaction in repetitions.asked}
         found = repetitions.find() if repetitions.found is None else repetitions.found
         later = [redaction for redaction in found if _place(redaction) not in first]
         done: set[tuple[Audience, int]] = set()
         while len(later) > _AT_ONCE:  # the latest first, since each is found through an earlier one
             later, some = later[:-_AT_ONCE], later[-_AT_ONCE:]
-            self._in_two_passes(repetitions, some, some.copy, ())
+            self._in_two_passes(repetitions, some, some.copy, (), lambda: None)
             done |= set(map(_place, some))
             if not repetitions.deadline.remaining:
                 raise OutOfTime("More repetitions are left.")
@@ -58,21 +62,30 @@ class Eraser:
         def left(redactions: list[Redaction]) -> list[Redaction]:
             return [each for each in redactions if _place(each) not in done]
 
+        def again() -> list[Redaction]:
+            return left(repetitions.find(Deadline.never(self._clock)))
+
         self._drop_topics([redaction for redaction in repetitions.asked if not redaction.keeps_message])
-        self._in_two_passes(
-            repetitions, left(found), lambda: left(repetitions.find(Deadline.never(self._clock))), repetitions.imported
-        )
+        self._in_two_passes(repetitions, left(found), again, repetitions.imported, drop_consequences)
 
     def _in_two_passes(
-        self, repetitions: Repetitions, found: list[Redaction], again: Callable[[], list[Redaction]], lines: Imported
+        self,
+        repetitions: Repetitions,
+        found: list[Redaction],
+        again: Callable[[], list[Redaction]],
+        lines: Imported,
+        drop_consequences: Callable[[], None],
     ) -> None:
-        self._apply(repetitions, found, lines, set(), repetitions.deadline)
+        with reflection_held(self._store, self._clock, _by_audience(found)):
+            drop_consequences()
+            self._apply(repetitions, found, lines, set(), repetitions.deadline)
         for audience in _by_audience(found):
-            cancel_reflection(self._store, audience)
+            cancel_reflection(self._store, audience)  # a hold may have run out
             audience.erasures.update(self._store, lambda data: data)
         done = {_place(each) for each in found if each.after is None}  # a new exchange may take such a number
         # It can't be put off, since what it follows has gone.
         self._apply(repetitions, again(), lines, done, Deadline.never(self._clock))
+        drop_consequences()
 
     def _apply(
         self,

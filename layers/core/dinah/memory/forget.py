@@ -141,10 +141,8 @@ class Forgetter:
             repetitions = Repetitions(lookups, found.redactions, found.imported, deadline)
             found.count_repetitions(repetitions.find())
             counts = self._count(sweep, found)
-            self._drop_consequences(user, found)  # first, since they are found through their messages
             delete_all(self._store, ((record.partition, record.key) for record, _ in found.others))
-            self._eraser.carry_out(repetitions)
-            self._drop_consequences(user, found)  # again, for a reflection that was in flight
+            self._eraser.carry_out(repetitions, partial(self._drop_consequences, user, found))
             if not found.rest:
                 break
             sweep.save(cursor=found.rest, before=counts)

@@ -9,6 +9,7 @@ from dinah.memory.archive.archive import Archive
 from dinah.memory.archive.lines import ArchivePartition, Line
 from dinah.memory.audience import Audience
 from dinah.memory.history import Exchange
+from dinah.memory.holds import is_held
 from dinah.memory.indexed_history import IndexedHistory, settled_below
 from dinah.memory.lookup import CATCH_UP_SECONDS
 from dinah.memory.sweeps import hidden_until
@@ -17,11 +18,11 @@ _BATCH = 200
 
 
 def index_new(store: Store, archive: Archive, audience: Audience, deadline: Deadline) -> bool:
-    """False while a sweep holds it up. Raises Conflict if something was forgotten, or indexed, meanwhile."""
+    """False while an erasure holds it up. Raises Conflict if something was forgotten, or indexed, meanwhile."""
     history = IndexedHistory(store, deadline.clock, audience)
     while deadline.remaining:
         index_cursor = audience.index_cursor.read(store)  # before the exchanges, since forgetting changes it after them
-        if hidden_until(index_cursor):
+        if hidden_until(index_cursor) or is_held(index_cursor, deadline.clock):
             return False
         exchanges = history.since(filed := index_cursor.data.get("filed", 0), _BATCH)
         if not exchanges:

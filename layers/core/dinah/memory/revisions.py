@@ -131,13 +131,12 @@ class Reviser:
         self._carry_out(Repetitions(lookups, [redaction], (), Deadline.never(self._clock)), revise_facts)
 
     def _carry_out(self, repetitions: Repetitions, revise_facts: Callable[[Redaction], None]) -> None:
-        redactions = repetitions.asked
-        for redaction in redactions:
-            revise_facts(redaction)
-        self._eraser.carry_out(repetitions)
-        for redaction in redactions:  # again, for a reflection that was in flight
-            revise_facts(redaction)
-            self._drop_caches(redaction.before)
+        def drop_consequences() -> None:
+            for redaction in repetitions.asked:
+                revise_facts(redaction)
+                self._drop_caches(redaction.before)
+
+        self._eraser.carry_out(repetitions, drop_consequences)
         self._store.scrub()
 
     def _redactions(self, revision: Revision, lookups: Lookups, deadline: Deadline) -> Iterator[Redaction]:

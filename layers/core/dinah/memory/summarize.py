@@ -20,6 +20,7 @@ from dinah.memory.facts.extract import Extraction, FactExtractor, is_readable, s
 from dinah.memory.facts.fact import FACTS, Fact, Speaker, current, facts_document, facts_in, holding
 from dinah.memory.facts.secrets import Secrets
 from dinah.memory.history import CONVERSATION_ENDS_AFTER, WINDOW, Exchange, History
+from dinah.memory.holds import is_held
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +61,8 @@ class Summarizer:
     def summarize(self, audience: Audience, persona: Speaker, deadline: Deadline, *, at_once: bool = False) -> bool:
         """Whether facts have been drawn from every exchange. Raises Conflict after a forget or a correction."""
         digest = audience.digest.read(self._store)  # before the exchanges, since forgetting changes it after them
+        if is_held(digest, deadline.clock):
+            return False
         history = History(self._store, audience.persona, audience.scope)
         fresh = history.since(digest.data.get("drawn", 0), _MOST_EXTRACTED)
         edited = [each for each in history.numbered(digest.data.get("redraw", [])) if each not in fresh]
@@ -168,7 +171,7 @@ class Summarizer:
             return False
         digest = audience.digest.read(self._store)
         start = max(digest.data.get("summarised", 0), left_window - _FARTHEST_BACK)
-        if start >= left_window:
+        if start >= left_window or is_held(digest, deadline.clock):
             return False
         stop = min(start + _MOST_SUMMARISED, left_window)
         earlier = History(self._store, audience.persona, audience.scope).since(start, stop - start)
