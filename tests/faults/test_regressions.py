@@ -9,7 +9,12 @@ import pytest
 from dinah.core.clock import Deadline
 from dinah.core.errors import OutOfTime, QueueError, StoreError
 from dinah.core.jobs import MAX_RECEIPTS, Job
+from dinah.core.store import Delete
+from dinah.llm.spending import Payer
 from dinah.memory import forget
+from dinah.memory.audience import Audience
+from dinah.memory.history import History
+from dinah.memory.revisions import Revision
 from tests.fakes.discord import CHANNEL, DM_CHANNEL, OWNER, SERVER, error, rate_limited
 from tests.faults.chaos import Crash
 
@@ -343,3 +348,66 @@ def test_a_forget_gets_past_a_failure_in_each_of_a_persons_places(bot, monkeypat
     monkeypatch.setattr(forget, "cancel_reflection", cancel)
     assert bot.engine.memory.forgetter.forget(OWNER, "Quillon").messages
     assert "Quillon" not in stored(bot)
+
+
+@pytest.mark.parametrize("way", ["undo", "deletion", "forget"])
+def test_a_reflection_during_an_erasure_that_dies_leaves_nothing_behind(bot, clock, monkeypatch, way):
+    """It comes at the last moment, and the erasure dies as soon as the exchange has gone."""
+    engine, audience = bot.engine, Audience.dm("agatha", OWNER)
+    history, write = History(engine.store, audience.persona, audience.scope), engine.store.write
+    with monkeypatch.context() as patch:
+        patch.setattr(type(engine.reflection), "after", Mock())
+        bot.mention("Hello, Zorblat. My cat is called Quillon", server=None, channel=DM_CHANNEL, reason="dm")
+    (exchange,) = history.window()
+
+    def reflect():
+        payer, deadline = Payer(OWNER, None, clock.now()), Deadline.after(60, clock)
+        indexed = engine.reflection.index(audience, payer, deadline)
+        return indexed, engine.reflection.summarize(audience, payer, deadline, at_once=True)
+
+    def dying(*changes):
+        if not any(isinstance(each, Delete) and each.partition.startswith("history#") for each in changes):
+            return write(*changes)
+        reflect()
+        write(*changes)
+        monkeypatch.setattr(engine.store, "write", Mock(side_effect=Crash))
+        raise Crash
+
+    erase = {
+        "undo": lambda: engine.memory.reviser.undo(audience, exchange),
+        "deletion": lambda: engine.memory.reviser.apply(Revision(audience.scope, 0, [exchange.event_id])),
+        "forget": lambda: engine.memory.forgetter.forget(OWNER, "Zorblat"),
+    }
+    monkeypatch.setattr(engine.store, "write", dying)
+    with pytest.raises(Crash):
+        erase[way]()
+    monkeypatch.setattr(engine.store, "write", write)
+
+    assert "Quillon" not in stored(bot) + "".join(engine.memory.export(OWNER))
+    clock.skip(280)
+    engine.memory.forgetter.run(OWNER)
+    assert reflect() == (True, True)
+
+
+@pytest.mark.parametrize("part", [0, 1, 2])
+def test_a_part_that_is_deleted_before_it_was_recorded_stays_gone(bot, discord, clock, monkeypatch, part):
+    discord.now, discord.nonce_seconds = lambda: clock.now().timestamp(), 120
+    write = bot.engine.store.write
+
+    def dying(*changes):
+        if len(discord.messages) > part:
+            raise Crash
+        write(*changes)
+
+    bot.hear("hi")
+    with monkeypatch.context() as patch:
+        patch.setattr(bot.engine.store, "write", dying)
+        with pytest.raises(Crash):
+            bot.settle()
+    deleted = discord.messages.pop()
+    revise(bot, deleted=[deleted.id], nonces={deleted.body["nonce"]: deleted.id})
+    clock.skip(280)
+    bot.settle()
+
+    assert _spoken(discord) == [each for each in PARTS if each != PARTS[part]]
+    assert "kettle" not in stored(bot)

@@ -24,6 +24,11 @@ def zone_of(user):
     return _ZONES[int(user) % len(_ZONES)]
 
 
+def _nonce_heard(reply):
+    """As the relay passes it on: a placeholder that holds an answer has become its first post."""
+    return {reply.body["nonce"].replace("-p", "-0"): reply.id} if "nonce" in reply.body else {}
+
+
 class Arrivals:
     def __init__(self, world, chaos, discord, events):
         self._world, self._chaos, self._discord, self._events = world, chaos, discord, events
@@ -122,7 +127,7 @@ class Arrivals:
                 change = {"deleted": [said.id]}
             else:
                 self._discord.remove(replies[-1])
-                change = {"deleted": [replies[-1].id]}
+                change = {"deleted": [replies[-1].id], "nonces": _nonce_heard(replies[-1])}
         is_hers = self._world.now - said.at < _RELAY_REMEMBERS_SECONDS
         revised = {"type": "revised", "at": self._world.now, "is_hers": is_hers} | change
         return self._send(event, partial(self._relay, event, revised), process)

@@ -69,3 +69,12 @@ def test_a_deletion_does_not_overtake_a_dm_that_waits_to_be_joined(connect, gate
     message, revised = (each for each in events.tried if each.type != "heartbeat")
     assert [(each.id, each.text) for each in message.pieces] == [(first, "one"), (second, "two")]
     assert (revised.deleted, revised.user) == ([first], OWNER)
+
+
+def test_a_deleted_post_of_hers_is_named_by_its_nonce(relay, gateway, events):
+    post, waiting, filled = (gateway.say("hi", by=BOT, nonce=nonce) for nonce in ("71-1", "72-p", "73-p"))
+    gateway.edit(filled, "The answer.")
+    gateway.delete(post, waiting, filled, gateway.say("mine", mention=True, nonce="74-0"))
+    until(lambda: events.revised)
+
+    assert events.revised[0].nonces == {"71-1": post, "72-p": waiting, "73-0": filled}

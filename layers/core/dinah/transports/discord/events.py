@@ -70,6 +70,7 @@ class Events:
             if isinstance(event, RelayedInteraction):
                 return self.intake.respond(event.payload, now)
             for revised in [event] if isinstance(event, Revised) else event.revised:
+                self.revisions.note_posted(revised)
                 if job := self.revisions.job_for(revised):
                     self.queue.put(job)
             if isinstance(event, Heartbeat):

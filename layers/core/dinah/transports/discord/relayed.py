@@ -12,6 +12,7 @@ from dinah.core.settings.values import DiscordId
 SIGNATURE_HEADER, TIMESTAMP_HEADER = "x-dinah-signature", "x-dinah-timestamp"
 HEARTBEAT_SECONDS = 60
 MAX_REVISED = 500
+PLACEHOLDER = "p"
 
 
 class Sent(BaseModel):
@@ -36,6 +37,8 @@ class Revised(BaseModel):
     at: float = 0
     is_hers: bool = False
     """The relay knows that one of them reached her, though it may not be stored yet."""
+    nonces: dict[str, DiscordId] = Field(default={}, max_length=MAX_REVISED)
+    """The deleted messages that she had posted, by their `nonce_of`."""
 
 
 class Heartbeat(BaseModel):
@@ -105,6 +108,11 @@ class RelayedInteraction(BaseModel):
 
 
 RelayEvent = Annotated[Heartbeat | RelayedMessage | Revised | RelayedInteraction, Field(discriminator="type")]
+
+
+def nonce_of(event_id: str, post: int | str) -> str:
+    """`post` is its index in the answer, or PLACEHOLDER."""
+    return f"{event_id}-{post}"
 
 
 def sign(token: SecretStr, timestamp: bytes, body: bytes) -> str:

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from dinah.core.clock import Deadline
-from dinah.core.errors import loggable
+from dinah.core.errors import Conflict, StoreError, loggable
 from dinah.core.incoming import Piece
 from dinah.core.jobs import Job, JobKind, Lane, short_id
 from dinah.core.store import Store
@@ -15,7 +15,7 @@ from dinah.jobs.reflection import Reflection
 from dinah.jobs.sender import Sender
 from dinah.memory.revisions import Reviser, Revision
 from dinah.transports.discord.interactions import id_time
-from dinah.transports.discord.relayed import Revised
+from dinah.transports.discord.relayed import Revised, nonce_of
 from dinah.transports.discord.rest import DiscordClient, DiscordError
 
 log = logging.getLogger(__name__)
@@ -39,6 +39,18 @@ class Revisions:
             return None
         name = f"revise-{short_id(revised.model_dump_json(include={'channel', 'deleted', 'at'}))}"
         return Job(JobKind.REVISE, name, Lane.CHANNEL.of(revised.channel), revised.model_dump())
+
+    def note_posted(self, revised: Revised) -> None:
+        """A worker may have died before it recorded one of these posts, and its next try would send it again.
+
+        The job is too late for that, since it waits behind that try.
+        """
+        try:
+            for entry in self.outbox.waiting(Lane.CHANNEL.of(revised.channel)) if revised.nonces else ():
+                if not entry.outgoing.private and (posted := revised.nonces.get(nonce_of(entry.event_id, entry.sent))):
+                    self.outbox.mark_sent(entry, entry.sent + 1, [*entry.posted, posted])
+        except (Conflict, StoreError) as error:  # the deletion itself must still be queued
+            log.warning("deleted post not recorded", extra=loggable(error))
 
     def run(self, job: Job, _deadline: Deadline) -> None:
         revised = Revised.model_validate(job.body)

@@ -11,7 +11,7 @@ from dinah.core.outgoing import Address
 from dinah.core.transport import Upload
 from dinah.transports.discord.intake import EPHEMERAL, NO_PINGS, PROGRESS_MARK
 from dinah.transports.discord.interactions import Interaction, first_id_at
-from dinah.transports.discord.relayed import RelayedMessage
+from dinah.transports.discord.relayed import PLACEHOLDER, RelayedMessage, nonce_of
 from dinah.transports.discord.rest import DiscordClient, DiscordError, open_dm
 
 log = logging.getLogger(__name__)
@@ -112,7 +112,7 @@ class ChannelTarget:
     def with_placeholder(self, client: DiscordClient, text: str) -> "ChannelTarget":
         """Without one if it can't be posted, as where the bot may not embed: the answer is then plain text."""
         try:
-            posted = self._create(client, "p", {"embeds": [{"description": text}]}, (), as_reply=self.is_reply)
+            posted = self._create(client, PLACEHOLDER, {"embeds": [{"description": text}]}, (), as_reply=self.is_reply)
         except DiscordError as error:
             log.warning("no placeholder", extra=loggable(error))
             return self
@@ -125,7 +125,7 @@ class ChannelTarget:
             except DiscordError as error:
                 if error.code != UNKNOWN_MESSAGE:  # else someone deleted it
                     raise
-        return self._create(client, str(index), body, files, as_reply=self.is_reply and index == 0)
+        return self._create(client, index, body, files, as_reply=self.is_reply and index == 0)
 
     def show_typing(self, client: DiscordClient) -> None:
         """It lasts 10 s, and is not worth a retry."""
@@ -142,12 +142,12 @@ class ChannelTarget:
         return int(bool(client.request("GET", self.path_of(self.placeholder)).get("edited_timestamp")))
 
     def _create(
-        self, client: DiscordClient, suffix: str, body: dict[str, Any], files: Sequence[Upload], *, as_reply: bool
+        self, client: DiscordClient, post: int | str, body: dict[str, Any], files: Sequence[Upload], *, as_reply: bool
     ) -> Any:
         if earlier := self._posted_before(client, body):
             return earlier
         # With the nonce, Discord returns the earlier message instead of posting a second.
-        body = body | NO_PINGS | {"nonce": f"{self.event_id}-{suffix}", "enforce_nonce": True}
+        body = body | NO_PINGS | {"nonce": nonce_of(self.event_id, post), "enforce_nonce": True}
         if self.pings:
             body["allowed_mentions"] = {"parse": [], "users": [self.pings]}
         elif self.pings_role:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dinah.core.clock import Clock
 from dinah.transports.discord.message_text import Payload
 from dinah.transports.discord.relay.message_parser import MessageContext, read_edit
-from dinah.transports.discord.relayed import MAX_REVISED, RelayedMessage, Revised, Sent, Triggers
+from dinah.transports.discord.relayed import MAX_REVISED, PLACEHOLDER, RelayedMessage, Revised, Sent, Triggers, nonce_of
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,7 @@ class RevisionForwarder:
         self._send = send
         self._beat_soon = beat_soon
         self._hers: dict[str, str | None] = {}  # with who wrote to her
+        self._nonces: dict[str, str] = {}  # Discord gives one only as its message is made
         self._first_seen = math.inf
         self._waiting: list[Revised] = []
         self._hurried_at = -math.inf
@@ -31,6 +32,8 @@ class RevisionForwarder:
         self._first_seen = min(self._first_seen, int(message["id"]))
         if message["author"]["id"] == around.bot_id:
             self._remember(message["id"], None)
+            if nonce := message.get("nonce"):
+                self._nonces[message["id"]] = str(nonce)
 
     def forwarding(self, message: RelayedMessage) -> RelayedMessage:
         """The message, with what has changed in its channel, which must not be in its prompt."""
@@ -44,8 +47,13 @@ class RevisionForwarder:
 
     def edited(self, message: Payload, around: MessageContext, triggers: Triggers) -> None:
         """The new words leave the relay only if the message is for her. Otherwise it counts as deleted."""
-        if not message.get("edited_timestamp") or message["author"]["id"] == around.bot_id:
-            return  # a link's preview, a pin, or her own placeholder
+        if not message.get("edited_timestamp"):
+            return  # a link's preview, or a pin
+        if message["author"]["id"] == around.bot_id:
+            event_id, _, post = self._nonces.get(message["id"], "").rpartition("-")
+            if post == PLACEHOLDER:  # it now holds the start of the answer
+                self._nonces[message["id"]] = nonce_of(event_id, 0)
+            return
         sent = read_edit(message, around, triggers, was_for_her=bool(self._hers.get(message["id"])))
         self._pass_on(message, [] if sent else [message["id"]], [sent] if sent else [])
 
@@ -72,6 +80,7 @@ class RevisionForwarder:
             edited=edited,
             at=self._clock.now().timestamp(),
             is_hers=bool(edited) or not event.get("guild_id") or any(each in self._hers for each in ids),
+            nonces={self._nonces[each]: each for each in deleted if each in self._nonces},
         )
         if revised.is_hers:
             self._send(revised)
@@ -101,4 +110,5 @@ class RevisionForwarder:
     def _remember(self, message_id: str, user: str | None) -> None:
         self._hers[message_id] = user or self._hers.get(message_id)
         if len(self._hers) > _REMEMBERED:
-            del self._hers[next(iter(self._hers))]
+            del self._hers[oldest := next(iter(self._hers))]
+            self._nonces.pop(oldest, None)
