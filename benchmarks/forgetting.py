@@ -3,7 +3,6 @@
 docs/reference/measurements.md gives the method.
 """
 
-import argparse
 import shutil
 import statistics
 import tempfile
@@ -232,13 +231,11 @@ def measure(folder: Path, hosted: Hosted, *, on_postgres: bool) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--postgres", action="store_true", help="in place of SQLite and the counts for DynamoDB")
-    options = parser.parse_args()
     isolate_environment()
     with tempfile.TemporaryDirectory() as scratch, Hosted() as hosted:
         build_pasts(Path(scratch), hosted)
-        measure(Path(scratch), hosted, on_postgres=options.postgres)
+        measure(Path(scratch), hosted, on_postgres=True)  # first, since it works on copies
+        measure(Path(scratch), hosted, on_postgres=False)
 
 
 if __name__ == "__main__":

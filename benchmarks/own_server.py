@@ -1,4 +1,4 @@
-"""Agatha against a real Ollama or llama.cpp at DINAH_BENCH_SERVER: whether each prompt fits, and what it holds."""
+"""Agatha against each real Ollama or llama.cpp in DINAH_BENCH_SERVER: whether a prompt fits, and what it holds."""
 
 import json
 import logging
@@ -27,12 +27,10 @@ class _Calls(logging.Handler):
             self.counts.append(vars(record)["input_tokens"])
 
 
-def main() -> None:
-    calls, rows = _Calls(), []
-    logging.getLogger("dinah.llm.meter").addHandler(calls)
-    logging.getLogger("dinah.llm.meter").setLevel(logging.INFO)
+def _talk_to(server: str, calls: _Calls) -> None:
+    rows = []
     with tempfile.TemporaryDirectory() as home:
-        given = {"OPENAI_BASE_URL": os.environ["DINAH_BENCH_SERVER"], "DINAH_MODEL": os.environ["DINAH_BENCH_MODEL"]}
+        given = {"OPENAI_BASE_URL": server, "DINAH_MODEL": os.environ["DINAH_BENCH_MODEL"]}
         given |= {"DINAH_HOME": home, "DINAH_MODEL_TIMEOUT": "300", "DINAH_EMBEDDING_MODEL": "none"}
         one_sentence = {"extra_body": {"stop": ["."]}}  # a tiny model rambles for minutes
         given |= {"DINAH_MODEL_OPTIONS": json.dumps({given["DINAH_MODEL"]: one_sentence})}
@@ -52,8 +50,18 @@ def main() -> None:
                 )
             alerts = chat.alerts()
     columns = ["Turn", "Estimated", "Counted by the server", "Form", "Holds her name, limits and the message"]
-    print_table("Tokens in each prompt. The server's own log says whether it cut one", columns, rows)
+    print_table(f"Tokens in each prompt to {server}, whose own log says whether it cut one", columns, rows)
     print(*alerts, sep="\n")
+
+
+def main() -> None:
+    if not (servers := os.environ.get("DINAH_BENCH_SERVER", "").split()) or not os.environ.get("DINAH_BENCH_MODEL"):
+        print("A small context is not measured: set DINAH_BENCH_SERVER and DINAH_BENCH_MODEL.")
+        return
+    logging.getLogger("dinah.llm.meter").addHandler(calls := _Calls())
+    logging.getLogger("dinah.llm.meter").setLevel(logging.INFO)
+    for server in servers:
+        _talk_to(server, calls)
 
 
 if __name__ == "__main__":
