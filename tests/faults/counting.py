@@ -103,7 +103,7 @@ def _count_result(report, outcome, event, *, was_taken_back):
     text = "\n".join(each.text for each in outcome.shown(event.id))
     if expected is None or was_taken_back or not text:
         return
-    failures = ("failure.gave_up", "failure.not_queued", "maths.busy", *_NOT_READ)
+    failures = ("failure.gave_up", "failure.not_queued", "failure.withdrawn", "maths.busy", *_NOT_READ)
     if expected in text:
         report.totals["Skills' results and files that reached their answer"] += 1
     elif outcome.told_at(event, *failures) is None and "Discord closed your command" not in text:

@@ -411,3 +411,22 @@ def test_a_part_that_is_deleted_before_it_was_recorded_stays_gone(bot, discord, 
 
     assert _spoken(discord) == [each for each in PARTS if each != PARTS[part]]
     assert "kettle" not in stored(bot)
+
+
+@pytest.mark.parametrize("way", ["mention", "command"])
+@pytest.mark.parametrize("sent", [0, 1])
+def test_a_reply_that_is_erased_before_it_has_gone_leaves_nobody_waiting(bot, discord, models, monkeypatch, way, sent):
+    bot.mention("My cat is called Quillon")
+    discord.messages.clear()
+    models.say("Hello there. Quillon is a cat. Quillon is asleep.")
+    words = "I want to kill myself"
+    bot.hear(words) if way == "mention" else bot.accept(discord.command("chat", message=words))
+    crash_once(bot, monkeypatch, *((bot.engine.scheduler, "pace") if sent else (bot.engine.sender, "begin")))
+
+    bot.engine.memory.forgetter.forget(OWNER, "Quillon")
+    bot.settle()
+
+    shown = [each.text for each in discord.messages]
+    assert shown[sent] == bot.engine.messages.text("failure.withdrawn")
+    assert sum("findahelpline.com" in each for each in shown) == 1
+    assert "Quillon" not in stored(bot) + str(shown[sent:])

@@ -102,6 +102,10 @@ class Transport(ABC):
     @abstractmethod
     def owners(self) -> frozenset[str]: ...
 
+    def locale_of(self, address: Address) -> str | None:
+        """That of whoever reads what is sent there."""
+        return None
+
     def reaches(self, user: str) -> bool:
         """False for someone of another transport that shares the store."""
         return True

@@ -55,6 +55,11 @@ class OutboxEntry:
         return bool(self.record.data.get("notification"))
 
     @property
+    def is_withdrawn(self) -> bool:
+        """Its reply was erased before all of it had gone."""
+        return bool(self.record.data.get("withdrawn"))
+
+    @property
     def sent(self) -> int:
         return int(self.record.data["sent"])
 

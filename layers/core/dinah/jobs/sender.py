@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from dinah.core.errors import TransportError, Undelivered, loggable
 from dinah.core.jobs import Job, JobKind
+from dinah.core.messages import Messages
 from dinah.core.outgoing import Address, FileRecipe, Outgoing
 from dinah.core.store import DEPLOYMENT
 from dinah.core.transport import Transport
@@ -21,8 +23,14 @@ _QUICK_TRIES, _SLOW_TRY_SECONDS = 3, 300
 
 class Sender:
     def __init__(
-        self, outbox: Outbox, transport: Transport, scheduler: Scheduler, render: Callable[[FileRecipe], bytes]
+        self,
+        outbox: Outbox,
+        transport: Transport,
+        scheduler: Scheduler,
+        render: Callable[[FileRecipe], bytes],
+        messages: Messages,
     ) -> None:
+        self._messages = messages
         self._outbox = outbox
         self._transport = transport
         self._scheduler = scheduler
@@ -81,6 +89,8 @@ class Sender:
         """Sends what is unsent, recording each post before the next. Raises TransportError if a retry could help."""
         if (address := entry.address) is None:
             return entry
+        if entry.is_withdrawn:
+            return self._say_withdrawn(entry, address)
         outgoing, posted = entry.outgoing, entry.posted
         # Not for an error: it reads like the last one, and is better said twice than never.
         committed_at = entry.committed_at if entry.audience or entry.is_notification else None
@@ -97,4 +107,14 @@ class Sender:
             log.info("part sent", extra={"event_id": entry.event_id, "part": post.part})
             if done < len(posts):
                 entry = self._outbox.mark_sent(entry, done, posted)
+        return self._outbox.close(entry, posted)
+
+    def _say_withdrawn(self, entry: OutboxEntry, address: Address) -> OutboxEntry:
+        """In the place of what is unsent."""
+        text = self._messages.text("failure.withdrawn", self._transport.locale_of(address))
+        outgoing, posted = Outgoing.failing(text, entry.outgoing.referral), entry.posted
+        with suppress(Undelivered):
+            for post in self._transport.lay_out(address, outgoing):
+                after_the_sent = replace(post, index=entry.sent + post.index)
+                posted += filter(None, [self._transport.send(address, outgoing, after_the_sent)])
         return self._outbox.close(entry, posted)

@@ -219,11 +219,14 @@ class History:
         data = {name: value for name, value in (record.data | fields).items() if value is not None or name == "name"}
         return None if data == record.data else Put(replace(record, data=data))
 
-    def _empty_outboxes(self, exchanges: Sequence[Exchange], now: datetime) -> None:
-        """They may still hold copies of the replies."""
+    def _empty_outboxes(self, exchanges: Sequence[Exchange], now: datetime, *, is_awaited: bool = False) -> None:
+        """They may still hold copies of the replies. With `is_awaited`, their messages stand and are owed a word."""
         recent = (each for each in exchanges if now.timestamp() - each.stored_at <= REPLY_KEPT.total_seconds())
-        blank = {"outgoing": Outgoing(Reply()).to_dict(), "address": None}
         for record in self._store.get_many([keys.outbox(each.event_id) for each in recent]):
+            blank: dict[str, object] = {"outgoing": Outgoing(Reply()).to_dict(), "address": None}
+            if is_awaited and record.data.get("address"):
+                referral = None if record.data["sent"] else record.data["outgoing"]["referral"]
+                blank = {"outgoing": Outgoing(Reply(), referral).to_dict(), "withdrawn": True}
             # The record stays, or a job that is waiting to be tried again would answer its message anew.
             if record.data | blank != record.data:
                 Document.of(record).merge(self._store, **blank)

@@ -67,7 +67,7 @@ class IndexedHistory(History):
     def rewrite(self, before: Exchange, after: Exchange, now: datetime) -> None:
         """Only what differs is written, so that nothing which another erasure took comes back."""
         if (before.reply and not after.reply) or (before.followed and not after.followed):
-            self._empty_outboxes([before], now)
+            self._empty_outboxes([before], now, is_awaited=not before.unprompted)
 
         def attempt() -> None:
             if change := self._rewriting(before, after):

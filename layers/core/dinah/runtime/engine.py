@@ -235,7 +235,7 @@ class Engine(ABC, Generic[AnyTransport]):
         self.scheduler = Scheduler(
             self.store, self.clock, queue, timer, self.transport.name, self.catalogue.background_kinds
         )
-        self.sender = Sender(self.outbox, self.transport, self.scheduler, self.render)
+        self.sender = Sender(self.outbox, self.transport, self.scheduler, self.render, self.messages)
         self.reflection = Reflection(
             lambda: self.memory, self.library, self.budgets, self.scheduler, self.store, self.clock
         )

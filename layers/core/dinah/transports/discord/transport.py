@@ -91,6 +91,9 @@ class DiscordTransport(Transport):
     def owners(self) -> frozenset[str]:
         return self._application.owners
 
+    def locale_of(self, address: Address) -> str | None:
+        return target_of(address).locale
+
     def reaches(self, user: str) -> bool:
         return user.isdecimal()
 
