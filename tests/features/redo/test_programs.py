@@ -7,8 +7,11 @@ import pytest
 from PIL import Image
 
 from dinah.cli.json_lines import _turn
-from dinah.core.turns import Turn
+from dinah.core.incoming import Piece
+from dinah.core.turns import Scope, Turn
 from dinah.media.reader import MediaReader
+from dinah.memory.history import History
+from dinah.memory.revisions import Revision
 from dinah.turn.relationship import Relationship
 from tests.fakes.models import failure, with_aside
 from tests.features.redo.kept import counters, dm_history, history, is_kept
@@ -200,3 +203,32 @@ def test_an_answered_message_ends_that_doubt(say, models):
     say("And hens.")
     say("And hens.")
     assert say("", redo=True).error is None
+
+
+@pytest.mark.parametrize("way", ["undo", "forget", "erase", "edit"])
+@pytest.mark.parametrize("redos", [1, 2])
+def test_what_repeated_a_message_outlasts_its_redo_and_goes_with_it(chat, take, models, way, redos):
+    here, memory = {"place": "s/c"}, chat.engine.memory
+    models.say("Good luck.", "Ana is off to Aveiro.", "Off to Aveiro, you said.")
+    take("I am moving to Aveiro.", user="ana", **here)
+    take("Any news?", user="bob", **here)
+    take("Where am I moving to?", user="ana")
+    for _ in range(redos):
+        assert take(redo=True, user="ana", **here).error is None
+
+    def kept():
+        return "".join(line for user in ("ana", "bob") for line in memory.export(user))
+
+    assert [each in kept() for each in ("Ana is off to Aveiro", "Aveiro, you said", "Good luck")] == [True, True, False]
+
+    scope = Scope.of("s/c", "ana")
+    (piece,) = History(chat.engine.store, "agatha", scope).window()[-1].messages
+    {
+        "undo": lambda: take(undo=True, user="ana", **here),
+        "forget": lambda: memory.forgetter.forget("ana", "am moving"),
+        "erase": lambda: memory.forgetter.forget_everything("ana"),
+        "edit": lambda: memory.reviser.apply(Revision(scope, 0, edited={piece.id: Piece(piece.id, "Hello.")})),
+    }[way]()
+
+    assert "Any news?" in kept()
+    assert "Aveiro" not in kept() + str([each.data for each in chat.engine.store.scan()])

@@ -97,7 +97,8 @@ class Eraser:
     ) -> None:
         self._reindex(repetitions.lookups, redactions, imported, deadline)
         for audience, own in _by_audience(redactions).items():
-            _revise_digest(self._store, audience, partial(_pruned, own))
+            earlier = (each for redaction in own for each in redaction.at_earlier_positions())
+            _revise_digest(self._store, audience, partial(_pruned, [*own, *earlier]))
             self._drop_own_facts(audience, own)
         first = {_place(redaction) for redaction in repetitions.asked}
         left = [redaction for redaction in reversed(redactions) if _place(redaction) not in done]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from dinah.core.incoming import Piece
 from dinah.core.jobs import short_id
@@ -20,6 +20,16 @@ CONVERSATION_ENDS_AFTER = timedelta(minutes=30)
 REPLY_KEPT = timedelta(days=1)
 OUTSIDE_MARK = "-outside"  # ends the id of a line whose exchange `holds_outside_words`
 _PAGE = 100
+
+
+class Position(NamedTuple):
+    """The fields by which an exchange's followers know it."""
+
+    number: int
+    event_id: str
+    stored_at: int
+    holds_outside_words: bool
+    shared: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +79,8 @@ class Exchange:
     """What its turn did to its author's counters. turn/relationship.py reads it."""
     replaces: int | None = None
     """The exchange whose message this one answers anew."""
+    earlier_positions: Sequence[Position] = ()
+    """Where its message stood before each redo, since other replies may have repeated it from there."""
     character: str = ""
     """The id of the character who answered. Such an exchange is fiction, and says nothing about its author."""
     character_name: str = ""
@@ -90,6 +102,10 @@ class Exchange:
     def message_ids(self) -> tuple[str, ...]:
         """Of all the messages that it has, quotes or repeats."""
         return (*(piece.id for piece in self.messages), *self.sent_ids, *self.quoted, *self.followed)
+
+    @property
+    def position(self) -> Position:
+        return Position(self.number, self.event_id, self.stored_at, self.holds_outside_words, self.shared)
 
     @property
     def expires_at(self) -> int | None:
@@ -239,6 +255,7 @@ def _key(number: int) -> str:
 def _data(exchange: Exchange) -> dict[str, Any]:
     optional = {
         "pieces": [list(each) for each in exchange.pieces],
+        "earlier_positions": [list(each) for each in exchange.earlier_positions],
         "quoted": dict(exchange.quoted),
         "sent_ids": list(exchange.sent_ids),
         "recalled": " ".join(exchange.recalled),
@@ -289,6 +306,7 @@ def _exchange(record: Record) -> Exchange:
             referral_language=data.get("referral_language"),
             counters=data.get("counters", {}),
             replaces=data.get("replaces"),
+            earlier_positions=tuple(Position(*each) for each in data.get("earlier_positions", ())),
             character=data.get("character", ""),
             character_name=data.get("character_name", ""),
             **{flag: data.get(flag, False) for flag in _FLAGS},

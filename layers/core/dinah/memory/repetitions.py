@@ -45,9 +45,18 @@ class Redaction:
     @property
     def gone(self) -> list[str]:
         """The texts that someone may have quoted."""
-        said = [] if self.after and self.after.own_words == self.before.own_words else [self.before.own_words]
-        said += [text for file, text in files_in(self.before).items() if not (self.after and file in self.after.text)]
+        kept = self.before if self.keeps_message else self.after
+        said = [] if kept and kept.own_words == self.before.own_words else [self.before.own_words]
+        said += [text for file, text in files_in(self.before).items() if not (kept and file in kept.text)]
         return [*filter(None, said), *([] if self.after and self.after.reply else self.before.reply)]
+
+    def at_earlier_positions(self) -> Iterator["Redaction"]:
+        """The same change, as if the exchanges that were redone were still there."""
+        for position in () if self.keeps_message or self.is_repetition else self.before.earlier_positions:
+            fields = position._asdict()
+            fields["reply"] = self.before.reply or [self.before.text]  # any words, so that its line has a mark
+            after = self.after and replace(self.after, **fields)
+            yield replace(self, before=replace(self.before, **fields), after=after)
 
     def keys_for(self, reader: str) -> Keys:
         return self.keys if reader == self.before.author else self.keys | self.speaker
@@ -96,6 +105,11 @@ class Repetitions:
         self._neighbours = cache(lambda scope: [] if scope.is_private else list(audiences_in(store, scope)))
         for redaction in asked:
             self._add(redaction)
+        self._gone_before: set[tuple[Audience, int]] = set()  # they are followed, but there is nothing to change
+        for earlier in (each for redaction in asked for each in redaction.at_earlier_positions()):
+            if earlier.before.number not in self._redactions[earlier.audience]:
+                self._gone_before.add((earlier.audience, earlier.before.number))
+                self._add(earlier)
         for audience, line, keys in imported:
             self._recalled[recall_mark(line)] = keys
             self._since[audience], self._unread[audience] = 0, None
@@ -110,7 +124,8 @@ class Repetitions:
             audience = next(iter(self._unread))
             self._read(audience, deadline or self.deadline)
             del self._unread[audience]
-        self.found = [redaction for redactions in self._redactions.values() for redaction in redactions.values()]
+        found = (redaction for redactions in self._redactions.values() for redaction in redactions.values())
+        self.found = [each for each in found if (each.audience, each.before.number) not in self._gone_before]
         return self.found
 
     def _add(self, redaction: Redaction) -> None:

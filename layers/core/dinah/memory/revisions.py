@@ -111,9 +111,12 @@ class Reviser:
         self._take_back(redaction_of(audience, exchange, None, self._archive.words), self._undo_facts)
 
     def supersede(self, audience: Audience, exchange: Exchange, successor: Exchange) -> None:
-        """Erases an exchange whose message has been answered anew."""
-        redaction = replace(redaction_of(audience, exchange, None, self._archive.words), successor=successor)
-        self._take_back(redaction, self._move_facts if redaction.keeps_message else self._drop_facts)
+        """Erases an exchange whose message has been answered anew. If the message stays, so do its repetitions."""
+        if (redaction := Redaction(audience, exchange, None, successor=successor)).keeps_message:
+            self._take_back(redaction, self._move_facts)
+        else:
+            whole = redaction_of(audience, exchange, None, self._archive.words)
+            self._take_back(replace(whole, successor=successor), self._drop_facts)
 
     def _apply(self, revision: Revision, found: list[Redaction], deadline: Deadline) -> None:
         """Raises OutOfTime, with as much in `found` as is known by then."""

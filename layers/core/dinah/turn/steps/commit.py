@@ -153,6 +153,7 @@ def _in_place_of(old: Exchange | None, new: Exchange) -> Exchange:
     return replace(
         new,
         replaces=old.number,
+        earlier_positions=(*old.earlier_positions, old.position),
         at=old.at,
         stored_at=min(old.stored_at, new.stored_at) if old.fleeting else new.stored_at,
         pieces=old.messages,
