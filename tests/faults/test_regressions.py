@@ -430,3 +430,11 @@ def test_a_reply_that_is_erased_before_it_has_gone_leaves_nobody_waiting(bot, di
     assert shown[sent] == bot.engine.messages.text("failure.withdrawn")
     assert sum("findahelpline.com" in each for each in shown) == 1
     assert "Quillon" not in stored(bot) + str(shown[sent:])
+
+
+def test_a_stored_reply_that_is_too_late_to_send_becomes_an_error(bot, discord, clock, monkeypatch):
+    bot.hear("hi")
+    crash_once(bot, monkeypatch, bot.engine.sender, "begin")
+    clock.skip(2 * 3600)
+    bot.settle()
+    assert _spoken(discord) == [bot.engine.messages.text("failure.gave_up")]

@@ -92,9 +92,10 @@ class TransportError(DinahError):
 class Undelivered(TransportError):
     """The rest of that answer is not worth sending."""
 
-    def __init__(self, *, takes_no_dms: bool = False) -> None:
+    def __init__(self, *, takes_no_dms: bool = False, is_too_late: bool = False) -> None:
         super().__init__("A message was refused.")
         self.takes_no_dms = takes_no_dms
+        self.is_too_late = is_too_late
 
 
 def loggable(error: BaseException) -> dict[str, str]:

@@ -55,6 +55,11 @@ class OutboxEntry:
         return bool(self.record.data.get("notification"))
 
     @property
+    def leaves_someone_waiting(self) -> bool:
+        """It is a turn's reply to their message, and none of it has gone."""
+        return bool(self.audience) and not (self.sent or self.record.data.get("unprompted"))
+
+    @property
     def is_withdrawn(self) -> bool:
         """Its reply was erased before all of it had gone."""
         return bool(self.record.data.get("withdrawn"))
@@ -99,6 +104,7 @@ class Outbox:
         exchange: int | None = None,
         *,
         is_notification: bool = False,
+        is_unprompted: bool = False,
     ) -> list[Change]:
         """Writes that fail if the event has been answered already."""
         now = self._clock.now().timestamp()
@@ -116,6 +122,7 @@ class Outbox:
                 "exchange": exchange,
                 "at": now,
                 **({"notification": True} if is_notification else {}),
+                **({"unprompted": True} if is_unprompted else {}),
             },
             expires_at=int(now + REPLY_KEPT.total_seconds()),
         )

@@ -90,7 +90,7 @@ class Sender:
         if (address := entry.address) is None:
             return entry
         if entry.is_withdrawn:
-            return self._say_withdrawn(entry, address)
+            return self._say_instead(entry, address, "failure.withdrawn")
         outgoing, posted = entry.outgoing, entry.posted
         # Not for an error: it reads like the last one, and is better said twice than never.
         committed_at = entry.committed_at if entry.audience or entry.is_notification else None
@@ -103,15 +103,17 @@ class Sender:
             try:
                 posted += filter(None, [self._transport.send(address, outgoing, post, files, committed_at)])
             except Undelivered as refusal:
+                if refusal.is_too_late and entry.leaves_someone_waiting:
+                    return self._say_instead(entry, address, "failure.gave_up")
                 return replace(self._outbox.give_up(entry, posted), refusal=refusal)
             log.info("part sent", extra={"event_id": entry.event_id, "part": post.part})
             if done < len(posts):
                 entry = self._outbox.mark_sent(entry, done, posted)
         return self._outbox.close(entry, posted)
 
-    def _say_withdrawn(self, entry: OutboxEntry, address: Address) -> OutboxEntry:
-        """In the place of what is unsent."""
-        text = self._messages.text("failure.withdrawn", self._transport.locale_of(address))
+    def _say_instead(self, entry: OutboxEntry, address: Address, key: str) -> OutboxEntry:
+        """An error, in the place of what is unsent."""
+        text = self._messages.text(key, self._transport.locale_of(address))
         outgoing, posted = Outgoing.failing(text, entry.outgoing.referral), entry.posted
         with suppress(Undelivered):
             for post in self._transport.lay_out(address, outgoing):

@@ -89,7 +89,11 @@ class Delivery:
                 self._try_send(target, replace(instead, index=post.index + instead.index))
         if code in _TOKEN_DEAD and isinstance(target, InteractionTarget):
             self._tell_without_token(target, post, outgoing)
-        raise Undelivered(takes_no_dms=code == _CANNOT_DM)
+        is_too_late = isinstance(target, ChannelTarget) and self._has_expired(target)
+        raise Undelivered(takes_no_dms=code == _CANNOT_DM, is_too_late=is_too_late)
+
+    def _has_expired(self, target: Target | DirectTarget) -> bool:
+        return self._clock.now().timestamp() >= target.expires_at
 
     def _tell_without_token(self, dead: InteractionTarget, post: Post, outgoing: Outgoing) -> None:
         """An error, and not the rest of the reply: there is no asking a dead token which parts have gone."""
@@ -101,7 +105,7 @@ class Delivery:
 
     def _try_send(self, target: Target | DirectTarget, post: Post, files: Sequence[Upload] = ()) -> _Attempt:
         """Raises DiscordError if a retry could help."""
-        if self._clock.now().timestamp() >= target.expires_at:
+        if self._has_expired(target):
             log.warning("reply too late for Discord")
             return _Attempt(refusal=0)
         try:

@@ -73,6 +73,7 @@ def _store(state: AfterShape, context: Context, outgoing: Outgoing, *, gave_noti
                 incoming.user,
                 situation.audience.persona,
                 exchange.number,
+                is_unprompted=incoming.is_unprompted,
             )
         ),
     )
