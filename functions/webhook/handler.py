@@ -1,3 +1,7 @@
-from dinah.runtime.webhook import create_handler
+from dinah.runtime.loading import compile_dataclass_methods_on_use, loading_for_good
 
-handle = create_handler()
+compile_dataclass_methods_on_use()
+with loading_for_good():
+    from dinah.runtime.webhook import create_handler
+
+    handle = create_handler()
