@@ -13,7 +13,7 @@ from dinah.memory.audience import Audience
 from dinah.memory.followers import Followers
 from dinah.memory.history import recall_mark, source_mark
 from dinah.memory.indexed_history import IndexedHistory
-from dinah.memory.listings import Contents
+from dinah.memory.listings import TAGS, Contents, Entry, hashed, listing_of
 from dinah.memory.lookups import Lookups
 from dinah.memory.matching import SearchPhrase
 from dinah.memory.repetitions import Repetitions, redaction_of
@@ -195,3 +195,10 @@ def test_a_word_said_anew_in_a_block_that_is_passed_over_ends_the_following(chat
     found = Repetitions(Lookups(store, archive, clock), asked, (), Deadline.never(clock)).find()
 
     assert [each.before.number for each in found] == [1, 2, 200]
+
+
+@pytest.mark.parametrize("count", [0, 1, 256, 257, 1000])
+def test_each_tag_of_a_listing_is_found_and_no_other(count):
+    listing = listing_of(TAGS, [Entry(0, tags=map(str, range(count)))])
+    found = [each for each in range(1200) if Contents(lambda _field: listing).has_tag(hashed([str(each)]))]
+    assert found == [*range(count)]

@@ -19,12 +19,16 @@ class Followers:
         """The `known` ones are given as they were, even if they have gone. Raises OutOfTime."""
         self._history = history
         self._start = start
-        self._known = dict(known)
         self._unindexed = history.lookup.prepare(start, deadline)
-        self._wanted = {number // BLOCK for number in known if number < self._unindexed}
-        self._unread = sorted(self._wanted)
         self._keys: set[str] = set()
         self._words: set[frozenset[str]] = set()
+        self.start_over(known)
+
+    def start_over(self, known: Mapping[int, Exchange]) -> None:
+        """It keeps the words that it follows, but not their blocks: what was said since is among the newest."""
+        self._known = dict(known)
+        self._wanted = {number // BLOCK for number in known if number < self._unindexed}
+        self._unread = sorted(self._wanted)
         self._unsaid_before: dict[str, int] = {}
 
     def follow(
@@ -49,10 +53,6 @@ class Followers:
         for block in set(self._history.lookup.blocks(test, start)) - self._wanted:
             self._wanted.add(block)
             heapq.heappush(self._unread, block)
-
-    def again(self, known: Mapping[int, Exchange]) -> None:
-        """Starts over with the same blocks, which need not be searched for twice."""
-        self._known, self._unread, self._unsaid_before = dict(known), sorted(self._wanted), {}
 
     def __iter__(self) -> Iterator[Exchange]:
         """What is followed meanwhile is taken in."""

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from bisect import bisect_left
+from bisect import bisect, bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -14,7 +14,7 @@ ANYTHING = "*"
 """Stands for a listing that is too long or can't be read."""
 NEVER = 2**40
 _HASH = 5  # characters
-_LOOKUPS_A_PASS = 40  # looking one tag up takes as long as passing over this many
+_STRETCH = 256 * _HASH  # of sorted tags, in which a text search is quicker than halving further
 _FEW_WORDS = 200
 
 Hashes = frozenset[str]
@@ -57,9 +57,8 @@ class Contents:
         """Any of them."""
         if not hashes or (tags := self.listing(TAGS)) == ANYTHING:
             return bool(hashes)
-        if len(hashes) * _LOOKUPS_A_PASS > len(tags) // _HASH:
-            return not hashes.isdisjoint(_split(TAGS, tags))
-        return any(_place_of(each, tags) >= 0 for each in hashes)
+        firsts = [tags[at : at + _HASH] for at in range(_STRETCH, len(tags), _STRETCH)]
+        return any(tags.find(each, at := _STRETCH * bisect(firsts, each), at + _STRETCH) >= 0 for each in hashes)
 
 
 def hashed(tags: Iterable[str]) -> Hashes:

@@ -197,7 +197,7 @@ class Repetitions:
         known = {number: redaction.before for number, redaction in own.items()}
         if audience in self._complete:
             start, followers = self._complete.pop(audience)
-            followers.again(known)
+            followers.start_over(known)
             return start, followers
         starts = [*own, *([history.number_at(self._since[audience])] if audience in self._since else [])]
         followers = Followers(history, start := min(starts), known, deadline)

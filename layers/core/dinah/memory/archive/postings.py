@@ -54,8 +54,8 @@ def unpost(records: Records, head: PartitionHead, gone: Collection[int], terms: 
     for record in records.every(WORDS) if terms is None else records.get(by_bucket).values():
         listing = before = record.data.get("words", "")
         for term in _postings(record) if terms is None else by_bucket[record.key]:
-            steps = listed(listing, term)
-            if (kept := [number for number in _numbers(steps) if number not in gone]) != _numbers(steps):
+            numbers = _numbers(steps := listed(listing, term))
+            if (kept := [number for number in numbers if number not in gone]) != numbers:
                 listing = listing.replace(f" {term}!{steps} ", f" {term}!{_steps(kept)} " if kept else " ")
         if listing != before:
             is_left = listing.strip()
