@@ -174,6 +174,7 @@ def report_stopping() -> None:
 
 def main() -> None:
     isolate_environment()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
     report_chats()
     report_stopping()
 
