@@ -13,7 +13,7 @@ from dinah.memory.audience import Audience
 from dinah.memory.followers import Followers
 from dinah.memory.history import recall_mark, source_mark
 from dinah.memory.indexed_history import IndexedHistory
-from dinah.memory.listings import TAGS, Contents, Entry, hashed, listing_of
+from dinah.memory.listings import TAGS, WORDS, Contents, Entry, hashed, listing_of, revised
 from dinah.memory.lookups import Lookups
 from dinah.memory.matching import SearchPhrase
 from dinah.memory.repetitions import Repetitions, redaction_of
@@ -202,3 +202,10 @@ def test_each_tag_of_a_listing_is_found_and_no_other(count):
     listing = listing_of(TAGS, [Entry(0, tags=map(str, range(count)))])
     found = [each for each in range(1200) if Contents(lambda _field: listing).has_tag(hashed([str(each)]))]
     assert found == [*range(count)]
+
+
+@pytest.mark.parametrize("word", ["a", "ab", "abc", "b", "żb"])
+def test_a_lost_word_leaves_its_parent_unless_a_sibling_has_it(word):
+    parent, sibling = " a ab abc b żb ", " aa ab ż "
+    after, lost = revised(WORDS, parent, [word], "", lambda: [sibling])
+    assert (after, lost) == ((parent, []) if word == "ab" else (parent.replace(f" {word} ", " "), [word]))

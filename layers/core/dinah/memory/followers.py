@@ -68,11 +68,13 @@ class Followers:
         start, self._unsaid_before[key] = self._unsaid_before.get(key, since), before
         if start // BLOCK >= before // BLOCK:
             return False
-        for block in self._history.lookup.blocks(lambda contents: contents.has_any([_fragments(key)]), start):
+        fragments = [_fragments(key)]
+        for block in self._history.lookup.blocks(lambda contents: contents.has_any(fragments), start):
             if block * BLOCK >= before:
                 break
             passed = [] if block in self._wanted else self._history.between(block * BLOCK, (block + 1) * BLOCK)
-            if any(key in keys_in(each.own_words) for each in passed if each.number >= since):
+            texts = (each.own_words for each in passed if each.number >= since)
+            if any(key in keys_in(text) for text in texts if Contents.of(text).has_any(fragments)):
                 return True
         return False
 

@@ -100,7 +100,17 @@ def lost_between(field: str, before: str, after: str) -> Lost:
 
 
 def _find(field: str, item: str, listing: str) -> int:
-    return listing.find(f" {item} ") if field == WORDS else _place_of(item, listing)
+    return _place_of_word(item, listing) if field == WORDS else _place_of(item, listing)
+
+
+def _place_of_word(word: str, words: str) -> int:
+    """That of the space before it."""
+
+    def word_over(at: int) -> str:
+        return words[words.rfind(" ", 0, at + 1) + 1 : words.find(" ", at + 1)]
+
+    at = bisect_left(range(len(words) - 1), word, key=word_over)
+    return at if words.startswith(f" {word} ", at) else -1
 
 
 def _place_of(tag: str, tags: str) -> int:

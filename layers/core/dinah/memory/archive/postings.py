@@ -50,11 +50,14 @@ def unpost(records: Records, head: PartitionHead, gone: Collection[int], terms: 
     by_bucket = defaultdict(list)
     for term in terms or ():
         by_bucket[bucket_of(term)].append(term)
-    changes = []
+    changes, newest_gone = [], max(gone, default=-1)
     for record in records.every(WORDS) if terms is None else records.get(by_bucket).values():
         listing = before = record.data.get("words", "")
         for term in _postings(record) if terms is None else by_bucket[record.key]:
-            numbers = _numbers(steps := listed(listing, term))
+            steps = listed(listing, term)
+            if not steps or int(steps.partition(",")[0], 16) > newest_gone:  # a common word lists only its newest
+                continue
+            numbers = _numbers(steps)
             if (kept := [number for number in numbers if number not in gone]) != numbers:
                 listing = listing.replace(f" {term}!{steps} ", f" {term}!{_steps(kept)} " if kept else " ")
         if listing != before:
