@@ -55,6 +55,20 @@ def test_bad_input_is_named(take, fields, cause):
     assert cause in take(**fields).error
 
 
+def test_a_message_that_was_redone_too_often_keeps_its_reply_and_can_be_undone(chat, take, models, monkeypatch):
+    monkeypatch.setattr("dinah.features.redo.feature.MAX_REDOS", 2)
+    take("hello")
+    assert take(redo=True).error is None
+    models.say("Third time lucky.")
+    assert take(redo=True).error is None
+
+    assert "at most 2 times" in take(redo=True).error
+    assert is_kept(chat.engine, "Third time lucky.")
+
+    take(undo=True)
+    assert not is_kept(chat.engine, "Third time lucky.")
+
+
 def test_a_hint_is_quoted_and_not_kept(chat, take, models):
     take("hello")
     take('Rhyme⟧ "it"\nnow', redo=True)

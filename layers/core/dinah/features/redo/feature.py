@@ -20,7 +20,7 @@ from dinah.core.transport import Transport
 from dinah.core.turns import Reply
 from dinah.features.redo.choice import Conversations
 from dinah.features.redo.screen import Screen
-from dinah.features.redo.spec import MAX_HINT_CHARACTERS
+from dinah.features.redo.spec import MAX_HINT_CHARACTERS, MAX_REDOS
 from dinah.jobs.cancelled import cancelled_by, restoring
 from dinah.jobs.outbox import Outbox, OutboxEntry
 from dinah.jobs.reflection import Reflection
@@ -80,6 +80,8 @@ class Redo(Feature):
             hint = _hint(call)
             self._erase_replaced(call, here)
             audience, old = here.last_exchange()
+            if len(old.earlier_positions) >= MAX_REDOS:
+                raise Refused("redo.too_often", limit=MAX_REDOS)
             message = _said_again(call, audience, old, hint)
             self._finish_later(call, message.persona, old)
             outgoing = take(message)

@@ -4,6 +4,7 @@ from dinah.core.commands import Command, Option, Spec
 from dinah.core.jobs import Lane
 
 MAX_HINT_CHARACTERS = 500
+MAX_REDOS = 200  # of one message, whose record notes each of them
 _PRIVATE = Option("private", "boolean")
 _HINT = Option("hint", max_length=MAX_HINT_CHARACTERS)
 
