@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pexpect
 import pytest
@@ -315,14 +315,16 @@ def test_a_word_that_lives_on_by_itself_is_not_followed_for_ever(chat, tell, mod
 
 def test_a_new_exchange_that_takes_an_erased_ones_number_stays(chat, monkeypatch):
     chat.answer(Turn(text=NEWS, user="ana", place="s/c"))  # not indexed, so its number is free again
-    cancel, turns = erase.cancel_reflection, iter([Turn(text="I keep bees.", user="bob", place="s/c")])
+    held, turns = erase.reflection_held, iter([Turn(text="I keep bees.", user="bob", place="s/c")])
 
-    def talk_and_cancel(*arguments):
+    @contextmanager
+    def talking_after(*arguments):
+        with held(*arguments):
+            yield
         for turn in turns:
             chat.answer(turn)
-        cancel(*arguments)
 
-    monkeypatch.setattr(erase, "cancel_reflection", talk_and_cancel)
+    monkeypatch.setattr(erase, "reflection_held", talking_after)
     chat.engine.memory.forgetter.forget("ana", "pregnant")
 
     assert exported(chat, "bob")[0] == "I keep bees."

@@ -80,7 +80,6 @@ class Eraser:
             drop_consequences()
             self._apply(repetitions, found, lines, set(), repetitions.deadline)
         for audience in _by_audience(found):
-            cancel_reflection(self._store, audience)  # a hold may have run out
             audience.erasures.update(self._store, lambda data: data)
         done = {_place(each) for each in found if each.after is None}  # a new exchange may take such a number
         # It can't be put off, since what it follows has gone.

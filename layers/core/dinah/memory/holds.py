@@ -27,7 +27,7 @@ def is_held(record: Record, clock: Clock) -> bool:
 
 @contextmanager
 def reflection_held(store: Store, clock: Clock, audiences: Iterable[Audience]) -> Iterator[None]:
-    """Fails any reflection in flight there, and puts off those that start before it ends."""
+    """Fails any reflection in flight there, at its start and at its end, and puts off those that start between."""
     name, held = uuid4().hex[:8], list[Audience]()
 
     def change(audience: Audience, revise: Callable[[Holds], Holds]) -> None:
@@ -44,15 +44,20 @@ def reflection_held(store: Store, clock: Clock, audiences: Iterable[Audience]) -
     def removed(holds: Holds) -> Holds:
         return {each: until for each, until in holds.items() if each != name}
 
+    def release() -> None:
+        for audience in held:
+            again_on_conflict(partial(change, audience, removed))
+
     try:
         for audience in audiences:
             held.append(audience)
             again_on_conflict(partial(change, audience, added))
         yield
-    finally:
+    except BaseException:
         with suppress(StoreError):
-            for audience in held:
-                again_on_conflict(partial(change, audience, removed))
+            release()
+        raise
+    release()  # it must not fail unnoticed: if the hold ran out, a reflection may have read the old words
 
 
 def _in_force(data: dict[str, Any], clock: Clock) -> Holds:
