@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache, partial
 
 from dinah.core.clock import Deadline
 from dinah.memory.giving_way import give_way
@@ -13,6 +14,8 @@ from dinah.memory.matching import fragments_of
 from dinah.memory.quotes import quotes_in
 from dinah.memory.rare_words import keys_in
 
+_KEPT_BLOCKS = 32
+
 
 class Followers:
     def __init__(self, history: IndexedHistory, start: int, known: Mapping[int, Exchange], deadline: Deadline) -> None:
@@ -22,6 +25,7 @@ class Followers:
         self._unindexed = history.lookup.prepare(start, deadline)
         self._keys: set[str] = set()
         self._words: set[frozenset[str]] = set()
+        self._own_words = lru_cache(_KEPT_BLOCKS)(partial(_own_words, history))
         self.start_over(known)
 
     def start_over(self, known: Mapping[int, Exchange]) -> None:
@@ -72,9 +76,9 @@ class Followers:
         for block in self._history.lookup.blocks(lambda contents: contents.has_any(fragments), start):
             if block * BLOCK >= before:
                 break
-            passed = [] if block in self._wanted else self._history.between(block * BLOCK, (block + 1) * BLOCK)
-            texts = (each.own_words for each in passed if each.number >= since)
-            if any(key in keys_in(text) for text in texts if Contents.of(text).has_any(fragments)):
+            passed = [] if block in self._wanted else self._own_words(block)
+            texts = (text for number, text, contents in passed if number >= since and contents.has_any(fragments))
+            if any(key in keys_in(text) for text in texts):
                 return True
         return False
 
@@ -84,6 +88,12 @@ class Followers:
             give_way()
             if number in known or quotes_in(exchange) or Contents.of(searched_in(exchange)).has_any(self._words):
                 yield exchange
+
+
+def _own_words(history: IndexedHistory, block: int) -> list[tuple[int, str, Contents]]:
+    """A word has several keys, and an erasure two passes, so one block is asked for again and again."""
+    stored = history.between(block * BLOCK, (block + 1) * BLOCK)
+    return [(each.number, each.own_words, Contents.of(each.own_words)) for each in stored]
 
 
 def _fragments(key: str) -> frozenset[str]:

@@ -13,7 +13,7 @@ from dinah.core.errors import Conflict, StoreError
 from dinah.core.store import DEPLOYMENT, FORMAT, SCAN_PAGE, Change, Delete, Put, Record
 from dinah.storage.aws import aws_client, error_code
 from dinah.storage.encoding import check_changes, encode_data
-from dinah.storage.migrations import with_data
+from dinah.storage.migrations import stored_record
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
@@ -231,13 +231,12 @@ def _as_item(record: Record) -> dict[str, Any]:
 
 
 def _record(item: Mapping[str, Any]) -> Record:
-    record = Record(
-        partition=item["pk"]["S"],
-        key=item["sk"]["S"],
-        scope=item["scope"]["S"],
-        author=item["author"]["S"],
-        data={},
-        version=int(item["version"]["N"]),
-        expires_at=int(item["expires_at"]["N"]) if "expires_at" in item else None,
-    )
-    return with_data(record, item["data"]["S"], int(item["format"]["N"]))
+    fields = {
+        "partition": item["pk"]["S"],
+        "key": item["sk"]["S"],
+        "scope": item["scope"]["S"],
+        "author": item["author"]["S"],
+        "version": int(item["version"]["N"]),
+        "expires_at": int(item["expires_at"]["N"]) if "expires_at" in item else None,
+    }
+    return stored_record(fields, item["data"]["S"], int(item["format"]["N"]))

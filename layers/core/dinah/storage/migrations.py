@@ -1,7 +1,7 @@
 """Bringing what an earlier release stored up to date: schemas when they are opened, records when they are read."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +12,13 @@ from dinah.core.store import FORMAT, Record, check_format, damaged
 RECORD_UPGRADES: dict[int, Callable[[Record], dict[str, Any]]] = {}
 
 
-def with_data(record: Record, stored: str | bytes, stored_format: int) -> Record:
-    """The record with its data, in today's format. It is stored so when it is next written."""
+def stored_record(fields: Mapping[str, Any], data: str | bytes, stored_format: int) -> Record:
+    """The record with those fields and its data, in today's format. It is stored so when it is next written."""
     check_format(stored_format)
     try:
-        record = replace(record, data=dict(json.loads(stored)))
+        record = Record(**fields, data=dict(json.loads(data)))
     except (TypeError, ValueError):
-        return damaged(record)
+        return damaged(Record(**fields, data={}))
     for older in range(stored_format, FORMAT):
         record = replace(record, data=RECORD_UPGRADES[older](record))
     return record

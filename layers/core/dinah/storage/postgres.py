@@ -10,7 +10,7 @@ from dinah.core.clock import Clock
 from dinah.core.errors import Conflict
 from dinah.core.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Delete, Put, Record
 from dinah.storage.encoding import check_changes, encode_data, key_range, place_of
-from dinah.storage.migrations import with_data
+from dinah.storage.migrations import stored_record
 from dinah.storage.postgres_database import Connection, PostgresDatabase, lock_number
 from dinah.storage.postgres_schema import CULTURE, RECORDS, STEPS
 
@@ -213,13 +213,12 @@ def _row(record: Record) -> tuple[Any, ...]:
 def _record(
     partition: str, key: str, scope: str, author: str, data: str, version: int, expires_at: int | None, format_: int
 ) -> Record:
-    record = Record(
-        partition=_unescaped(partition),
-        key=_unescaped(key),
-        scope=_unescaped(scope),
-        author=_unescaped(author),
-        data={},
-        version=version,
-        expires_at=expires_at,
-    )
-    return with_data(record, data, format_)
+    fields = {
+        "partition": _unescaped(partition),
+        "key": _unescaped(key),
+        "scope": _unescaped(scope),
+        "author": _unescaped(author),
+        "version": version,
+        "expires_at": expires_at,
+    }
+    return stored_record(fields, data, format_)

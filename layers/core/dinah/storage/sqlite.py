@@ -10,7 +10,7 @@ from dinah.core.clock import Clock
 from dinah.core.errors import Conflict, StoreError, loggable
 from dinah.core.store import FORMAT, LAST_CHARACTER, SCAN_PAGE, Change, Check, Put, Record
 from dinah.storage.encoding import check_changes, encode_data, key_range
-from dinah.storage.migrations import with_data
+from dinah.storage.migrations import stored_record
 from dinah.storage.sqlite_file import SqliteFile
 from dinah.storage.sqlite_layout import PAGE_BYTES, lay_out, padded
 
@@ -167,4 +167,4 @@ def _put(connection: sqlite3.Connection, record: Record) -> None:
 def _record(row: sqlite3.Row) -> Record:
     fields = dict(row)
     data, stored_format = fields.pop("data"), fields.pop("format")
-    return with_data(Record(**fields, data={}), data, stored_format)
+    return stored_record(fields, data, stored_format)

@@ -9,6 +9,8 @@ from pathlib import Path
 from dinah.core.errors import StoreError
 from dinah.storage.migrations import steps_left
 
+_CACHE_KIB = 16_000  # at most; an erasure in a long history reads several MB of its index more than once
+
 
 class SqliteFile:
     """`steps` are the scripts that build its schema, the oldest first. With no path it is kept in memory."""
@@ -25,6 +27,7 @@ class SqliteFile:
             )
             self._connection.row_factory = sqlite3.Row
             self._connection.execute(f"PRAGMA page_size = {page_bytes}")  # of a new file
+            self._connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             self._connection.execute("PRAGMA secure_delete = ON")
             self._connection.execute("PRAGMA journal_mode = DELETE")  # a write-ahead log would keep deleted text
         self._migrate(steps)
