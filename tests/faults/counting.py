@@ -66,6 +66,8 @@ def _count_outcome(report, outcome, event, *, was_taken_back):
         report.totals["Turns answered in full"] += 1
     elif others:
         report.totals["Turns that ended in a visible error, or in a skill's bare result"] += is_turn
+        is_withdrawn = outcome.told_at(event, "failure.withdrawn") is not None
+        report.totals["Of those, replies held back because they repeated what was erased"] += is_withdrawn
     elif was_taken_back:
         report.totals["Turns taken back before all of the answer had gone"] += 1
     elif event.kind not in REVISIONS:
