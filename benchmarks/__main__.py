@@ -8,8 +8,8 @@ from benchmarks.measuring import MISSED, TARGET
 
 ALL = (
     *("cold_start", "first_part", "turn_time", "forgetting", "acknowledging", "crowds", "people_first"),
-    *("club_refresh", "deep_turn", "maths_warm", "scripture", "costs", "prompts", "recall", "maths_sweep"),
-    *("quotations", "crisis", "media", "month", "own_server", "faults"),
+    *("club_refresh", "deep_turn", "maths_warm", "scripture", "costs", "prompts", "recall", "recall_weights"),
+    *("maths_sweep", "quotations", "crisis", "media", "month", "own_server", "faults"),
 )
 
 

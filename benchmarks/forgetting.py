@@ -4,6 +4,7 @@ docs/reference/measurements.md gives the method.
 """
 
 import shutil
+import sqlite3
 import statistics
 import tempfile
 from collections import Counter, defaultdict
@@ -33,6 +34,7 @@ from dinah.jobs.local_queue import LocalQueue
 from dinah.llm.spending import Payer
 from dinah.memory.audience import Audience
 from dinah.memory.history import WINDOW, Exchange, History
+from dinah.memory.lookup import PREFIX
 from dinah.memory.revisions import Revision
 from dinah.runtime.discord_bot import DiscordBot
 from dinah.storage.postgres import PostgresStore
@@ -206,6 +208,22 @@ def count_on_dynamodb(stores: dict[int, Store], hosted: Hosted) -> None:
         print_target(f"DynamoDB, {way}, round trips, at most 3 times", f"{growth:.2f} x", met=growth <= 3)
 
 
+def time_an_old_store(folder: Path, hosted: Hosted) -> None:
+    """The large past as the first release kept it: with no index, and its rows not laid out for erasing."""
+    path = shutil.copy(folder / f"{LARGE}.db", folder / "old.db")
+    with closing(sqlite3.connect(path, isolation_level=None)) as old:
+        old.execute("DELETE FROM records WHERE key GLOB ?", [f"{PREFIX}*"])
+        old.executescript("UPDATE records SET data = ltrim(data); PRAGMA page_size = 4096; VACUUM")
+    with timed() as opening:
+        store = SqliteStore(Path(path), Clock())
+    with closing(store):
+        forget = Person(store, LARGE, hosted).by_words()
+        with timed() as first:
+            forget()
+    found = [[f"{opening.seconds:.0f}", f"{first.seconds:.0f}"]]
+    print_table("A SQLite store of 100,000 from before the index: seconds", ["Opening it", "Its first forget"], found)
+
+
 def _copies_on_postgres(stores: dict[int, Store], stack: ExitStack) -> Iterator[tuple[int, Store]]:
     server = stack.enter_context(running_postgres())
     for size, store in stores.items():
@@ -234,7 +252,8 @@ def main() -> None:
     isolate_environment()
     with tempfile.TemporaryDirectory() as scratch, Hosted() as hosted:
         build_pasts(Path(scratch), hosted)
-        measure(Path(scratch), hosted, on_postgres=True)  # first, since it works on copies
+        time_an_old_store(Path(scratch), hosted)  # these two first, since they work on copies
+        measure(Path(scratch), hosted, on_postgres=True)
         measure(Path(scratch), hosted, on_postgres=False)
 
 

@@ -68,8 +68,11 @@ def _fit(cases: Sequence[Case]) -> Numbers:
 
 
 def main() -> None:
+    if not (locomo := os.environ.get("DINAH_BENCH_LOCOMO")):
+        print("No weights are fitted: set DINAH_BENCH_LOCOMO (see docs/reference/measurements.md).")
+        return
     cases: list[Case] = []
-    conversations = read_locomo(Path(os.environ["DINAH_BENCH_LOCOMO"]))
+    conversations = read_locomo(Path(locomo))
     for number, each in enumerate(conversations):
         cases += [*_cases(each, number, is_short=False), *_cases(in_short_lines(each), number, is_short=True)]
     for name, weight in zip(WEIGHTS, _fit(cases), strict=True):
