@@ -97,6 +97,7 @@ def test_a_code_block_too_long_for_a_message_becomes_a_file(say, models):
     reply = say()
     assert reply.messages == ["Here you are."]
     assert Path(reply.files[0]).read_text() == code
+    assert Path(reply.files[0]).stat().st_mode & 0o777 == 0o600
 
 
 def test_an_echoed_note_and_label_are_removed(say, models):

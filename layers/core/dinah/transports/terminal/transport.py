@@ -78,6 +78,7 @@ class TerminalTransport(Transport):
         path = self._home / "files" / f"{hashlib.sha256(event_id.encode()).hexdigest()[:12]}-{name}"
         try:
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            path.touch(mode=0o600)  # an export holds private conversations
             path.write_bytes(content)
         except OSError as error:
             raise StoreError(f"{path} cannot be written ({error.strerror}). Check DINAH_HOME.") from error
